@@ -1,0 +1,1 @@
+"""Public calls timed beside their peers. Run ``make bench``, or ``make bench SUITES=hmm``."""

@@ -1,0 +1,1 @@
+"""One module a suite; its ``run()`` yields the rows of its table."""

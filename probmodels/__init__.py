@@ -1,0 +1,41 @@
+"""Naive Bayes text classifiers and hidden Markov models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from probmodels.protocols import Emission, Semiring, Smoother, Tokenizer
+
+__all__ = [
+    "HMM",
+    "Emission",
+    "NaiveBayes",
+    "Semiring",
+    "Smoother",
+    "Tagger",
+    "Tokenizer",
+    "baum_welch",
+    "load",
+    "save",
+    "tune",
+]
+
+_HOMES = {
+    "files": ("load", "save"),
+    "hmm": ("HMM", "baum_welch"),
+    "naive_bayes": ("NaiveBayes", "tune"),
+    "protocols": ("Emission", "Semiring", "Smoother", "Tokenizer"),
+    "tagging": ("Tagger",),
+}
+
+if not TYPE_CHECKING:  # Hidden from type checkers, so that they still catch a misspelt name.
+
+    def __getattr__(name: str) -> object:
+        """Import on first use: a program pays only for the models that it touches."""
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

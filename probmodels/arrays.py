@@ -1,0 +1,130 @@
+"""Typed array helpers, for the library and for plugins that must pass strict mypy."""
+
+import os
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Self, TypeAlias, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from probmodels.errors import InputError, InputTypeError, LimitError
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Seed: TypeAlias = int | np.random.Generator | None
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+_KEPT_WITHIN = 1e-12
+_RENORMALIZED_WITHIN = 0.02 + _KEPT_WITHIN
+
+#: For ``attrs.field(eq=same_array)``: the generated equality cannot compare arrays.
+same_array = attrs.cmp_using(eq=np.array_equal, require_same_type=False)
+
+
+class Value:
+    """Base of frozen attrs classes that hold arrays.
+
+    Copies and pickles go through ``__init__``, which locks the arrays again and leaves caches out.
+    """
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[Callable[[], Self], tuple[()]]:
+        fields = (field for field in attrs.fields(type(self)) if field.init)
+        return partial(type(self), **{f.alias: getattr(self, f.name) for f in fields}), ()
+
+
+def normalize(weights: Floats) -> Floats:
+    """Scale the last axis to sum to 1. A row of zeros becomes uniform."""
+    totals = weights.sum(axis=-1, keepdims=True)
+    uniform = np.full(weights.shape, 1 / max(weights.shape[-1], 1))
+    with np.errstate(under="ignore"):
+        np.divide(weights, totals, out=uniform, where=totals != 0)
+    return uniform
+
+
+def log(probabilities: Floats) -> Floats:
+    """The natural logarithm, with a silent -inf for zero."""
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
+
+
+def exp(logs: Floats) -> Floats:
+    """The exponential, with a silent 0 for what is too small."""
+    with np.errstate(under="ignore"):
+        return np.exp(logs)
+
+
+def log_sum_exp(logs: Floats) -> Floats:
+    """log(sum(exp(logs))) over the last axis; -inf for a row of -inf."""
+    peak = logs.max(axis=-1, keepdims=True, initial=-np.inf)
+    peak[np.isinf(peak)] = 0.0
+    totals: Floats = log(exp(logs - peak).sum(axis=-1)) + peak[..., 0]
+    return totals
+
+
+def locked(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    """Make an array that nobody else holds read-only, and return it."""
+    array.flags.writeable = False
+    return array
+
+
+def as_floats(values: ArrayLike, name: str, *dimensions: int) -> Floats:
+    """A fresh float64 copy of ``values``, which must have one of the given numbers of axes."""
+    try:
+        array = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputTypeError(f"{name} must be numbers, in rows of equal length: {error}") from None
+    if dimensions and array.ndim not in dimensions:
+        wanted = " or ".join(map(str, dimensions))
+        raise InputError(f"{name} must be {wanted}-dimensional, but its shape is {array.shape}")
+    return array
+
+
+def require(valid: Bools, values: NDArray[np.generic], name: str, rule: str) -> None:
+    """Raise an error that names the first entry of ``values`` that is not ``valid``."""
+    if not valid.all():
+        index = np.unravel_index(np.argmin(valid), valid.shape)
+        raise InputError(f"{_place(name, index)} is {values[index]}, but {rule}")
+
+
+def as_probabilities(values: ArrayLike, name: str, *dimensions: int) -> Floats:
+    """A locked copy whose last axis sums to 1.
+
+    Rows within 1e-12 of 1 are kept to the bit, rows within 0.02 are renormalised (people type
+    0.333), and others are refused.
+    """
+    array = as_floats(values, name, *dimensions)
+    require(np.isfinite(array) & (array >= 0), array, name, "probabilities lie between 0 and 1")
+    totals = array.sum(axis=-1, keepdims=True)
+    gaps = np.abs(totals - 1)
+    if (gaps > _RENORMALIZED_WITHIN).any():
+        index = np.unravel_index(np.argmax(gaps > _RENORMALIZED_WITHIN), gaps.shape)
+        raise InputError(f"{_place(name, index[:-1])} sums to {totals[index]:.6g}, not to 1")
+    with np.errstate(under="ignore"):
+        np.divide(array, totals, out=array, where=gaps > _KEPT_WITHIN)
+    return locked(array)
+
+
+def require_memory(size: int, purpose: str) -> None:
+    """Refuse, before anything is allocated, ``size`` bytes that this machine cannot hold."""
+    if size > _memory_limit():
+        raise LimitError(
+            f"{purpose} would need {size / 1e9:,.1f} GB, "
+            f"and this machine has {_memory_limit() / 1e9:,.1f} GB"
+        )
+
+
+@cache
+def _memory_limit() -> float:
+    if not hasattr(os, "sysconf"):  # Windows, which fails an allocation that it cannot back.
+        return float("inf")
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def _place(name: str, index: tuple[np.intp, ...]) -> str:
+    return f"{name}[{', '.join(map(str, index))}]" if index else name

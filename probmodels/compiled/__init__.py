@@ -1,0 +1,54 @@
+"""The boundary with Numba, which is imported when the first kernel runs.
+
+Kernels release the GIL, check no bounds and allocate nothing: callers validate indices and pass in
+every buffer. They keep IEEE infinities.
+"""
+
+from collections.abc import Callable
+from typing import Generic, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Kernel(Generic[P, R]):
+    """A function that is compiled on its first call, and kept on disk for later processes.
+
+    It may call plain functions that are globals of its module or that it closes over: they are
+    compiled into it, and stay callable from Python.
+    """
+
+    def __init__(
+        self, source: Callable[P, R], *, fastmath: tuple[str, ...] = (), on_disk: bool = True
+    ) -> None:
+        self.source = source
+        self._fastmath = fastmath
+        self._on_disk = on_disk
+        self._compiled: Callable[P, R] | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if self._compiled is None:
+            from probmodels.compiled.backend import compile_kernel
+
+            self._compiled = compile_kernel(self.source, self._fastmath, self._on_disk)
+        return self._compiled(*args, **kwargs)
+
+
+def kernel(source: Callable[P, R]) -> Kernel[P, R]:
+    """Decorate a hot loop."""
+    return Kernel(source)
+
+
+def fused_kernel(source: Callable[P, R]) -> Kernel[P, R]:
+    """Decorate a hot loop whose sums may be regrouped and fused, so that they vectorise."""
+    return Kernel(source, fastmath=("contract", "reassoc", "nsz"))
+
+
+def primitive(module: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Mark a function whose compiled form is defined in ``probmodels.compiled.<module>``."""
+
+    def mark(function: Callable[P, R]) -> Callable[P, R]:
+        function.__dict__["compiled_in"] = f"{__name__}.{module}"
+        return function
+
+    return mark

@@ -1,0 +1,71 @@
+"""Every error that the library raises on purpose."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class ProbModelsError(Exception):
+    """The base of them all."""
+
+
+class InputError(ProbModelsError, ValueError):
+    """An argument has the right type and a wrong value."""
+
+
+class InputTypeError(ProbModelsError, TypeError):
+    """An argument is the wrong kind of thing."""
+
+
+class ObservationError(InputError):
+    """One observation is at fault. Callers that cut or join sequences restate its place."""
+
+    def __init__(self, problem: str, position: int, sequence: int | None = None) -> None:
+        super().__init__(problem, position, sequence)
+        self.problem = problem
+        self.position = position
+        self.sequence = sequence
+
+    def __str__(self) -> str:
+        within = "" if self.sequence is None else f" of sequence {self.sequence}"
+        return f"position {self.position}{within}: {self.problem}"
+
+
+class ImpossibleError(InputError):
+    """The model gives the input probability zero, so there is no best answer."""
+
+
+class UnderflowError(InputError):
+    """A result is too small to be written as a plain probability."""
+
+
+class PluginError(InputError, TypeError):
+    """A tokenizer, smoother, semiring or emission broke its protocol."""
+
+
+class LimitError(InputError):
+    """The input is past a stated limit, or needs more memory than the machine has."""
+
+
+class FileFormatError(InputError):
+    """A data file or model file cannot be read as it stands."""
+
+
+class MissingExtraError(ProbModelsError, ImportError):
+    """An optional dependency is not installed."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import in the block into the command that mends it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{error.name} is not installed. In a clone of probmodels, run: "
+            f'pip install ".[{extra}]"'
+        ) from error
+
+
+def plugin_name(plugin: object) -> str:
+    """What an error calls a plugin: a function's name, or an object's class."""
+    return str(getattr(plugin, "__qualname__", type(plugin).__qualname__))

@@ -1,0 +1,31 @@
+"""The ``workers=`` option of batch calls. Kernels release the GIL, so threads are enough."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from numbers import Integral
+from typing import TypeVar
+
+from probmodels.errors import InputError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
+    """Like ``map``, on ``workers`` threads, reading only a few jobs ahead. One starts no thread."""
+    if not isinstance(workers, int | Integral) or workers < 1:
+        raise InputError(f"workers must be a whole number, 1 or more, not {workers!r}")
+    return map(work, jobs) if workers == 1 else _threaded(work, jobs, workers)
+
+
+def _threaded(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
+    from concurrent.futures import Future, ThreadPoolExecutor  # Slow to import, and seldom needed.
+
+    with ThreadPoolExecutor(workers) as pool:
+        pending: deque[Future[Result]] = deque()
+        for job in jobs:
+            pending.append(pool.submit(work, job))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
