@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Self, TypeAlias, TypeVar
+from typing import Self, TypeAlias, TypeVar, cast
 
 import attrs
 import numpy as np
@@ -34,8 +34,9 @@ class Value:
     __slots__ = ()
 
     def __reduce__(self) -> tuple[Callable[[], Self], tuple[()]]:
-        fields = (field for field in attrs.fields(type(self)) if field.init)
-        return partial(type(self), **{f.alias: getattr(self, f.name) for f in fields}), ()
+        fields = attrs.fields(cast(type[attrs.AttrsInstance], type(self)))
+        arguments = {field.alias: getattr(self, field.name) for field in fields if field.init}
+        return partial(type(self), **arguments), ()
 
 
 def normalize(weights: Floats) -> Floats:
