@@ -1,0 +1,190 @@
+"""Symbols to table rows, by a quick route for each kind of container."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probmodels.arrays import Ints
+from probmodels.emissions.missing import is_missing
+from probmodels.emissions.observations import Run, is_masked
+from probmodels.errors import InputError, InputTypeError, ObservationError
+
+_UNKNOWN = -1
+_WIDEST_TABLE = 1 << 21  # Above every code point.
+
+
+class Rows(np.ndarray[tuple[int], np.dtype[np.int64]]):
+    """Observations that have been looked up already. Slices keep the mark."""
+
+
+class Alphabet:
+    """Numbers ``symbols`` from 0. A missing step gets the number after the last."""
+
+    def __init__(self, symbols: Sequence[Hashable], missing: Hashable) -> None:
+        self.symbols = symbols
+        self._missing = missing
+        self._size = len(symbols)
+        self._is_range = all(type(s) is int and s == i for i, s in enumerate(symbols))
+
+    def rows(self, observations: Run) -> Ints:
+        """Each step's number, checked."""
+        if isinstance(observations, str):
+            rows = self._character_rows.take(_code_points(observations) + 1, mode="clip")
+        elif isinstance(observations, np.ndarray):
+            if observations.ndim == 2 and observations.shape[1] == 1:
+                observations = observations[:, 0]
+            if type(observations) is Rows or self._holds_numbers(observations):
+                rows = np.ascontiguousarray(observations, np.int64)
+                if _all_below(rows, self._size + (type(observations) is Rows)):
+                    return rows
+            rows = self._array_rows(observations)
+        else:
+            rows = self._listed_rows(observations)
+        if not _all_below(rows, self._size + 1):
+            for position in np.flatnonzero(rows == _UNKNOWN).tolist():
+                rows[position] = self._odd_row(observations[position], position)
+        return rows
+
+    def _holds_numbers(self, array: NDArray[Any]) -> bool:
+        plain = type(array) is np.ndarray and array.ndim == 1
+        return plain and self._is_range and array.dtype.kind in "biu" and array.dtype != np.uint64
+
+    def _array_rows(self, array: NDArray[Any]) -> Ints:
+        data, kind = np.asarray(array), array.dtype.kind
+        if array.ndim > 1:
+            return np.full(len(array), _UNKNOWN)
+        if data.dtype == "U1":
+            rows = self._character_rows.take(data.view(np.uint32) + 1, mode="clip")
+        elif kind in "biuf" and self._integer_rows is not None:
+            lowest, table = self._integer_rows
+            with np.errstate(invalid="ignore"):
+                whole = data.astype(np.int64, copy=False)
+            rows = table.take(whole - (lowest - 1), mode="clip")
+            if kind in "uf":
+                rows[whole != data] = _UNKNOWN
+                rows[data != data] = self._size
+        else:
+            rows = self._listed_rows(data.tolist())
+        if is_masked(array):
+            rows[np.ma.getmaskarray(array)] = self._size
+        return rows
+
+    def _listed_rows(self, steps: Sequence[Any]) -> Ints:
+        try:
+            found = map(self._row_of.get, steps, repeat(_UNKNOWN))
+            return np.fromiter(found, np.int64, len(steps))
+        except TypeError:  # Something unhashable.
+            return np.full(len(steps), _UNKNOWN)
+
+    def _odd_row(self, step: Any, position: int) -> int:
+        """The row of a step that no quick route knew."""
+        if is_missing(step):
+            return self._size
+        if isinstance(step, np.ndarray | np.generic):
+            step = step.tolist()
+        if isinstance(step, list) and len(step) == 1:
+            step = step[0]
+        try:
+            return self._row_of[step]
+        except (KeyError, TypeError):
+            problem = f"{step!r:.60} is not a symbol of this emission, {self._listing()}"
+            raise ObservationError(problem, position) from None
+
+    def _listing(self) -> str:
+        if self._is_range:
+            return f"whose symbols are 0 to {self._size - 1}"
+        shown = ", ".join(f"{symbol!r:.20}" for symbol in self.symbols[:8])
+        return f"whose symbols are {shown}" + (f" and {self._size - 8:,} more") * (self._size > 8)
+
+    @cached_property
+    def _row_of(self) -> dict[Hashable, int]:
+        rows: dict[Hashable, int] = {symbol: row for row, symbol in enumerate(self.symbols)}
+        return rows | {None: self._size, self._missing: self._size}
+
+    @cached_property
+    def _character_rows(self) -> Ints:
+        known = self._row_of.items()
+        return _table({ord(s): row for s, row in known if isinstance(s, str) and len(s) == 1}, 0)
+
+    @cached_property
+    def _integer_rows(self) -> tuple[int, Ints] | None:
+        rows = {s: row for s, row in self._row_of.items() if isinstance(s, int | float)}
+        whole = {s + 0: row for s, row in rows.items() if isinstance(s, int)}
+        if not whole or len(whole) < len(rows) or max(map(abs, whole)) > _WIDEST_TABLE:
+            return None
+        return min(whole), _table(whole, min(whole))
+
+    @cached_property
+    def array(self) -> NDArray[Any]:
+        """The symbols, in an array that gives each back as it was."""
+        kinds = set(map(type, self.symbols))
+        if len(kinds) == 1 and kinds <= {int, float, bool, str}:
+            array = np.array(self.symbols)
+            if array.tolist() == list(self.symbols):
+                return array
+        return np.fromiter(self.symbols, object, self._size)
+
+
+def as_symbols(symbols: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    """Distinct symbols, as plain Python values."""
+    if isinstance(symbols, set | frozenset) or not isinstance(symbols, Iterable):
+        raise InputTypeError(f"symbols must be a sequence, in column order, not {symbols!r:.40}")
+    names = tuple(map(plain, symbols))
+    seen: set[Hashable] = set()
+    for index, name in enumerate(names):
+        if not isinstance(name, Hashable) or is_missing(name):
+            raise InputError(f"symbols[{index}] is {name!r:.40}, which cannot be a symbol")
+        if name in seen:
+            raise InputError(f"symbols[{index}] is {name!r:.40}, which is there twice")
+        seen.add(name)
+    return names
+
+
+def plain(symbol: Hashable) -> Hashable:
+    """A NumPy scalar as the Python value that it stands for."""
+    return symbol.item() if isinstance(symbol, np.generic) else symbol
+
+
+def symbols_in(observations: Run) -> tuple[Hashable, ...]:
+    """The distinct values that are not missing, ordered by type name and then by value."""
+    found: Iterable[Any] = observations
+    if isinstance(observations, str):
+        found = map(chr, np.flatnonzero(np.bincount(_code_points(observations))))
+    elif isinstance(observations, np.ndarray):
+        flat = np.ma.compressed(observations) if is_masked(observations) else observations.ravel()
+        found = (flat if flat.dtype == object else np.unique(flat)).tolist()
+    try:
+        distinct = {_whole(plain(value)) for value in set(found) if not is_missing(value)}
+    except TypeError as error:
+        raise InputTypeError(f"each step must be one hashable value: {error}") from None
+    try:
+        return tuple(sorted(distinct, key=lambda value: (type(value).__name__, value)))
+    except TypeError:  # Enum members, for instance.
+        return tuple(sorted(distinct, key=repr))
+
+
+def _whole(value: Hashable) -> Hashable:
+    """A column of integers with gaps in it arrives as floats."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _code_points(text: str) -> NDArray[np.integer]:
+    if text.isascii():
+        return np.frombuffer(text.encode(), np.uint8)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def _table(rows: dict[int, int], lowest: int) -> Ints:
+    """Rows by code - lowest + 1, with an unknown at each end for clipped look-ups to land on."""
+    table = np.full(max(rows, default=lowest) - lowest + 3, _UNKNOWN)
+    table[np.fromiter(rows, np.int64) - (lowest - 1)] = list(rows.values())
+    return table
+
+
+def _all_below(rows: Ints, limit: int) -> bool:
+    unsigned = rows.view(np.uint64)  # Negative numbers become huge, so one pass checks both ends.
+    return not len(rows) or unsigned.item(unsigned.argmax()) < limit

@@ -1,0 +1,118 @@
+"""One symbol a step, from a finite alphabet."""
+
+import reprlib
+from collections.abc import Hashable, Iterable, Set
+from functools import cached_property
+from typing import Any, Self, final
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from probmodels.arrays import Floats, Ints, as_probabilities, locked, log, same_array
+from probmodels.compiled import kernel
+from probmodels.emissions.alphabet import Alphabet, Rows, as_symbols, plain
+from probmodels.emissions.distributions import draw, free_entries, reestimated_rows
+from probmodels.emissions.family import Family, brief
+from probmodels.emissions.observations import Run
+from probmodels.emissions.scoring import Tabulated
+from probmodels.errors import InputError
+from probmodels.protocols import Smoother
+
+
+def _probabilities(values: ArrayLike) -> Floats:
+    return as_probabilities(values, "emission probabilities", 2)
+
+
+def _symbols(symbols: Iterable[Hashable] | None) -> tuple[Hashable, ...] | None:
+    return None if symbols is None else as_symbols(symbols)
+
+
+@final
+@attrs.frozen(slots=False, unsafe_hash=False)
+class Categorical(Family, Tabulated):
+    """``probabilities[i, k]`` is the chance of symbol k in state i.
+
+    Symbols are 0, 1, 2, ... unless ``symbols`` names them; with one character each, as in
+    ``symbols="ACGT"``, a str is a sequence. ``missing`` is a further value that stands for a
+    missing step, such as "N" or -1.
+    """
+
+    probabilities: Floats = attrs.field(converter=_probabilities, eq=same_array, repr=brief)
+    symbols: tuple[Hashable, ...] | None = attrs.field(
+        default=None, converter=_symbols, repr=reprlib.repr
+    )
+    missing: Hashable = attrs.field(default=None, converter=plain)
+
+    _per_state = ("probabilities",)
+
+    def __attrs_post_init__(self) -> None:
+        states, columns = self.probabilities.shape
+        if not states:
+            raise InputError("emission probabilities must have a row for each state, and have none")
+        if self.symbols is not None and len(self.symbols) != columns:
+            raise InputError(
+                f"there are {len(self.symbols)} symbols, "
+                f"but emission probabilities have {columns} columns"
+            )
+        if not isinstance(self.missing, Hashable):
+            raise InputError(f"missing must be one value, not {self.missing!r:.40}")
+        if self.missing is not None and self.missing in (self.symbols or range(columns)):
+            raise InputError(f"{self.missing!r} cannot be both a symbol and the missing value")
+
+    @cached_property
+    def _alphabet(self) -> Alphabet:
+        return Alphabet(self.symbols or range(self.probabilities.shape[1]), self.missing)
+
+    @cached_property
+    def log_table(self) -> Floats:
+        table = np.zeros((self.probabilities.shape[1] + 1, self.state_count))
+        table[:-1] = log(self.probabilities).T
+        return locked(table)
+
+    @property
+    def free_parameters(self) -> int:
+        return free_entries(self.probabilities)
+
+    @property
+    def locations(self) -> Floats:
+        return -self.probabilities
+
+    def rows(self, observations: Run, /) -> Ints:
+        return self._alphabet.rows(observations)
+
+    def prepared(self, observations: Run, /) -> Run:
+        return self.rows(observations).view(Rows)
+
+    def log_likelihoods(self, observations: Run, /) -> Floats:
+        return self.log_table.take(self.rows(observations), axis=0, mode="clip")
+
+    def statistics(self, observations: Run, weights: Floats, /) -> Floats:
+        """Expected counts, as (states, symbols)."""
+        rows = self.rows(observations)
+        counts = np.zeros((self.probabilities.shape[1] + 1, self.state_count))
+        _add_rows(rows, self._checked_weights(weights, len(rows)), counts)
+        return counts[:-1].T
+
+    def reestimated(
+        self,
+        statistics: Floats,
+        /,
+        smoother: Smoother | None = None,
+        frozen: Set[str] = frozenset(),
+    ) -> Self:
+        if "probabilities" in frozen:
+            return self
+        counts = np.ascontiguousarray(statistics)
+        return self._with(probabilities=reestimated_rows(self.probabilities, counts, smoother))
+
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[Any]:
+        return self._alphabet.array[draw(self.probabilities, self._checked_states(states), rng)]
+
+
+@kernel
+def _add_rows(rows: Ints, weights: Floats, counts: Floats) -> None:
+    for step in range(len(rows)):
+        row = np.uint64(rows[step])
+        for state in range(weights.shape[1]):
+            counts[row, state] += weights[step, state]

@@ -1,0 +1,42 @@
+"""Tables whose rows are discrete distributions: estimating them and drawing from them."""
+
+import numpy as np
+
+from probmodels.arrays import Floats, Ints, normalize
+from probmodels.compiled import kernel
+from probmodels.emissions.family import UNVISITED
+from probmodels.protocols import Smoother
+from probmodels.smoothers import smooth
+
+
+def reestimated_rows(current: Floats, counts: Floats, smoother: Smoother | None) -> Floats:
+    """Probabilities from counts. Zeros of ``current`` stay, and so does a row with no evidence."""
+    weights = counts if smoother is None else smooth(smoother, counts)
+    weights = np.where(current > 0, weights, 0.0)
+    return np.where(weights.sum(axis=-1, keepdims=True) > UNVISITED, normalize(weights), current)
+
+
+def free_entries(probabilities: Floats) -> int:
+    """How many numbers describe the table: each row sums to 1."""
+    return probabilities.size - probabilities.size // probabilities.shape[-1]
+
+
+def draw(probabilities: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
+    """A column for each of the (valid) ``rows``, drawn from that row."""
+    cumulative = probabilities.cumsum(axis=1)
+    columns = np.empty(len(rows), np.int64)
+    _search(cumulative / cumulative[:, -1:], rows, rng.random(len(rows)), columns)
+    return columns
+
+
+@kernel
+def _search(cumulative: Floats, rows: Ints, uniform: Floats, columns: Ints) -> None:
+    for step in range(len(rows)):
+        low, high = 0, cumulative.shape[1] - 1
+        while low < high:
+            middle = (low + high) // 2
+            if uniform[step] < cumulative[rows[step], middle]:
+                high = middle
+            else:
+                low = middle + 1
+        columns[step] = low

@@ -1,0 +1,114 @@
+"""What the built-in emissions have in common, beyond the protocols."""
+
+from abc import abstractmethod
+from collections.abc import Set
+from typing import Any, ClassVar, Self
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from probmodels.arrays import Floats, Ints, Value, as_floats, require
+from probmodels.emissions.observations import Run
+from probmodels.errors import InputError
+from probmodels.protocols import Smoother
+
+#: A state with less weight than this was never visited, and keeps its parameters.
+UNVISITED = 1e-200
+
+
+class Family(Value):
+    """A built-in emission. It checks its own input and deals with missing values itself."""
+
+    __slots__ = ()
+
+    #: The fields that have one row for each state.
+    _per_state: ClassVar[tuple[str, ...]]
+
+    @property
+    def state_count(self) -> int:
+        return len(getattr(self, self._per_state[0]))
+
+    @property
+    def parameter_names(self) -> frozenset[str]:
+        """The names that training accepts in ``frozen``."""
+        return frozenset(self._per_state)
+
+    @property
+    @abstractmethod
+    def free_parameters(self) -> int:
+        """How many numbers training estimates, for BIC."""
+
+    @property
+    @abstractmethod
+    def locations(self) -> Floats:
+        """(states, keys): where each state lies, for putting states in a stable order."""
+
+    @abstractmethod
+    def prepared(self, observations: Run, /) -> Run:
+        """The same observations in the form that is quickest to score again and again."""
+
+    @abstractmethod
+    def log_likelihoods(self, observations: Run, /) -> Floats:
+        """log P(observation | state) as (time, states); 0 at a missing step."""
+
+    @abstractmethod
+    def statistics(self, observations: Run, weights: Floats, /) -> Any:
+        """Additive statistics; ``weights[t, i]`` is the share of step t given to state i."""
+
+    @abstractmethod
+    def reestimated(
+        self, statistics: Any, /, smoother: Smoother | None = None, frozen: Set[str] = frozenset()
+    ) -> Self:
+        """The best fit to the statistics that leaves the ``frozen`` parameters as they are."""
+
+    @abstractmethod
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[Any]:
+        """One observation for each of ``states``."""
+
+    def has_latent_parts(self, observations: Run, /) -> bool:
+        """Whether one re-estimation only improves the fit to given weights, and must be repeated."""
+        return False
+
+    def reordered(self, order: Ints, /) -> Self:
+        """The emission whose state i is this one's state ``order[i]``."""
+        return self._with(**{name: getattr(self, name)[order] for name in self._per_state})
+
+    def _with(self, **changes: object) -> Self:
+        instance: Any = self
+        changed: Self = attrs.evolve(instance, **changes)
+        return changed
+
+    def _checked_weights(self, weights: Floats, steps: int) -> Floats:
+        weights = np.ascontiguousarray(weights, np.float64)
+        if weights.shape != (steps, self.state_count):
+            raise InputError(
+                f"weights must have shape (time, states) = {steps, self.state_count}, "
+                f"not {weights.shape}"
+            )
+        return weights
+
+    def _checked_states(self, states: Ints) -> Ints:
+        states = np.asarray(states)
+        if states.ndim != 1 or (states.size and states.dtype.kind not in "iu"):
+            raise InputError("states must be a one-dimensional array of whole numbers")
+        valid = (states >= 0) & (states < self.state_count)
+        require(valid, states, "states", f"there are only {self.state_count} states, from 0")
+        return np.ascontiguousarray(states, np.int64)
+
+
+def state_rows(values: ArrayLike, name: str, *dimensions: int) -> Floats:
+    """A fresh copy of a finite parameter that has a row for each state."""
+    array = as_floats(values, name, *dimensions)
+    if not array.size:
+        raise InputError(f"{name} is empty: its shape is {array.shape}")
+    require(np.isfinite(array), array, name, "it must be finite")
+    return array
+
+
+def brief(array: Floats) -> str:
+    """An array for a repr: its values if they are few, and otherwise its shape."""
+    if array.size > 16:
+        return f"<{' x '.join(map(str, array.shape))}>"
+    rounded = [float(f"{value:.6g}") for value in array.flat]
+    return str(np.reshape(rounded, array.shape).tolist())

@@ -1,0 +1,221 @@
+"""Real numbers, or vectors whose features are independent given the state."""
+
+from collections.abc import Set
+from functools import cached_property
+from typing import Self, final
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from probmodels.arrays import Floats, Ints, locked, require, same_array
+from probmodels.compiled import fused_kernel
+from probmodels.emissions.family import UNVISITED, Family, brief, state_rows
+from probmodels.emissions.missing import as_numbers, refuse_first
+from probmodels.emissions.moments import BLOCK, Moments, load_block
+from probmodels.emissions.observations import Run
+from probmodels.errors import InputError
+from probmodels.protocols import Smoother
+
+#: From this many states on, a loop across them is long enough to vectorise.
+_MANY_STATES = 32
+
+
+def _means(values: ArrayLike) -> Floats:
+    return locked(state_rows(values, "means", 1, 2))
+
+
+def _variances(values: ArrayLike) -> Floats:
+    variances = state_rows(values, "variances", 1, 2)
+    require(variances > 0, variances, "variances", "a variance must be above 0")
+    return locked(variances)
+
+
+def as_floor(floor: float) -> float:
+    """A checked ``variance_floor``."""
+    if not isinstance(floor, int | float | np.floating) or not 0 < floor <= 1:
+        raise InputError(f"variance_floor is a share of the data's variance, not {floor!r}")
+    return float(floor)
+
+
+def refuse_infinite(values: Floats) -> None:
+    """Raise an error that names the first infinite observation."""
+    refuse_first(np.isfinite(values), values, "a finite number")
+
+
+@final
+@attrs.frozen(slots=False, unsafe_hash=False)
+class Gaussian(Family):
+    """``means`` and ``variances`` are both (states,), or both (states, features).
+
+    Training takes no variance below ``variance_floor`` times that feature's variance over all the
+    data, so the floor follows the data's units.
+    """
+
+    means: Floats = attrs.field(converter=_means, eq=same_array, repr=brief)
+    variances: Floats = attrs.field(converter=_variances, eq=same_array, repr=brief)
+    variance_floor: float = attrs.field(default=1e-9, converter=as_floor, repr=False, kw_only=True)
+
+    _per_state = ("means", "variances")
+
+    def __attrs_post_init__(self) -> None:
+        if self.means.shape != self.variances.shape:
+            raise InputError(
+                f"means have shape {self.means.shape}, but variances have {self.variances.shape}"
+            )
+
+    @cached_property
+    def feature_count(self) -> int:
+        return self.means.size // len(self.means)
+
+    @cached_property
+    def _terms(self) -> Floats:
+        """Centre, scale and peak, each (features, states): score = peak - ((x - centre) scale)²."""
+        variances = self.variances.reshape(self.state_count, -1).T
+        peaks = -0.5 * (np.log(2 * np.pi) + np.log(variances))
+        return np.array([self.locations.T, np.sqrt(0.5) / np.sqrt(variances), peaks], order="C")
+
+    @property
+    def free_parameters(self) -> int:
+        return 2 * self.means.size
+
+    @property
+    def locations(self) -> Floats:
+        return self.means.reshape(self.state_count, -1)
+
+    def prepared(self, observations: Run, /) -> Floats:
+        return as_numbers(observations, self.feature_count)
+
+    def log_likelihoods(self, observations: Run, /) -> Floats:
+        values = as_numbers(observations, self.feature_count)
+        scores = np.empty((len(values), len(self.means)))
+        if len(self.means) < _MANY_STATES:
+            scratch = np.empty((self.feature_count + 1, BLOCK))
+            finite = _score_along_time(values, self._terms, scratch, scores)
+        else:
+            finite = _score_across_states(values, self._terms, scores)
+        if not finite:
+            refuse_infinite(values)
+        return scores
+
+    def statistics(self, observations: Run, weights: Floats, /) -> Moments:
+        values = self.prepared(observations)
+        return diagonal_moments(values, self._checked_weights(weights, len(values)))
+
+    @np.errstate(under="ignore")
+    def reestimated(
+        self,
+        statistics: Moments,
+        /,
+        smoother: Smoother | None = None,
+        frozen: Set[str] = frozenset(),
+    ) -> Self:
+        visited = statistics.weights > UNVISITED
+        means, variances = self.locations, self.variances.reshape(visited.shape)
+        if "means" not in frozen:
+            means = np.where(visited, statistics.means, means)
+        if "variances" not in frozen:
+            spreads = statistics.scatter_about(means) / np.where(visited, statistics.weights, 1.0)
+            floors = self.variance_floor * statistics.pooled_variances()
+            # A constant feature has no scale: one variance for all keeps it from favouring a state.
+            floors = np.where(floors > 0, floors, variances.min(axis=0))
+            # Raising a variance that starts below the floor could lower the likelihood.
+            floors = np.minimum(floors, variances)
+            variances = np.where(visited, np.maximum(spreads, floors), variances)
+        shape = self.means.shape
+        return self._with(means=means.reshape(shape), variances=variances.reshape(shape))
+
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> Floats:
+        states = self._checked_states(states)
+        noise = rng.standard_normal((len(states), *self.means.shape[1:]))
+        values: Floats = self.means[states] + noise * np.sqrt(self.variances)[states]
+        return values
+
+
+def diagonal_moments(values: Floats, weights: Floats) -> Moments:
+    """The moments of each feature by itself, over the steps at which it is present."""
+    sums = np.zeros((3, weights.shape[1], values.shape[1]))
+    if not _add_moments(values, weights, np.empty((values.shape[1] + 1, BLOCK)), sums):
+        refuse_infinite(values)
+    return Moments(*sums)
+
+
+def _score(value: float, centre: float, scale: float, peak: float) -> float:
+    distance = (value - centre) * scale
+    score = peak - distance * distance
+    return score if value == value else 0.0
+
+
+@fused_kernel
+def _score_along_time(values: Floats, terms: Floats, scratch: Floats, scores: Floats) -> bool:
+    features = values.shape[1]
+    totals = scratch[features]
+    finite = True
+    for first in range(0, len(values), BLOCK):
+        steps = min(BLOCK, len(values) - first)
+        finite &= load_block(values, first, steps, scratch)
+        block = scores[first:]
+        for state in range(scores.shape[1]):
+            for step in range(steps):
+                totals[step] = 0.0
+            for feature in range(features):
+                centre, scale = terms[0, feature, state], terms[1, feature, state]
+                peak = terms[2, feature, state]
+                for step in range(steps):
+                    totals[step] += _score(scratch[feature, step], centre, scale, peak)
+            for step in range(steps):
+                block[step, state] = totals[step]
+    return finite
+
+
+@fused_kernel
+def _score_across_states(values: Floats, terms: Floats, scores: Floats) -> bool:
+    finite = True
+    for step in range(len(values)):
+        for state in range(scores.shape[1]):
+            scores[step, state] = 0.0
+        for feature in range(values.shape[1]):
+            value = values[step, feature]
+            finite &= abs(value) != np.inf
+            centres, scales, peaks = terms[0, feature], terms[1, feature], terms[2, feature]
+            for state in range(scores.shape[1]):
+                scores[step, state] += _score(value, centres[state], scales[state], peaks[state])
+    return finite
+
+
+@fused_kernel
+def _add_moments(values: Floats, weights: Floats, scratch: Floats, sums: Floats) -> bool:
+    """Two passes over each block, which is then merged into ``sums`` as in ``Moments``."""
+    features = values.shape[1]
+    shares = scratch[features]
+    finite = True
+    for first in range(0, len(values), BLOCK):
+        steps = min(BLOCK, len(values) - first)
+        finite &= load_block(values, first, steps, scratch)
+        block = weights[first:]
+        for state in range(weights.shape[1]):
+            for step in range(steps):
+                shares[step] = block[step, state]
+            for feature in range(features):
+                weight = total = 0.0
+                for step in range(steps):
+                    value, share = scratch[feature, step], shares[step]
+                    weight += share if value == value else 0.0
+                    total += share * value if value == value else 0.0
+                if not weight > UNVISITED:
+                    continue
+                mean = total / weight
+                drift = scatter = 0.0
+                for step in range(steps):
+                    value = scratch[feature, step]
+                    gap = value - mean if value == value else 0.0
+                    drift += shares[step] * gap
+                    scatter += shares[step] * gap * gap
+                mean += drift / weight
+                scatter = max(scatter - drift / weight * drift, 0.0)
+                earlier, gap = sums[0, state, feature], mean - sums[1, state, feature]
+                share = weight / (earlier + weight)
+                sums[0, state, feature] += weight
+                sums[1, state, feature] += gap * share
+                sums[2, state, feature] += scatter + earlier * share * gap * gap
+    return finite

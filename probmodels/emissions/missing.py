@@ -1,0 +1,118 @@
+"""What counts as a missing observation: None, NaN, pandas' NA, or a masked entry."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probmodels.arrays import Bools, Floats
+from probmodels.emissions.observations import Run, is_masked
+from probmodels.errors import ObservationError
+
+_NEVER_MISSING = {int, str, bool, bytes}
+_MARKERS = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
+
+
+def is_missing(value: object) -> bool:
+    """Whether one step is missing. A vector is when all of its features are."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    if type(value).__name__ in _MARKERS:  # By name, so that pandas need not be imported.
+        return True
+    if isinstance(value, np.ndarray):
+        return is_missing(value.tolist())
+    return isinstance(value, list | tuple) and len(value) > 0 and all(map(is_missing, value))
+
+
+def without_missing(observations: Run) -> tuple[Run, Bools | None]:
+    """The steps that are present, and a flag for each step; or None if all are present.
+
+    Masked features of a step that is partly present become NaN, or None if they are not numbers.
+    """
+    if isinstance(observations, str):
+        return observations, None
+    if not isinstance(observations, np.ndarray):
+        if set(map(type, observations)) <= _NEVER_MISSING:
+            return observations, None
+        flags = [not is_missing(step) for step in observations]
+        if all(flags):
+            return observations, None
+        return [s for s, kept in zip(observations, flags, strict=True) if kept], np.array(flags)
+    absent = _absent_entries(observations)
+    if absent is None or not absent.any():
+        return np.asarray(observations), None
+    present = ~absent.reshape(len(absent), -1).all(axis=1)
+    kept, holes = np.asarray(observations)[present], absent[present]
+    if holes.any():
+        numeric = kept.dtype.kind in "biuf"
+        kept = kept.astype(np.float64 if numeric else object)
+        kept[holes] = np.nan if numeric else None
+    return kept, present
+
+
+def _absent_entries(array: NDArray[Any]) -> Bools | None:
+    absent: Bools | None = None
+    if array.dtype.kind == "f":
+        absent = np.isnan(np.asarray(array))
+    elif array.dtype.kind == "O":
+        absent = np.vectorize(is_missing, otypes=[bool])(np.asarray(array))
+    if is_masked(array):
+        mask = np.ma.getmaskarray(array)
+        return mask if absent is None else mask | absent
+    return absent
+
+
+def as_numbers(observations: Run, features: int | None = None) -> Floats:
+    """Observations as C-ordered (time, features) floats, with NaN where they are missing.
+
+    An array that already has this form is not copied.
+    """
+    try:
+        array = np.asarray(observations)
+    except ValueError:  # Ragged, perhaps because a missing step stands among vectors.
+        array = _step_by_step(observations, features)
+    if array.dtype.kind not in "biuf" or not 0 < array.ndim < 3:
+        array = _step_by_step(observations, features)
+    elif is_masked(observations):
+        array = np.where(np.ma.getmaskarray(np.asanyarray(observations)), np.nan, array)
+    if array.ndim == 1:
+        array = array[:, None]
+    if features is not None and array.shape[1] != features:
+        array = _step_by_step(observations, features)  # Raises, unless every step is missing.
+    return np.ascontiguousarray(array, np.float64)
+
+
+def _step_by_step(observations: Run, features: int | None) -> Floats:
+    steps = observations.tolist() if isinstance(observations, np.ndarray) else observations
+    if features is None:
+        first = next((step for step in steps if not is_missing(step)), None)
+        features = len(first) if isinstance(first, list | tuple | np.ndarray) else 1
+    rows = [_vector(step, features, position) for position, step in enumerate(steps)]
+    return np.array(rows, np.float64).reshape(len(rows), features)
+
+
+def _vector(step: Any, features: int, position: int) -> list[float]:
+    if is_missing(step):
+        return [np.nan] * features
+    values = step if isinstance(step, list | tuple | np.ndarray) else [step]
+    if len(values) != features:
+        raise ObservationError(
+            f"{step!r:.60} has {len(values)} feature{'s' * (len(values) != 1)}, "
+            f"but the emission has {features}. A sequence has shape (time, features), "
+            "and a batch is a list of sequences",
+            position,
+        )
+    for value in values:
+        scalar = hasattr(value, "__float__") and not isinstance(value, np.ndarray | complex | str)
+        if not (scalar or is_missing(value)):
+            raise ObservationError(f"{value!r:.60} is not a number", position)
+    return [np.nan if is_missing(value) else float(value) for value in values]
+
+
+def refuse_first(valid: Bools, values: Floats, rule: str) -> None:
+    """Raise an error for the first of (time, features) ``values`` that is present and not valid."""
+    faults = np.argwhere(~valid & ~np.isnan(values))
+    if len(faults):
+        position, feature = faults[0].tolist()
+        within = f" (feature {feature})" if values.shape[1] > 1 else ""
+        raise ObservationError(f"{values[position, feature]:.15g}{within} is not {rule}", position)
