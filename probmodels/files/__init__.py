@@ -1,0 +1,35 @@
+"""Readers for the files that people bring, and the model file."""
+
+from probmodels.files.choose import read_corpus
+from probmodels.files.conllu import read_conllu
+from probmodels.files.corpus import Corpus
+from probmodels.files.fasta import FastaRecord, read_fasta
+from probmodels.files.folders import read_folder
+from probmodels.files.labelled import (
+    read_column,
+    read_fasttext,
+    read_json_lines,
+    read_parallel,
+    read_table,
+)
+from probmodels.files.numeric import read_numbers, stream_numbers
+from probmodels.files.source import Source, read_line_batches, read_lines
+
+__all__ = [
+    "Corpus",
+    "FastaRecord",
+    "Source",
+    "read_column",
+    "read_conllu",
+    "read_corpus",
+    "read_fasta",
+    "read_fasttext",
+    "read_folder",
+    "read_json_lines",
+    "read_line_batches",
+    "read_lines",
+    "read_numbers",
+    "read_parallel",
+    "read_table",
+    "stream_numbers",
+]

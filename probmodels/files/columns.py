@@ -1,0 +1,153 @@
+"""Finds a labelled table's header, its text column and its label column."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from probmodels.errors import FileFormatError
+from probmodels.files.fields import Rows
+from probmodels.files.source import shown
+from probmodels.files.table import TOP_ROWS, Column, Table, folded, is_name, listed
+
+# The first name of each list wins over the others.
+TEXT_NAMES = (
+    *("text", "body", "comment", "content", "document", "message", "phrase", "review"),
+    *("sentence", "sms", "tweet", "utterance"),
+)
+LABEL_NAMES = ("label", "category", "class", "intent", "polarity", "sentiment", "target", "topic")
+
+_SAMPLE_ROWS = 2_000
+_LETTER = re.compile(r"[^\W\d_]")
+_NAME = re.compile(r"[^\W\d][\w.-]{0,30}(?<!\.)")
+
+
+class Layout(NamedTuple):
+    """The first row to read, whether it is a header, and the two columns, all counted from 0."""
+
+    first_row: int
+    header: bool
+    text: int
+    label: int
+
+
+def find_layout(
+    table: Table, text: Column | None, label: Column | None, header: bool | None
+) -> Layout:
+    """Settle whatever the caller left open, or say what must be given."""
+    names = [str(column) for column in (text, label) if column is not None and is_name(column)]
+    if header is False and names:
+        raise FileFormatError(f"a table with no header has no column {listed(names)}")
+    if header is not False:
+        row = table.row_naming(names) if names else _likely_header(table)
+        cells, below = table.top.cells(row), table.top[row + 1 : row + _SAMPLE_ROWS]
+        sample = below if len(below) else table.top
+        layout = Layout(row, True, *_choose(table, cells, sample, text, label))
+        if header or names or _is_header(table, layout, below):
+            return layout
+    unnamed = [""] * int(table.top.widths[table.first_full_row()])
+    return Layout(0, False, *_choose(table, unnamed, table.top[:_SAMPLE_ROWS], text, label))
+
+
+def named_like(names: Sequence[str], usual: Sequence[str]) -> list[int]:
+    """Which names are the best of these: ``usual[0]``, any of ``usual``, or one ending so."""
+    words = [folded(name).split() for name in names]
+    spellings = {name + plural for name in usual for plural in ("", "s")}
+    return (
+        [place for place, name in enumerate(words) if name == [usual[0]]]
+        or [place for place, name in enumerate(words) if len(name) == 1 and name[0] in spellings]
+        or [place for place, name in enumerate(words) if 1 < len(name) < 4 and name[-1] in usual]
+    )
+
+
+def _likely_header(table: Table) -> int:
+    for row in range(min(len(table.top), TOP_ROWS)):
+        cells = table.top.cells(row)
+        if named_like(cells, TEXT_NAMES) and named_like(cells, LABEL_NAMES):
+            return row
+    return table.first_full_row()
+
+
+def _choose(
+    table: Table, names: list[str], sample: Rows, text: Column | None, label: Column | None
+) -> tuple[int, int]:
+    if len(names) < 2:
+        raise FileFormatError(
+            f"{table.text.name} has one column, so no labels. If they are in a file of their own, "
+            "give it as labels= (--labels); if not, give separator= (--separator)"
+        )
+    texts = named_like(names, TEXT_NAMES) if text is None else [table.position(text, names)]
+    labels = named_like(names, LABEL_NAMES) if label is None else [table.position(label, names)]
+    if text is None:
+        texts = [place for place in texts if [place] != labels]
+        texts = texts or _richest(sample, [p for p in range(len(names)) if [p] != labels])
+    if label is None:
+        labels = [place for place in labels if [place] != texts]
+        labels = labels or _repeating(sample, [p for p in range(len(names)) if [p] != texts])
+    for role, found in ("text", texts), ("label", labels):
+        if len(found) != 1:
+            raise FileFormatError(
+                f"{table.text.name}: cannot tell which column holds the {role}. Give its name or "
+                f"number as {role}_column= (--{role}-column). The table begins "
+                f"{listed(names if any(names) else sample.cells(0))}"
+            )
+    if texts == labels:
+        raise FileFormatError(f"{table.text.name}: the text and the label are the same column")
+    return texts[0], labels[0]
+
+
+def _richest(sample: Rows, places: list[int]) -> list[int]:
+    """The column with far more letters in its distinct values than any other has."""
+    letters = {
+        place: sum(len(_LETTER.findall(cell, 0, 200)) for cell in set(sample.column(place)))
+        for place in places
+    }
+    most = max(letters.values())
+    share = 1 if len(places) == 2 else 3
+    return [place for place in places if letters[place] * share >= most > 0]
+
+
+def _repeating(sample: Rows, places: list[int]) -> list[int]:
+    """The columns that could hold labels: not empty, and not different in every row."""
+    found = []
+    for place in places:
+        values = {cell.strip() for cell in sample.column(place)}
+        # A handful of rows may well all differ, though if they are numbers they are row numbers.
+        handful = 10 if any(map(_LETTER.search, values)) else 2
+        if any(values) and (len(values) <= 0.8 * len(sample) or len(sample) <= handful):
+            found.append(place)
+    return found
+
+
+def _is_header(table: Table, layout: Layout, below: Rows) -> bool:
+    cells = table.top.cells(layout.first_row)
+    text, label = cells[layout.text].strip(), cells[layout.label].strip()
+    texts = below.column(layout.text)
+    counts = Counter(
+        folded(cell)
+        for cell, its_text in zip(below.column(layout.label), texts, strict=True)
+        if its_text.strip() != text or folded(cell) != folded(label)  # Not a second header.
+    )
+    # Rows that have a label in common with those below are data, and may not pass for titles.
+    above = table.top[: layout.first_row + 1].column(layout.label)
+    if any(folded(cell) in counts for cell in above if cell.strip()):
+        return False
+    known = bool(named_like([text], TEXT_NAMES)) + bool(named_like([label], LABEL_NAMES))
+    named = bool(_NAME.fullmatch(text) and _NAME.fullmatch(label))
+    words_over_numbers = bool(counts and _LETTER.search(label)) and not any(
+        map(_LETTER.search, counts)
+    )
+    if known == 2 or (known and named) or words_over_numbers:
+        return True
+    # Every label below recurs, so one that does not is odd.
+    odd = bool(counts) and min(counts.values()) > 1
+    over_prose = named and sum(not _NAME.fullmatch(cell) for cell in texts) > len(texts) / 2
+    if odd and (known or over_prose):
+        return True
+    if over_prose or (odd and len(below) >= 20) or (text, label) in (("0", "1"), ("1", "0")):
+        raise table.text.error(
+            table.top.line(layout.first_row),
+            f"cannot tell whether {shown(label)} is a label or a column's name. "
+            "Give header=True (--header) or header=False (--no-header)",
+        )
+    return False

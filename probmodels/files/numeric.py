@@ -1,0 +1,231 @@
+"""Series of numbers: a column for each feature and a row for each step."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, pairwise
+from typing import Literal
+
+import numpy as np
+
+from probmodels.arrays import Floats
+from probmodels.errors import FileFormatError, InputError
+from probmodels.files.fields import Rows
+from probmodels.files.source import Block, Source, Text, open_text, shown
+from probmodels.files.table import TOP_ROWS, Column, Table, commonest, folded, is_name
+
+_SAMPLE_ROWS = 200
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?"})
+_COUNTERS = frozenset(
+    {"", "#", "day", "date", "id", "index", "month", "row", "rownames", "step", "t", "time"}
+    | {"timestamp", "unnamed: 0", "week", "year"}
+)
+# Wider than what is accepted, so that a column of prices is refused instead of passed over.
+_MEANT_AS_NUMBER = re.compile(
+    r"[-+−($€£ ]{0,3}(?!\d+\.\d+\.\d{4}$)"
+    r"(?:[.,]?\d[\d.,'\s]*(?:e[-+]?\d+)?|inf(?:inity)?)[-)%$€£]?",
+    re.IGNORECASE,
+)
+_SURELY_DECIMAL_COMMA = re.compile(r"[-+−]?(?:\d+,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}),\d+)(?:[eE].*)?")
+_PLAIN = r"(?:[-+−]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan?|inf)"
+_SPACED_NUMBERS = re.compile(rf"{_PLAIN}[ \t]* [ \t]*{_PLAIN}(?:\s|$)", re.IGNORECASE)
+_TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum|mean|average):?\s*", re.IGNORECASE)
+
+
+def read_numbers(
+    source: Source,
+    *,
+    columns: Column | Sequence[Column] | None = None,
+    separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str = "utf-8",
+) -> Floats:
+    """A series as (time,), or (time, features) for several columns. NaN marks what is missing.
+
+    By default every column of numbers is read, except one that only counts rows or time.
+    """
+    pieces = stream_numbers(
+        source, columns=columns, separator=separator, decimal=decimal, encoding=encoding
+    )
+    return np.concatenate(list(pieces))
+
+
+def stream_numbers(
+    source: Source,
+    *,
+    columns: Column | Sequence[Column] | None = None,
+    separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str = "utf-8",
+) -> Iterator[Floats]:
+    """The same series in consecutive pieces, for files that outgrow memory."""
+    if decimal not in (None, ".", ","):
+        raise InputError(f'decimal must be "." or ",", not {decimal!r}')
+    wanted = [columns] if isinstance(columns, str | int) else list(columns or ())
+    with open_text(source, encoding) as text:
+        empty = True
+        for piece in _pieces(text, wanted, separator, decimal):
+            empty = False
+            yield piece
+        if empty:
+            raise FileFormatError(f"{text.name} holds no numbers")
+
+
+def _pieces(
+    text: Text, wanted: list[Column], separator: str | None, decimal: str | None
+) -> Iterator[Floats]:
+    if not wanted and (series := _series_on_one_line(text, decimal)) is not None:
+        yield series
+        return
+    last_line = text.head.rstrip().rpartition("\n")[2].strip()
+    if separator == " " or (
+        separator is None and _SPACED_NUMBERS.match(last_line) and not {*",;"} & {*last_line}
+    ):
+        text, separator = Text(text.name, map(_tabs_for_spaces, text.blocks)), "\t"
+    elif decimal == "," and separator is None and "\t" not in last_line:
+        separator = ";"
+    table = Table(text, separator)
+    first, header, places = _layout(table, wanted)
+    sample = table.top[first + header : first + _SAMPLE_ROWS]
+    cells = [cell.strip() for place in places for cell in sample.column(place)]
+    if decimal is None and not any("." in cell for cell in cells):
+        decimal = "," if any(map(_SURELY_DECIMAL_COMMA.fullmatch, cells)) else "."
+    for rows in _steps(table, first, header):
+        values = [_floats(text, rows.column(place), decimal, rows) for place in places]
+        yield values[0] if len(values) == 1 else np.column_stack(values)
+
+
+def _series_on_one_line(text: Text, decimal: str | None) -> Floats | None:
+    line = text.head.strip()
+    if not line or "\n" in line:
+        return None
+    blocks = [next(text.blocks)]
+    blocks += next(([block] for block in text.blocks if block.data.strip()), [])
+    text.blocks = chain(blocks, text.blocks)
+    marks = [mark for mark in ";,\t" if mark in line and mark != decimal]
+    cells = line.rstrip(marks[0]).split(marks[0]) if marks else line.split()
+    if len(blocks) > 1 or not _MEANT_AS_NUMBER.fullmatch(cells[0].strip() or "0"):
+        return None
+    return _floats(text, cells, decimal, text.head.count("\n", 0, text.head.index(line)) + 1)
+
+
+def _tabs_for_spaces(block: Block) -> Block:
+    lines = block.data.split(b"\n")
+    tabbed = (b"\t".join(line.removeprefix(b"# ").split()) for line in lines)
+    return Block(b"\n".join(tabbed), block.first_line)
+
+
+def _layout(table: Table, wanted: list[Column]) -> tuple[int, bool, list[int]]:
+    """The first row to read, whether it is a header, and the columns to take."""
+    top = table.top
+    if names := [str(column) for column in wanted if is_name(column)]:
+        first = table.row_naming(names)
+        return first, True, [table.position(column, top.cells(first)) for column in wanted]
+    sample = top[:_SAMPLE_ROWS]
+    width = commonest(sample.widths)
+    meant = np.array(
+        [
+            [bool(_MEANT_AS_NUMBER.fullmatch(cell.strip())) for cell in sample.column(place)]
+            for place in range(width)
+        ]
+    ) & (sample.widths >= width)
+    # A number or two in the title rows do not make a column of numbers.
+    numeric = meant[:, len(sample) // 2 :].any(axis=1) | (meant.sum(axis=1) > 2)
+    if not numeric.any():
+        raise FileFormatError(f"{table.text.name} holds no column of numbers")
+    first, header = _first_row(
+        top, np.flatnonzero(numeric).tolist(), int(meant[numeric].any(0).argmax())
+    )
+    cells = top.cells(first)
+    if wanted:
+        return first, header, [table.position(column, cells) for column in wanted]
+    below = top[first + header : first + _SAMPLE_ROWS]
+    places = [
+        place
+        for place, name in enumerate(cells[:width])
+        if numeric[place] or (header and name.strip() and _only_missing(below.column(place)))
+    ]
+    measured = [p for p in places if not (header and _is_counter(cells[p], below.column(p)))]
+    return first, header, measured or places[-1:]
+
+
+def _first_row(top: Rows, numeric: Sequence[int], first_number: int) -> tuple[int, bool]:
+    """The header if there is one above the first number, and otherwise the first row of data."""
+    header = None
+    for row in range(min(first_number, TOP_ROWS)):
+        cells = top.cells(row)
+        names = [cells[place] if place < len(cells) else "" for place in numeric]
+        if len(cells) <= numeric[-1] or cells[0].startswith("# ") or _only_missing(names[-1:]):
+            continue
+        # Below a header, only a gap shows that it was a title. Otherwise this is faulty data.
+        gap = row > 0 and top.line(row) > top.line(row - 1) + 1
+        if header is None or gap or not all(map(str.strip, top.cells(header)[1 : numeric[-1]])):
+            header = row
+    if header is not None:
+        return header, True
+    comments = (row for row in range(len(top)) if not top.written(row).startswith(b"# "))
+    return next(comments, 0), False
+
+
+def _only_missing(cells: list[str]) -> bool:
+    """Whether these are all missing values, one at least being spelt out or all being blank."""
+    return all(cell.strip().lower() in _MISSING for cell in cells)
+
+
+def _is_counter(name: str, cells: list[str]) -> bool:
+    with suppress(ValueError):
+        values = [float(cell) for cell in cells]
+        rising, falling = (all(s * a < s * b for a, b in pairwise(values)) for s in (1, -1))
+        calendar = folded(name) in ("day", "month", "week", "year")
+        return folded(name) in _COUNTERS and (rising or falling or calendar)
+    return False
+
+
+def _steps(table: Table, first: int, header: bool) -> Iterator[Rows]:
+    """The rows of data. An empty one among them may be a missing step, so it cannot be skipped."""
+    width = table.top.widths[first]
+    gap, last = None, None
+    for rows in table.body(first, header=header, blanks=True):
+        steps = rows.filled > 0
+        for row in map(int, np.flatnonzero(~steps & (rows.widths == width))):
+            if rows.written(row) == b'""':  # How pandas writes a missing value that is alone.
+                steps[row] = True
+            elif gap is None and (last is not None or steps[:row].any()):
+                gap = rows.line(row)
+        if steps.any():
+            last = rows[steps]
+            if gap is not None and gap < last.line(-1):
+                raise table.text.error(gap, "the row is empty. Remove it, or write NaN if missing")
+            yield last
+    if last is not None and any(map(_TOTAL.fullmatch, last.cells(-1))):
+        raise table.text.error(last.line(-1), "this row is a summary and not a step. Remove it")
+
+
+def _floats(text: Text, cells: list[str], decimal: str | None, place: Rows | int) -> Floats:
+    if decimal != ",":
+        with suppress(ValueError):
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
+            if not np.isinf(values).any():
+                return values
+    values = np.fromiter((_float(cell, decimal) for cell in cells), np.float64, len(cells))
+    if np.isinf(values).any():
+        row = int(np.isinf(values).argmax())
+        raise text.error(
+            place if isinstance(place, int) else place.line(row),
+            f"{shown(cells[row])} is not a finite number. Write numbers with no units or thousands "
+            "marks, NaN for a missing one, and give decimal= (--decimal) for a decimal comma",
+        )
+    return values
+
+
+def _float(cell: str, decimal: str | None) -> float:
+    """The number in a cell: NaN if it is missing, and infinity if it cannot be read."""
+    if decimal == ",":
+        if "." in cell:
+            return math.inf
+        cell = cell.replace(",", ".")
+    try:
+        return float(cell.replace("−", "-"))
+    except ValueError:
+        return math.nan if cell.strip().lower() in _MISSING else math.inf
