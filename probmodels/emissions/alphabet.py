@@ -28,12 +28,12 @@ class Alphabet:
         self.symbols = symbols
         self._missing = missing
         self._size = len(symbols)
-        self._is_range = all(type(s) is int and s == i for i, s in enumerate(symbols))
+        self._is_range = is_range(symbols)
 
     def rows(self, observations: Run) -> Ints:
         """Each step's number, checked."""
         if isinstance(observations, str):
-            rows = self._character_rows.take(_code_points(observations) + 1, mode="clip")
+            rows = self._text_rows(observations)
         elif isinstance(observations, np.ndarray):
             if observations.ndim == 2 and observations.shape[1] == 1:
                 observations = observations[:, 0]
@@ -53,17 +53,22 @@ class Alphabet:
         plain = type(array) is np.ndarray and array.ndim == 1
         return plain and self._is_range and array.dtype.kind in "biu" and array.dtype != np.uint64
 
+    def _text_rows(self, text: str) -> Ints:
+        if self._size < 128 and text.isascii():
+            return np.frombuffer(text.encode().translate(self._byte_rows), np.int8).astype(np.int64)
+        return self._character_rows.take(_code_points(text), mode="clip")
+
     def _array_rows(self, array: NDArray[Any]) -> Ints:
         data, kind = np.asarray(array), array.dtype.kind
         if array.ndim > 1:
             return np.full(len(array), _UNKNOWN)
         if data.dtype == "U1":
-            rows = self._character_rows.take(data.view(np.uint32) + 1, mode="clip")
+            rows = self._character_rows.take(data.view(np.uint32).astype(np.int64), mode="clip")
         elif kind in "biuf" and self._integer_rows is not None:
-            lowest, table = self._integer_rows
+            origin, table = self._integer_rows
             with np.errstate(invalid="ignore"):
                 whole = data.astype(np.int64, copy=False)
-            rows = table.take(whole - (lowest - 1), mode="clip")
+            rows = table.take(whole - origin, mode="clip")
             if kind in "uf":
                 rows[whole != data] = _UNKNOWN
                 rows[data != data] = self._size
@@ -111,12 +116,16 @@ class Alphabet:
         return _table({ord(s): row for s, row in known if isinstance(s, str) and len(s) == 1}, 0)
 
     @cached_property
+    def _byte_rows(self) -> bytes:
+        return self._character_rows.take(np.arange(256), mode="clip").astype(np.int8).tobytes()
+
+    @cached_property
     def _integer_rows(self) -> tuple[int, Ints] | None:
         rows = {s: row for s, row in self._row_of.items() if isinstance(s, int | float)}
-        whole = {s + 0: row for s, row in rows.items() if isinstance(s, int)}
+        whole = {int(s): row for s, row in rows.items() if isinstance(s, int)}
         if not whole or len(whole) < len(rows) or max(map(abs, whole)) > _WIDEST_TABLE:
             return None
-        return min(whole), _table(whole, min(whole))
+        return min(whole) - 1, _table(whole, min(whole) - 1)
 
     @cached_property
     def array(self) -> NDArray[Any]:
@@ -133,7 +142,10 @@ def as_symbols(symbols: Iterable[Hashable]) -> tuple[Hashable, ...]:
     """Distinct symbols, as plain Python values."""
     if isinstance(symbols, set | frozenset) or not isinstance(symbols, Iterable):
         raise InputTypeError(f"symbols must be a sequence, in column order, not {symbols!r:.40}")
-    names = tuple(map(plain, symbols))
+    names = tuple(symbols)
+    if set(map(type, names)) <= {str, int} and len(set(names)) == len(names):
+        return names  # Training comes this way at every iteration.
+    names = tuple(map(plain, names))
     seen: set[Hashable] = set()
     for index, name in enumerate(names):
         if not isinstance(name, Hashable) or is_missing(name):
@@ -142,6 +154,13 @@ def as_symbols(symbols: Iterable[Hashable]) -> tuple[Hashable, ...]:
             raise InputError(f"symbols[{index}] is {name!r:.40}, which is there twice")
         seen.add(name)
     return names
+
+
+def is_range(symbols: Sequence[Hashable]) -> bool:
+    """Whether the symbols are 0, 1, 2, ..., and so need no names."""
+    return isinstance(symbols, range) or all(
+        type(symbol) is int and symbol == row for row, symbol in enumerate(symbols)
+    )
 
 
 def plain(symbol: Hashable) -> Hashable:
@@ -153,7 +172,7 @@ def symbols_in(observations: Run) -> tuple[Hashable, ...]:
     """The distinct values that are not missing, ordered by type name and then by value."""
     found: Iterable[Any] = observations
     if isinstance(observations, str):
-        found = map(chr, np.flatnonzero(np.bincount(_code_points(observations))))
+        found = map(chr, np.flatnonzero(np.bincount(_code_points(observations))).tolist())
     elif isinstance(observations, np.ndarray):
         flat = np.ma.compressed(observations) if is_masked(observations) else observations.ravel()
         found = (flat if flat.dtype == object else np.unique(flat)).tolist()
@@ -172,16 +191,16 @@ def _whole(value: Hashable) -> Hashable:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _code_points(text: str) -> NDArray[np.integer]:
+def _code_points(text: str) -> Ints:
     if text.isascii():
-        return np.frombuffer(text.encode(), np.uint8)
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        return np.frombuffer(text.encode(), np.uint8).astype(np.int64)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
 
 
-def _table(rows: dict[int, int], lowest: int) -> Ints:
-    """Rows by code - lowest + 1, with an unknown at each end for clipped look-ups to land on."""
-    table = np.full(max(rows, default=lowest) - lowest + 3, _UNKNOWN)
-    table[np.fromiter(rows, np.int64) - (lowest - 1)] = list(rows.values())
+def _table(rows: dict[int, int], origin: int) -> Ints:
+    """Rows by code - origin, ending in an unknown for clipped look-ups to land on."""
+    table = np.full(max(rows, default=origin) - origin + 2, _UNKNOWN)
+    table[np.fromiter(rows, np.int64) - origin] = list(rows.values())
     return table
 
 

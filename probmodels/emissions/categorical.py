@@ -1,27 +1,23 @@
 """One symbol a step, from a finite alphabet."""
 
 import reprlib
-from collections.abc import Hashable, Iterable, Set
+from collections.abc import Callable, Hashable, Iterable, Set
 from functools import cached_property
 from typing import Any, Self, final
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from probmodels.arrays import Floats, Ints, as_probabilities, locked, log, same_array
+from probmodels.arrays import Floats, Ints, locked, log, same_array
 from probmodels.compiled import kernel
-from probmodels.emissions.alphabet import Alphabet, Rows, as_symbols, plain
-from probmodels.emissions.distributions import draw, free_entries, reestimated_rows
+from probmodels.emissions.alphabet import Alphabet, Rows, as_symbols, is_range, plain, symbols_in
+from probmodels.emissions.distributions import as_table, draw, free_entries, reestimated_rows
 from probmodels.emissions.family import Family, brief
 from probmodels.emissions.observations import Run
 from probmodels.emissions.scoring import Tabulated
 from probmodels.errors import InputError
 from probmodels.protocols import Smoother
-
-
-def _probabilities(values: ArrayLike) -> Floats:
-    return as_probabilities(values, "emission probabilities", 2)
 
 
 def _symbols(symbols: Iterable[Hashable] | None) -> tuple[Hashable, ...] | None:
@@ -38,7 +34,7 @@ class Categorical(Family, Tabulated):
     missing step, such as "N" or -1.
     """
 
-    probabilities: Floats = attrs.field(converter=_probabilities, eq=same_array, repr=brief)
+    probabilities: Floats = attrs.field(converter=as_table, eq=same_array, repr=brief)
     symbols: tuple[Hashable, ...] | None = attrs.field(
         default=None, converter=_symbols, repr=reprlib.repr
     )
@@ -47,9 +43,7 @@ class Categorical(Family, Tabulated):
     _per_state = ("probabilities",)
 
     def __attrs_post_init__(self) -> None:
-        states, columns = self.probabilities.shape
-        if not states:
-            raise InputError("emission probabilities must have a row for each state, and have none")
+        columns = self.probabilities.shape[1]
         if self.symbols is not None and len(self.symbols) != columns:
             raise InputError(
                 f"there are {len(self.symbols)} symbols, "
@@ -59,6 +53,31 @@ class Categorical(Family, Tabulated):
             raise InputError(f"missing must be one value, not {self.missing!r:.40}")
         if self.missing is not None and self.missing in (self.symbols or range(columns)):
             raise InputError(f"{self.missing!r} cannot be both a symbol and the missing value")
+
+    @classmethod
+    def draft(cls, observations: Run, states: int, /) -> Self:
+        """Uniform rows over the symbols that occur."""
+        return cls.over()(observations, states)
+
+    @classmethod
+    def over(
+        cls, symbols: Iterable[Hashable] | None = None, *, missing: Hashable = None
+    ) -> Callable[[Run, int], Self]:
+        """For training: these symbols (by default, those that occur) and this missing value."""
+        declared = _symbols(symbols)
+
+        def draft(observations: Run, states: int) -> Self:
+            names = declared or tuple(s for s in symbols_in(observations) if s != missing)
+            if not names:
+                raise InputError("there are no symbols to learn from: every step is missing")
+            uniform = np.full((states, len(names)), 1 / len(names))
+            return cls(uniform, None if is_range(names) else names, missing)
+
+        return draft
+
+    @cached_property
+    def feature_count(self) -> int:
+        return 1
 
     @cached_property
     def _alphabet(self) -> Alphabet:
@@ -84,15 +103,29 @@ class Categorical(Family, Tabulated):
     def prepared(self, observations: Run, /) -> Run:
         return self.rows(observations).view(Rows)
 
+    def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
+        # A few random directions stand in for one axis a symbol, however many there are.
+        symbols = self.probabilities.shape[1]
+        points = rng.standard_normal((symbols + 1, min(symbols, 8)))
+        points[-1] = np.nan
+        return points.take(self.rows(observations), axis=0)
+
     def log_likelihoods(self, observations: Run, /) -> Floats:
         return self.log_table.take(self.rows(observations), axis=0, mode="clip")
 
     def statistics(self, observations: Run, weights: Floats, /) -> Floats:
         """Expected counts, as (states, symbols)."""
+        return self.accumulated(
+            np.zeros(self.probabilities.shape, order="F"), observations, weights
+        )
+
+    def accumulated(self, total: Floats, observations: Run, weights: Floats, /) -> Floats:
+        # In place: with a large alphabet, the table outweighs a piece of the data many times over.
+        if total.shape != self.probabilities.shape:
+            raise InputError(f"counts of shape {total.shape} are not this emission's")
         rows = self.rows(observations)
-        counts = np.zeros((self.probabilities.shape[1] + 1, self.state_count))
-        _add_rows(rows, self._checked_weights(weights, len(rows)), counts)
-        return counts[:-1].T
+        _add_rows(rows, self._checked_weights(weights, len(rows)), total.T)
+        return total
 
     def reestimated(
         self,
@@ -114,5 +147,6 @@ class Categorical(Family, Tabulated):
 def _add_rows(rows: Ints, weights: Floats, counts: Floats) -> None:
     for step in range(len(rows)):
         row = np.uint64(rows[step])
-        for state in range(weights.shape[1]):
-            counts[row, state] += weights[step, state]
+        if rows[step] < len(counts):
+            for state in range(weights.shape[1]):
+                counts[row, state] += weights[step, state]

@@ -1,12 +1,18 @@
 """Tables whose rows are discrete distributions: estimating them and drawing from them."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from probmodels.arrays import Floats, Ints, normalize
+from probmodels.arrays import Floats, Ints, as_probabilities, normalize
 from probmodels.compiled import kernel
-from probmodels.emissions.family import UNVISITED
+from probmodels.emissions.family import UNVISITED, state_rows
 from probmodels.protocols import Smoother
 from probmodels.smoothers import smooth
+
+
+def as_table(values: ArrayLike, name: str = "emission probabilities") -> Floats:
+    """A locked copy of (states, outcomes) probabilities."""
+    return as_probabilities(state_rows(values, name, 2), name)
 
 
 def reestimated_rows(current: Floats, counts: Floats, smoother: Smoother | None) -> Floats:
@@ -18,7 +24,7 @@ def reestimated_rows(current: Floats, counts: Floats, smoother: Smoother | None)
 
 def free_entries(probabilities: Floats) -> int:
     """How many numbers describe the table: each row sums to 1."""
-    return probabilities.size - probabilities.size // probabilities.shape[-1]
+    return len(probabilities) * (len(probabilities[0]) - 1)
 
 
 def draw(probabilities: Floats, rows: Ints, rng: np.random.Generator) -> Ints:

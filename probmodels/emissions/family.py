@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Set
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from probmodels.arrays import Floats, Ints, Value, as_floats, require
+from probmodels.emissions.missing import as_numbers
 from probmodels.emissions.observations import Run
 from probmodels.errors import InputError
 from probmodels.protocols import Smoother
@@ -20,14 +22,22 @@ UNVISITED = 1e-200
 class Family(Value):
     """A built-in emission. It checks its own input and deals with missing values itself."""
 
-    __slots__ = ()
-
     #: The fields that have one row for each state.
     _per_state: ClassVar[tuple[str, ...]]
 
     @property
     def state_count(self) -> int:
         return len(getattr(self, self._per_state[0]))
+
+    @cached_property
+    def feature_count(self) -> int:
+        """How many values make one observation."""
+        return int(getattr(self, self._per_state[0]).size // self.state_count)
+
+    @property
+    def inner(self) -> tuple[Any, ...]:
+        """The emissions that this one is made of."""
+        return ()
 
     @property
     def parameter_names(self) -> frozenset[str]:
@@ -44,9 +54,9 @@ class Family(Value):
     def locations(self) -> Floats:
         """(states, keys): where each state lies, for putting states in a stable order."""
 
-    @abstractmethod
-    def prepared(self, observations: Run, /) -> Run:
+    def prepared(self, observations: Run, /) -> Any:
         """The same observations in the form that is quickest to score again and again."""
+        return as_numbers(observations, self.feature_count)
 
     @abstractmethod
     def log_likelihoods(self, observations: Run, /) -> Floats:
@@ -55,6 +65,10 @@ class Family(Value):
     @abstractmethod
     def statistics(self, observations: Run, weights: Floats, /) -> Any:
         """Additive statistics; ``weights[t, i]`` is the share of step t given to state i."""
+
+    def accumulated(self, total: Any, observations: Run, weights: Floats, /) -> Any:
+        """``total`` plus these observations' statistics. It may be changed in place."""
+        return total + self.statistics(observations, weights)
 
     @abstractmethod
     def reestimated(
@@ -67,8 +81,20 @@ class Family(Value):
         """One observation for each of ``states``."""
 
     def has_latent_parts(self, observations: Run, /) -> bool:
-        """Whether one re-estimation only improves the fit to given weights, and must be repeated."""
+        """Whether re-estimation must be repeated to reach the best fit to given weights."""
         return False
+
+    def seeded(self, observations: Run, labels: Ints, rng: np.random.Generator, /) -> Self:
+        """Ready to be fitted to the labelled steps: any parts within a state are told apart."""
+        return self
+
+    def guarded(self, observations: Run, /) -> Self:
+        """Ready for unlabelled data: no state can gain by shrinking on to a single value."""
+        return self
+
+    def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
+        """(time, any) numbers in which like steps lie close, for clustering. NaN is missing."""
+        return as_numbers(observations)
 
     def reordered(self, order: Ints, /) -> Self:
         """The emission whose state i is this one's state ``order[i]``."""
@@ -104,6 +130,11 @@ def state_rows(values: ArrayLike, name: str, *dimensions: int) -> Floats:
         raise InputError(f"{name} is empty: its shape is {array.shape}")
     require(np.isfinite(array), array, name, "it must be finite")
     return array
+
+
+def for_each_state(row: Floats, states: int) -> Floats:
+    """One row of a parameter, repeated: (states, features), or (states,) for a single feature."""
+    return np.repeat(row, states) if len(row) == 1 else np.tile(row, (states, 1))
 
 
 def brief(array: Floats) -> str:

@@ -10,7 +10,14 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, locked, require, same_array
 from probmodels.compiled import fused_kernel
-from probmodels.emissions.family import UNVISITED, Family, brief, state_rows
+from probmodels.emissions.family import UNVISITED, Family, brief, for_each_state, state_rows
+from probmodels.emissions.floors import (
+    DEFAULT_FLOOR,
+    Floor,
+    as_floor,
+    raised_to_resolution,
+    require_one_each,
+)
 from probmodels.emissions.missing import as_numbers, refuse_first
 from probmodels.emissions.moments import BLOCK, Moments, load_block
 from probmodels.emissions.observations import Run
@@ -31,13 +38,6 @@ def _variances(values: ArrayLike) -> Floats:
     return locked(variances)
 
 
-def as_floor(floor: float) -> float:
-    """A checked ``variance_floor``."""
-    if not isinstance(floor, int | float | np.floating) or not 0 < floor <= 1:
-        raise InputError(f"variance_floor is a share of the data's variance, not {floor!r}")
-    return float(floor)
-
-
 def refuse_infinite(values: Floats) -> None:
     """Raise an error that names the first infinite observation."""
     refuse_first(np.isfinite(values), values, "a finite number")
@@ -49,12 +49,14 @@ class Gaussian(Family):
     """``means`` and ``variances`` are both (states,), or both (states, features).
 
     Training takes no variance below ``variance_floor`` times that feature's variance over all the
-    data, so the floor follows the data's units.
+    data, so the floor follows the data's units. It is one share, or one for each feature.
     """
 
     means: Floats = attrs.field(converter=_means, eq=same_array, repr=brief)
     variances: Floats = attrs.field(converter=_variances, eq=same_array, repr=brief)
-    variance_floor: float = attrs.field(default=1e-9, converter=as_floor, repr=False, kw_only=True)
+    variance_floor: Floor = attrs.field(
+        default=DEFAULT_FLOOR, converter=as_floor, repr=False, kw_only=True
+    )
 
     _per_state = ("means", "variances")
 
@@ -63,10 +65,16 @@ class Gaussian(Family):
             raise InputError(
                 f"means have shape {self.means.shape}, but variances have {self.variances.shape}"
             )
+        require_one_each(self.variance_floor, self.feature_count)
 
-    @cached_property
-    def feature_count(self) -> int:
-        return self.means.size // len(self.means)
+    @classmethod
+    def draft(cls, observations: Run, states: int, /) -> Self:
+        """Every state at the mean and variance of all the observations."""
+        values = as_numbers(observations)
+        whole = diagonal_moments(values, np.ones((len(values), 1)))
+        variances = whole.pooled_variances()
+        variances[variances == 0] = 1.0
+        return cls(for_each_state(whole.means[0], states), for_each_state(variances, states))
 
     @cached_property
     def _terms(self) -> Floats:
@@ -83,8 +91,9 @@ class Gaussian(Family):
     def locations(self) -> Floats:
         return self.means.reshape(self.state_count, -1)
 
-    def prepared(self, observations: Run, /) -> Floats:
-        return as_numbers(observations, self.feature_count)
+    def guarded(self, observations: Run, /) -> Self:
+        floor = raised_to_resolution(self.variance_floor, self.prepared(observations))
+        return self._with(variance_floor=floor)
 
     def log_likelihoods(self, observations: Run, /) -> Floats:
         values = as_numbers(observations, self.feature_count)
@@ -116,7 +125,7 @@ class Gaussian(Family):
             means = np.where(visited, statistics.means, means)
         if "variances" not in frozen:
             spreads = statistics.scatter_about(means) / np.where(visited, statistics.weights, 1.0)
-            floors = self.variance_floor * statistics.pooled_variances()
+            floors = statistics.pooled_variances() * self.variance_floor
             # A constant feature has no scale: one variance for all keeps it from favouring a state.
             floors = np.where(floors > 0, floors, variances.min(axis=0))
             # Raising a variance that starts below the floor could lower the likelihood.
@@ -199,9 +208,9 @@ def _add_moments(values: Floats, weights: Floats, scratch: Floats, sums: Floats)
             for feature in range(features):
                 weight = total = 0.0
                 for step in range(steps):
-                    value, share = scratch[feature, step], shares[step]
-                    weight += share if value == value else 0.0
-                    total += share * value if value == value else 0.0
+                    value = scratch[feature, step]
+                    weight += shares[step] * (value == value)
+                    total += shares[step] * (value if value == value else 0.0)
                 if not weight > UNVISITED:
                     continue
                 mean = total / weight

@@ -15,7 +15,7 @@ _MARKERS = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 
 def is_missing(value: object) -> bool:
     """Whether one step is missing. A vector is when all of its features are."""
-    if isinstance(value, float | np.floating):
+    if isinstance(value, (float, np.floating)):
         return bool(value != value)
     if type(value).__name__ in _MARKERS:  # By name, so that pandas need not be imported.
         return True
@@ -41,12 +41,12 @@ def without_missing(observations: Run) -> tuple[Run, Bools | None]:
     absent = _absent_entries(observations)
     if absent is None or not absent.any():
         return np.asarray(observations), None
-    present = ~absent.reshape(len(absent), -1).all(axis=1)
+    present = np.logical_not(absent.reshape(len(absent), -1).all(axis=1))
     kept, holes = np.asarray(observations)[present], absent[present]
     if holes.any():
         numeric = kept.dtype.kind in "biuf"
-        kept = kept.astype(np.float64 if numeric else object)
-        kept[holes] = np.nan if numeric else None
+        filler = np.array(np.nan if numeric else None)
+        kept = np.where(holes, filler, kept)
     return kept, present
 
 
@@ -71,6 +71,8 @@ def as_numbers(observations: Run, features: int | None = None) -> Floats:
         array = np.asarray(observations)
     except ValueError:  # Ragged, perhaps because a missing step stands among vectors.
         array = _step_by_step(observations, features)
+    if array.dtype.kind == "O" and set(map(type, array.flat)) <= {float, int, type(None)}:
+        array = array.astype(np.float64)
     if array.dtype.kind not in "biuf" or not 0 < array.ndim < 3:
         array = _step_by_step(observations, features)
     elif is_masked(observations):

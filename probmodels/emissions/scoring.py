@@ -75,6 +75,15 @@ def statistics(emission: Trainable[Any, Any], observations: Run, weights: Floats
     return found
 
 
+def accumulated(
+    emission: Trainable[Any, Any], total: Any, observations: Run, weights: Floats
+) -> Any:
+    """A running ``total`` (None at first, and perhaps changed in place) plus a further piece."""
+    if total is not None and isinstance(emission, Family):
+        return emission.accumulated(total, observations, weights)
+    return added(total, statistics(emission, observations, weights))
+
+
 def added(first: Any, second: Any) -> Any:
     """The sum of two results of ``statistics``."""
     return second if first is None else first if second is None else first + second

@@ -1,0 +1,226 @@
+"""Whole numbers of events: Poisson counts, and multinomial counts of a known total."""
+
+import math
+from collections.abc import Set
+from functools import cached_property
+from typing import Self, final
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from probmodels.arrays import Bools, Floats, Ints, locked, log, normalize, require, same_array
+from probmodels.compiled import fused_kernel
+from probmodels.emissions.distributions import as_table, free_entries, reestimated_rows
+from probmodels.emissions.family import UNVISITED, Family, brief, for_each_state, state_rows
+from probmodels.emissions.missing import as_numbers, refuse_first
+from probmodels.emissions.observations import Run
+from probmodels.errors import InputError
+from probmodels.protocols import Smoother
+
+_LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
+_LARGEST = 2.0**53
+
+
+def _rates(values: ArrayLike) -> Floats:
+    rates = state_rows(values, "rates", 1, 2)
+    require(rates >= 0, rates, "rates", "a rate cannot be negative")
+    return locked(rates)
+
+
+def _trials(trials: int | None) -> int | None:
+    if trials is not None and (not isinstance(trials, int | np.integer) or trials < 0):
+        raise InputError(f"trials must be a whole number, 0 or more, not {trials!r}")
+    return None if trials is None else int(trials)
+
+
+@final
+@attrs.frozen(slots=False, unsafe_hash=False)
+class Poisson(Family):
+    """``rates`` is (states,), or (states, features) for several independent counts a step."""
+
+    rates: Floats = attrs.field(converter=_rates, eq=same_array, repr=brief)
+
+    _per_state = ("rates",)
+
+    @classmethod
+    def draft(cls, observations: Run, states: int, /) -> Self:
+        """Every state at the mean of all the observations."""
+        counts = as_numbers(observations)
+        one = cls(for_each_state(np.ones(counts.shape[1]), 1))
+        whole = one.reestimated(one.statistics(counts, np.ones((len(counts), 1))))
+        return cls(for_each_state(whole.locations[0], states))
+
+    @cached_property
+    def _terms(self) -> Floats:
+        return np.array([log(self.locations), self.locations], order="C")
+
+    @property
+    def free_parameters(self) -> int:
+        return self.rates.size
+
+    @property
+    def locations(self) -> Floats:
+        return self.rates.reshape(self.state_count, -1)
+
+    def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
+        counts: Floats = self.prepared(observations)
+        return np.sqrt(np.abs(counts))  # Roots spread alike at every rate.
+
+    def log_likelihoods(self, observations: Run, /) -> Floats:
+        return _scores(self.prepared(observations), self._terms, given_total=False)
+
+    @np.errstate(under="ignore")
+    def statistics(self, observations: Run, weights: Floats, /) -> Floats:
+        """Weighted events and weighted steps, as (2, states, features)."""
+        counts = self.prepared(observations)
+        weights = self._checked_weights(weights, len(counts))
+        present = _present(counts)
+        return np.array([weights.T @ np.where(present, counts, 0.0), weights.T @ (present * 1.0)])
+
+    @np.errstate(under="ignore")
+    def reestimated(
+        self,
+        statistics: Floats,
+        /,
+        smoother: Smoother | None = None,
+        frozen: Set[str] = frozenset(),
+    ) -> Self:
+        if "rates" in frozen:
+            return self
+        events, steps = statistics
+        rates = np.divide(events, steps, out=self.locations.copy(), where=steps > UNVISITED)
+        return self._with(rates=rates.reshape(self.rates.shape))
+
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> Ints:
+        return np.asarray(rng.poisson(self.rates[self._checked_states(states)]), np.int64)
+
+
+@final
+@attrs.frozen(slots=False, unsafe_hash=False)
+class Multinomial(Family):
+    """Each step counts how often each category came up; ``probabilities`` is (states, categories).
+
+    Totals may differ from step to step. ``trials`` is the total that ``sample`` draws. A step with
+    some counts missing is scored on how the rest divide among their own categories.
+    """
+
+    probabilities: Floats = attrs.field(converter=as_table, eq=same_array, repr=brief)
+    trials: int | None = attrs.field(default=None, converter=_trials)
+
+    _per_state = ("probabilities",)
+
+    @classmethod
+    def draft(cls, observations: Run, states: int, /) -> Self:
+        """Uniform rows, with ``trials`` set if every complete step has the same total."""
+        counts = as_numbers(observations)
+        totals = np.unique(counts[_present(counts).all(axis=1)].sum(axis=1))
+        trials = int(totals[0]) if len(totals) == 1 else None
+        return cls(normalize(np.ones((states, counts.shape[1]))), trials)
+
+    @cached_property
+    def _terms(self) -> Floats:
+        logs = log(self.probabilities)
+        return np.array([logs, np.zeros(logs.shape)], order="C")
+
+    @property
+    def free_parameters(self) -> int:
+        return free_entries(self.probabilities)
+
+    @property
+    def locations(self) -> Floats:
+        return -self.probabilities
+
+    def has_latent_parts(self, observations: Run, /) -> bool:
+        return bool(np.isnan(self.prepared(observations)).any())
+
+    def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
+        return np.sqrt(normalize(np.abs(self.prepared(observations))))
+
+    def log_likelihoods(self, observations: Run, /) -> Floats:
+        counts = self.prepared(observations)
+        scores = _scores(counts, self._terms, given_total=True)
+        if (gaps := np.isnan(counts)).any():
+            steps = gaps.any(axis=1)
+            totals, shares = self._observed_parts(counts[steps])
+            scores[steps] -= totals * np.log(shares)
+        return scores
+
+    @np.errstate(under="ignore")
+    def statistics(self, observations: Run, weights: Floats, /) -> Floats:
+        """Expected counts, as (states, categories)."""
+        counts: Floats = self.prepared(observations)
+        weights = self._checked_weights(weights, len(counts))
+        if (present := _present(counts)).all():
+            return weights.T @ counts
+        # For every count seen, a state expects unseen ones in proportion to their probability.
+        totals, shares = self._observed_parts(counts)
+        unseen = (weights * totals / shares).T @ (1.0 - present) * self.probabilities
+        expected: Floats = weights.T @ np.where(present, counts, 0.0) + unseen
+        return expected
+
+    def _observed_parts(self, counts: Floats) -> tuple[Floats, Floats]:
+        """Each step's total, and each state's probability of that step's observed categories."""
+        shares = ~np.isnan(counts) @ self.probabilities.T
+        return np.nansum(counts, axis=1, keepdims=True), np.where(shares > 0, shares, 1.0)
+
+    def reestimated(
+        self,
+        statistics: Floats,
+        /,
+        smoother: Smoother | None = None,
+        frozen: Set[str] = frozenset(),
+    ) -> Self:
+        if "probabilities" in frozen:
+            return self
+        return self._with(probabilities=reestimated_rows(self.probabilities, statistics, smoother))
+
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> Ints:
+        if self.trials is None:
+            raise InputError("sampling needs a total a step: Multinomial(probabilities, trials=n)")
+        return rng.multinomial(self.trials, self.probabilities[self._checked_states(states)])
+
+
+def _present(counts: Floats) -> Bools:
+    """Which entries are present. Those must be counts."""
+    valid: Bools = (counts >= 0) & (counts <= _LARGEST) & (np.floor(counts) == counts)
+    if not valid.all():
+        refuse_first(valid, counts, "a count: a whole number, 0 or more")
+    return valid
+
+
+def _scores(counts: Floats, terms: Floats, given_total: bool) -> Floats:
+    scores = np.empty((len(counts), terms.shape[1]))
+    if not _score(counts, terms, _LOG_FACTORIALS, given_total, scores):
+        _present(counts)
+    return scores
+
+
+def _log_factorial(count: float, table: Floats) -> float:
+    return float(table[np.uint64(count)]) if count < len(table) else math.lgamma(count + 1)
+
+
+@fused_kernel
+def _score(counts: Floats, terms: Floats, table: Floats, given_total: bool, scores: Floats) -> bool:
+    """Sums count x terms[0] - terms[1] - log(count!) over features. False if one is no count."""
+    for step in range(len(counts)):
+        total = shared = 0.0
+        for feature in range(counts.shape[1]):
+            count = counts[step, feature]
+            if count == count:
+                if not (0 <= count <= _LARGEST and count == np.floor(count)):
+                    return False
+                total += count
+                shared -= _log_factorial(count, table)
+        if given_total:
+            shared += _log_factorial(total, table)
+        for state in range(scores.shape[1]):
+            score = shared
+            for feature in range(counts.shape[1]):
+                count, log_rate = counts[step, feature], terms[0, state, feature]
+                rate = terms[1, state, feature]
+                # Selected, not multiplied: 0 x log 0 is 0 here, and NaN compares false.
+                gain = count * log_rate
+                score += (gain if count > 0 else 0.0) - rate * (count >= 0)
+            scores[step, state] = score
+    return True

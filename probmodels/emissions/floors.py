@@ -1,0 +1,44 @@
+"""Variance floors, as shares of each feature's variance over all the data."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from probmodels.arrays import Floats, as_floats, require
+from probmodels.errors import InputError
+
+Floor: TypeAlias = float | tuple[float, ...]
+
+DEFAULT_FLOOR = 1e-9
+_COARSEST = 0.05  # A few far-apart values are levels, and not the steps of a coarse instrument.
+
+
+def as_floor(floor: ArrayLike) -> Floor:
+    """A checked ``variance_floor``."""
+    shares = as_floats(floor, "variance_floor", 0, 1)
+    valid = np.asarray((shares > 0) & (shares <= 1))
+    require(valid, shares, "variance_floor", "it is a share of the data's variance, above 0")
+    return tuple(shares.tolist()) if shares.ndim else float(shares)
+
+
+def require_one_each(floor: Floor, features: int) -> None:
+    """Refuse floors that do not match the features."""
+    if isinstance(floor, tuple) and len(floor) != features:
+        raise InputError(f"variance_floor has {len(floor)} values, for {features} features")
+
+
+def raised_to_resolution(floor: Floor, values: Floats) -> Floor:
+    """A floor at which a state gains nothing by shrinking on to one value.
+
+    At that floor, the peak density times the usual gap between neighbouring values is 1.
+    """
+    return as_floor(np.maximum(floor, [_resolution(column) for column in values.T]))
+
+
+def _resolution(column: Floats) -> float:
+    column = column[np.isfinite(column)]
+    gaps = np.diff(np.unique(column))
+    if not len(gaps) or not (spread := column.std()):
+        return 0.0
+    return min(float(np.median(gaps) / spread) ** 2 / (2 * np.pi), _COARSEST)

@@ -1,0 +1,171 @@
+"""Each state chooses among several components, as in a Gaussian mixture."""
+
+import math
+from collections.abc import Callable, Set
+from functools import cached_property
+from typing import Any, Self, final
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from probmodels.arrays import Floats, Ints, log, same_array
+from probmodels.compiled import kernel
+from probmodels.emissions import composite, estimation, scoring
+from probmodels.emissions.clustering import clustered, standardized
+from probmodels.emissions.composite import PartStatistics
+from probmodels.emissions.distributions import as_table, draw, free_entries, reestimated_rows
+from probmodels.emissions.family import Family, brief
+from probmodels.emissions.observations import Run
+from probmodels.errors import InputError
+from probmodels.protocols import Emission, Smoother
+
+
+def _weights(values: ArrayLike) -> Floats:
+    return as_table(values, "mixture weights")
+
+
+@final
+@attrs.frozen(slots=False, unsafe_hash=False)
+class Mixture(Family):
+    """``weights[i, k]`` is the chance that state i uses its component k.
+
+    ``components`` is any one emission with a state for every component: state 0's come first, then
+    state 1's, and so on.
+    """
+
+    weights: Floats = attrs.field(converter=_weights, eq=same_array, repr=brief)
+    components: Emission[Any] = attrs.field(converter=composite.as_emission)
+
+    _per_state = ("weights",)
+
+    def __attrs_post_init__(self) -> None:
+        found = getattr(self.components, "state_count", self.weights.size)
+        if found != self.weights.size:
+            raise InputError(
+                f"mixture weights of shape {self.weights.shape} need "
+                f"{self.weights.size} components, but there are {found}"
+            )
+
+    @classmethod
+    def of(cls, emission: estimation.Blueprint, components: int) -> Callable[[Run, int], Self]:
+        """For training: ``Mixture.of(Gaussian, 3)`` gives each state three Gaussians."""
+        if not isinstance(components, int | np.integer) or components < 1:
+            raise InputError(f"components must be a whole number, 1 or more, not {components!r}")
+
+        def draft(observations: Run, states: int) -> Self:
+            inner = estimation.drafted(emission, observations, states * components)
+            return cls(np.full((states, components), 1 / components), inner)
+
+        return draft
+
+    @property
+    def inner(self) -> tuple[Any]:
+        return (self.components,)
+
+    @cached_property
+    def feature_count(self) -> int:
+        return getattr(self.components, "feature_count", 1)
+
+    @property
+    def parameter_names(self) -> frozenset[str]:
+        return composite.parameter_names(self.components) | {"weights"}
+
+    @property
+    def free_parameters(self) -> int:
+        return free_entries(self.weights) + composite.free_parameters(self.components)
+
+    @property
+    def locations(self) -> Floats:
+        places = self.inner[0].locations.reshape(*self.weights.shape, -1)
+        return np.asarray((self.weights[:, :, None] * places).sum(axis=1))
+
+    def reordered(self, order: Ints, /) -> Self:
+        rows = np.arange(self.weights.size).reshape(self.weights.shape)[order].ravel()
+        return type(self)(self.weights[order], self.inner[0].reordered(rows))
+
+    def prepared(self, observations: Run, /) -> Run:
+        return scoring.prepared(self.components, observations)
+
+    def has_latent_parts(self, observations: Run, /) -> bool:
+        return True
+
+    def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
+        return estimation.coordinates(self.components, observations, rng)
+
+    def seeded(self, observations: Run, labels: Ints, rng: np.random.Generator, /) -> Self:
+        points, each = standardized(self.coordinates(observations, rng)), self.weights.shape[1]
+        chosen = labels * each
+        for state in range(self.state_count):
+            if len(steps := np.flatnonzero(labels == state)):
+                chosen[steps] += clustered(points[steps], each, rng)
+        inner = estimation.guarded(self.components, observations)
+        inner = estimation.started(inner, observations, chosen, self.weights.size, rng)
+        return self._with(components=inner)
+
+    def log_likelihoods(self, observations: Run, /) -> Floats:
+        return self._mixed(observations)[0]
+
+    def _mixed(self, observations: Run) -> tuple[Floats, Floats]:
+        """The states' scores, and each component's share of its state: (time, states, k)."""
+        shares = scoring.log_scores(self.components, observations, self.weights.size)
+        shares = shares.reshape(len(shares), *self.weights.shape)
+        scores = np.empty(shares.shape[:2])
+        _mix(log(self.weights), shares, scores)
+        return scores, shares
+
+    @np.errstate(under="ignore")
+    def statistics(self, observations: Run, weights: Floats, /) -> PartStatistics:
+        scoring.require_trainable(self.components)
+        shares = self._mixed(observations)[1]
+        counts = np.zeros(self.weights.shape)
+        _weigh(self._checked_weights(weights, len(shares)), shares, counts)
+        shares = shares.reshape(len(shares), self.weights.size)
+        return PartStatistics((counts, scoring.statistics(self.inner[0], observations, shares)))
+
+    def reestimated(
+        self,
+        statistics: PartStatistics,
+        /,
+        smoother: Smoother | None = None,
+        frozen: Set[str] = frozenset(),
+    ) -> Self:
+        counts, inner = statistics.parts
+        weights = self.weights
+        if "weights" not in frozen:
+            weights = reestimated_rows(weights, counts, smoother)
+        return type(self)(weights, scoring.reestimated(self.inner[0], inner, smoother, frozen))
+
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[Any]:
+        states = self._checked_states(states)
+        chosen = states * self.weights.shape[1] + draw(self.weights, states, rng)
+        return composite.sample(self.components, chosen, rng)
+
+
+@kernel
+def _mix(log_weights: Floats, shares: Floats, scores: Floats) -> None:
+    """``shares`` comes in holding the components' scores."""
+    for step in range(len(scores)):
+        for state in range(scores.shape[1]):
+            row = shares[step, state]
+            peak = -np.inf
+            for component in range(len(row)):
+                row[component] += log_weights[state, component]
+                peak = max(peak, row[component])
+            origin, total = peak if peak > -np.inf else 0.0, 0.0
+            for component in range(len(row)):
+                row[component] = math.exp(row[component] - origin)
+                total += row[component]
+            scale = 1 / max(total, 1.0)
+            for component in range(len(row)):
+                row[component] *= scale
+            scores[step, state] = peak + math.log(max(total, 1.0))
+
+
+@kernel
+def _weigh(weights: Floats, shares: Floats, counts: Floats) -> None:
+    for step in range(len(weights)):
+        for state in range(weights.shape[1]):
+            for component in range(counts.shape[1]):
+                shares[step, state, component] *= weights[step, state]
+                counts[state, component] += shares[step, state, component]
