@@ -8,7 +8,7 @@ from typing import NamedTuple
 from probmodels.errors import FileFormatError
 from probmodels.files.fields import Rows
 from probmodels.files.source import shown
-from probmodels.files.table import TOP_ROWS, Column, Table, folded, is_name, listed
+from probmodels.files.table import TOP_ROWS, Column, Table, commonest, folded, is_name, listed
 
 # The first name of each list wins over the others.
 TEXT_NAMES = (
@@ -43,10 +43,21 @@ def find_layout(
         cells, below = table.top.cells(row), table.top[row + 1 : row + _SAMPLE_ROWS]
         sample = below if len(below) else table.top
         layout = Layout(row, True, *_choose(table, cells, sample, text, label))
-        if header or names or _is_header(table, layout, below):
+        if names or (header and row == 0) or _is_header(table, layout, below, stated=bool(header)):
             return layout
-    unnamed = [""] * int(table.top.widths[table.first_full_row()])
-    return Layout(0, False, *_choose(table, unnamed, table.top[:_SAMPLE_ROWS], text, label))
+        if header:
+            return Layout(0, True, *_choose(table, table.top.cells(0), sample, text, label))
+    full, sample = table.first_full_row(), table.top[:_SAMPLE_ROWS]
+    layout = Layout(
+        0, False, *_choose(table, [""] * int(table.top.widths[full]), sample, text, label)
+    )
+    if header is None and full > 0:
+        first, *others = sample.column(layout.label)
+        if first not in others and not sample.column(layout.text)[0].strip():
+            raise table.text.error(
+                table.top.line(0), "this looks like a title, but no header follows. Remove it"
+            )
+    return layout
 
 
 def named_like(names: Sequence[str], usual: Sequence[str]) -> list[int]:
@@ -71,7 +82,7 @@ def _likely_header(table: Table) -> int:
 def _choose(
     table: Table, names: list[str], sample: Rows, text: Column | None, label: Column | None
 ) -> tuple[int, int]:
-    if len(names) < 2:
+    if len(names) < 2 or commonest(table.top.widths[-_SAMPLE_ROWS:]) < 2:
         raise FileFormatError(
             f"{table.text.name} has one column, so no labels. If they are in a file of their own, "
             "give it as labels= (--labels); if not, give separator= (--separator)"
@@ -97,11 +108,12 @@ def _choose(
 
 
 def _richest(sample: Rows, places: list[int]) -> list[int]:
-    """The column with far more letters in its distinct values than any other has."""
-    letters = {
-        place: sum(len(_LETTER.findall(cell, 0, 200)) for cell in set(sample.column(place)))
-        for place in places
-    }
+    """The column with far more letters than any other, where repeated values count for little."""
+    letters = {}
+    for place in places:
+        values = set(sample.column(place))
+        variety = (len(values) / len(sample)) ** 2
+        letters[place] = variety * sum(len(_LETTER.findall(cell, 0, 200)) for cell in values)
     most = max(letters.values())
     share = 1 if len(places) == 2 else 3
     return [place for place in places if letters[place] * share >= most > 0]
@@ -119,7 +131,7 @@ def _repeating(sample: Rows, places: list[int]) -> list[int]:
     return found
 
 
-def _is_header(table: Table, layout: Layout, below: Rows) -> bool:
+def _is_header(table: Table, layout: Layout, below: Rows, *, stated: bool) -> bool:
     cells = table.top.cells(layout.first_row)
     text, label = cells[layout.text].strip(), cells[layout.label].strip()
     texts = below.column(layout.text)
@@ -130,14 +142,14 @@ def _is_header(table: Table, layout: Layout, below: Rows) -> bool:
     )
     # Rows that have a label in common with those below are data, and may not pass for titles.
     above = table.top[: layout.first_row + 1].column(layout.label)
-    if any(folded(cell) in counts for cell in above if cell.strip()):
+    if any(folded(cell) in counts for cell in above if cell.strip()) or above[-1] in above[:-1]:
         return False
     known = bool(named_like([text], TEXT_NAMES)) + bool(named_like([label], LABEL_NAMES))
     named = bool(_NAME.fullmatch(text) and _NAME.fullmatch(label))
     words_over_numbers = bool(counts and _LETTER.search(label)) and not any(
         map(_LETTER.search, counts)
     )
-    if known == 2 or (known and named) or words_over_numbers:
+    if stated or known == 2 or (known and named) or words_over_numbers:
         return True
     # Every label below recurs, so one that does not is odd.
     odd = bool(counts) and min(counts.values()) > 1

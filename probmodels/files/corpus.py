@@ -35,10 +35,10 @@ class Corpus:
         empty = True
         for batch in self._read():
             if batch[0]:
-                empty = False
+                empty = empty and not any(map(str.strip, batch[0]))
                 yield batch
         if empty:
-            raise FileFormatError(f"{self.name} holds no labelled texts")
+            raise FileFormatError(f"{self.name} holds no labelled texts, or only empty ones")
 
     def streams(self) -> tuple[Iterator[str], Iterator[str]]:
         """Texts and labels from one pass, for ``NaiveBayes.train(*corpus.streams())``.
@@ -98,6 +98,7 @@ class Labels:
         if not label:
             raise FileFormatError(f"{place}: the label is missing")
         form = unicodedata.normalize("NFKC", label)
+        label = form if form.isascii() else label  # Full-width letters, no-break spaces.
         outline = form.casefold().strip('"').rstrip(".") or form
         first, first_place = self._first_seen.setdefault(outline, (label, place))
         if unicodedata.normalize("NFKC", first) != form:

@@ -57,6 +57,8 @@ def _from_files(files: list[Path], encoding: str) -> Iterator[Batch]:
         with open_text(file, encoding) as text:
             if _LABELLED_LINES.fullmatch(text.head, 0, text.head.find("\n", 20_000) + 1 or 1 << 30):
                 raise _not_one_label(file)
+            if not text.head.strip():
+                raise FileFormatError(f"{file} is empty, so the label {shown(label)} has no texts")
             for _, lines in text.line_batches():
                 texts = list(filter(str.strip, lines))
                 yield texts, [label] * len(texts)
@@ -73,7 +75,9 @@ def _documents(folders: list[Path], encoding: str) -> Iterator[tuple[str, str]]:
     labels = Labels()
     for folder in folders:
         label = labels.one(folder.name, str(folder))
-        for file in _files_under(folder):
+        if not (files := list(_files_under(folder))):
+            raise FileFormatError(f"{folder} is empty, so the label {shown(label)} has no texts")
+        for file in files:
             yield _document(file, encoding), label
 
 

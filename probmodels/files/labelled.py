@@ -47,12 +47,9 @@ def read_column(
         )
     with open_text(source, encoding) as text:
         table = Table(text, separator)
-        if is_name(column):
-            first, header = table.row_naming([str(column)]), True
-        else:
-            first = table.first_full_row() if header else 0
+        first = table.row_naming([str(column)]) if is_name(column) else 0
         place = table.position(column, table.top.cells(first))
-        for rows in table.body(first, header=bool(header)):
+        for rows in table.body(first, header=bool(header) or is_name(column)):
             yield from rows.column(place)
 
 

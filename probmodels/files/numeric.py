@@ -30,6 +30,7 @@ _MEANT_AS_NUMBER = re.compile(
 _SURELY_DECIMAL_COMMA = re.compile(r"[-+−]?(?:\d+,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}),\d+)(?:[eE].*)?")
 _PLAIN = r"(?:[-+−]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan?|inf)"
 _SPACED_NUMBERS = re.compile(rf"{_PLAIN}[ \t]* [ \t]*{_PLAIN}(?:\s|$)", re.IGNORECASE)
+_TYPOGRAPHIC = str.maketrans("−－．", "--.")
 _TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum|mean|average):?\s*", re.IGNORECASE)
 
 
@@ -78,12 +79,12 @@ def _pieces(
     if not wanted and (series := _series_on_one_line(text, decimal)) is not None:
         yield series
         return
-    last_line = text.head.rstrip().rpartition("\n")[2].strip()
-    if separator == " " or (
-        separator is None and _SPACED_NUMBERS.match(last_line) and not {*",;"} & {*last_line}
-    ):
+    lines = [line.strip() for line in text.head.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]]
+    lines = [line for line in lines if line][-5:]
+    spaced = any(map(_SPACED_NUMBERS.match, lines)) and not {*",;"} & {*lines[-1]}
+    if separator == " " or (separator is None and spaced):
         text, separator = Text(text.name, map(_tabs_for_spaces, text.blocks)), "\t"
-    elif decimal == "," and separator is None and "\t" not in last_line:
+    elif decimal == "," and separator is None and "\t" not in text.head:
         separator = ";"
     table = Table(text, separator)
     first, header, places = _layout(table, wanted)
@@ -91,7 +92,15 @@ def _pieces(
     cells = [cell.strip() for place in places for cell in sample.column(place)]
     if decimal is None and not any("." in cell for cell in cells):
         decimal = "," if any(map(_SURELY_DECIMAL_COMMA.fullmatch, cells)) else "."
+    others = set() if wanted else set(range(table.top.widths[first])) - set(places)
+    idle = [place for place in sorted(others) if _only_missing(sample.column(place))]
     for rows in _steps(table, first, header):
+        for place in idle:
+            if any(map(_MEANT_AS_NUMBER.fullmatch, map(str.strip, set(rows.column(place))))):
+                raise FileFormatError(
+                    f"{text.name}: column {place + 1} starts empty and has numbers further down. "
+                    "Say which columns to read with columns= (--column)"
+                )
         values = [_floats(text, rows.column(place), decimal, rows) for place in places]
         yield values[0] if len(values) == 1 else np.column_stack(values)
 
@@ -141,11 +150,7 @@ def _layout(table: Table, wanted: list[Column]) -> tuple[int, bool, list[int]]:
     if wanted:
         return first, header, [table.position(column, cells) for column in wanted]
     below = top[first + header : first + _SAMPLE_ROWS]
-    places = [
-        place
-        for place, name in enumerate(cells[:width])
-        if numeric[place] or (header and name.strip() and _only_missing(below.column(place)))
-    ]
+    places = np.flatnonzero(numeric[: len(cells)]).tolist()
     measured = [p for p in places if not (header and _is_counter(cells[p], below.column(p)))]
     return first, header, measured or places[-1:]
 
@@ -156,11 +161,11 @@ def _first_row(top: Rows, numeric: Sequence[int], first_number: int) -> tuple[in
     for row in range(min(first_number, TOP_ROWS)):
         cells = top.cells(row)
         names = [cells[place] if place < len(cells) else "" for place in numeric]
-        if len(cells) <= numeric[-1] or cells[0].startswith("# ") or _only_missing(names[-1:]):
+        if len(cells) <= numeric[-1] or cells[0].startswith("# ") or _only_missing(names):
             continue
         # Below a header, only a gap shows that it was a title. Otherwise this is faulty data.
         gap = row > 0 and top.line(row) > top.line(row - 1) + 1
-        if header is None or gap or not all(map(str.strip, top.cells(header)[1 : numeric[-1]])):
+        if header is None or gap or not all(map(str.strip, top.cells(header)[1 : numeric[-1] + 1])):
             header = row
     if header is not None:
         return header, True
@@ -169,7 +174,6 @@ def _first_row(top: Rows, numeric: Sequence[int], first_number: int) -> tuple[in
 
 
 def _only_missing(cells: list[str]) -> bool:
-    """Whether these are all missing values, one at least being spelt out or all being blank."""
     return all(cell.strip().lower() in _MISSING for cell in cells)
 
 
@@ -226,6 +230,6 @@ def _float(cell: str, decimal: str | None) -> float:
             return math.inf
         cell = cell.replace(",", ".")
     try:
-        return float(cell.replace("−", "-"))
+        return float(cell.translate(_TYPOGRAPHIC))
     except ValueError:
         return math.nan if cell.strip().lower() in _MISSING else math.inf
