@@ -1,5 +1,6 @@
 """Readers for the files that people bring, and the model file."""
 
+from probmodels.files.atomic import write_atomically
 from probmodels.files.choose import read_corpus
 from probmodels.files.conllu import read_conllu
 from probmodels.files.corpus import Corpus
@@ -12,13 +13,19 @@ from probmodels.files.labelled import (
     read_parallel,
     read_table,
 )
+from probmodels.files.model_file import load, save
 from probmodels.files.numeric import read_numbers, stream_numbers
+from probmodels.files.registry import load_entry_points, register
 from probmodels.files.source import Source, read_line_batches, read_lines
+from probmodels.files.values import MissingPluginError
 
 __all__ = [
     "Corpus",
     "FastaRecord",
+    "MissingPluginError",
     "Source",
+    "load",
+    "load_entry_points",
     "read_column",
     "read_conllu",
     "read_corpus",
@@ -31,5 +38,8 @@ __all__ = [
     "read_numbers",
     "read_parallel",
     "read_table",
+    "register",
+    "save",
     "stream_numbers",
+    "write_atomically",
 ]

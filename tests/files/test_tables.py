@@ -140,7 +140,7 @@ def test_labels_that_differ_in_space_or_unicode_form_are_one(write):
 def test_data_that_resembles_a_header_is_kept(write):
     pairs = [("so so", "economy class"), ("bad review", "economy class"), ("a b c", "first class")]
     assert list(read_table(write(written(pairs)))) == pairs
-    assert list(read_table(write(written(pairs[1:] * 2)))) == pairs[1:] * 2
+    assert list(read_table(write(written(pairs[1::-1])))) == pairs[1::-1]
 
 
 @pytest.mark.parametrize(
