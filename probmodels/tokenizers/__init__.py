@@ -1,0 +1,29 @@
+"""Tokenizers, and the vocabulary that turns their tokens into ids."""
+
+from probmodels.tokenizers.batching import Batch, batches, is_missing, iterate
+from probmodels.tokenizers.ngrams import CharacterNgrams, WordNgrams
+from probmodels.tokenizers.patterns import Regex, Tweets
+from probmodels.tokenizers.stages import Mapped, StopWords, Union
+from probmodels.tokenizers.tokenizing import tokenize
+from probmodels.tokenizers.vocabulary import Encoded, Vocabulary, VocabularyBuilder
+from probmodels.tokenizers.words import Whitespace, Words
+
+__all__ = [
+    "Batch",
+    "CharacterNgrams",
+    "Encoded",
+    "Mapped",
+    "Regex",
+    "StopWords",
+    "Tweets",
+    "Union",
+    "Vocabulary",
+    "VocabularyBuilder",
+    "Whitespace",
+    "WordNgrams",
+    "Words",
+    "batches",
+    "is_missing",
+    "iterate",
+    "tokenize",
+]

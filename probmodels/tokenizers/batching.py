@@ -1,0 +1,142 @@
+"""Reads any iterable or column once, in batches that stay in the processor's cache."""
+
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any, Generic, TypeVar
+
+import attrs
+import numpy as np
+
+from probmodels.arrays import Ints
+from probmodels.errors import InputError, InputTypeError
+
+Doc = TypeVar("Doc")
+Item = TypeVar("Item")
+
+_BATCH_CHARACTERS = 1 << 18
+_BATCH_DOCUMENTS = 4096
+_MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
+
+
+@attrs.frozen(eq=False)
+class Batch(Generic[Doc]):
+    """Consecutive documents of the argument ``name``, the first at position ``start``."""
+
+    documents: list[Doc] = attrs.field(repr=reprlib.repr)
+    start: int | None = None
+    name: str = "the text"
+    _lengths: Ints | None = attrs.field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    @property
+    def lengths(self) -> Ints:
+        return _lengths(self.documents) if self._lengths is None else self._lengths
+
+    def place(self, index: int) -> str:
+        """What an error calls one of the documents."""
+        return self.name if self.start is None else f"{self.name}[{self.start + index}]"
+
+    def require_present(self) -> None:
+        if self._all_strings():
+            return
+        for index, document in enumerate(self.documents):
+            if is_missing(document):
+                raise InputError(
+                    f"{self.place(index)} is missing ({document!r}): "
+                    "drop it, or put an empty text in its place"
+                ) from None
+
+    def require_strings(self, reader: str) -> None:
+        if self._all_strings():
+            return
+        self.require_present()
+        for index, document in enumerate(self.documents):
+            if not isinstance(document, str):
+                raise InputTypeError(
+                    f"{self.place(index)} is {described(document)}, but {reader} reads strings: "
+                    "convert it, or pass a tokenizer that reads such documents"
+                ) from None
+
+    def _all_strings(self) -> bool:
+        return set(map(type, self.documents)) == {str}
+
+
+def described(value: object) -> str:
+    """A value and its type, short enough for a message."""
+    return f"{reprlib.repr(value)} ({type(value).__name__})"
+
+
+def is_missing(value: object) -> bool:
+    """Whether this is how Python, NumPy or pandas says that there is no value."""
+    if isinstance(value, float | np.floating | np.datetime64):
+        return bool(value != value)
+    return type(value).__name__ in _MISSING_TYPES
+
+
+def iterate(values: Iterable[Item], name: str) -> Iterator[Item]:
+    """The items of any iterable or column, as plain Python values.
+
+    Refuses what can be iterated but would give the wrong items, such as one string's characters.
+    """
+    if type(values) is list:
+        return iter(values)
+    _require_column(values, name)
+    for method in ("tolist", "to_list", "to_pylist"):  # NumPy and pandas, polars, Arrow.
+        if hasattr(type(values), method) and hasattr(values, "__getitem__"):
+            return chain.from_iterable(_converted(values, method))
+    try:
+        return iter(values)
+    except TypeError:
+        raise InputTypeError(f"{name} must be iterable, not {described(values)}") from None
+
+
+def batches(documents: Iterable[Doc], name: str = "texts") -> Iterator[Batch[Doc]]:
+    """Cut documents into batches of about a quarter of a million characters."""
+    return _batches(iterate(documents, name), name)
+
+
+def _batches(documents: Iterator[Doc], name: str) -> Iterator[Batch[Doc]]:
+    start, wanted = 0, 128
+    while taken := list(islice(documents, wanted)):
+        lengths = _lengths(taken)
+        reach = np.cumsum(lengths)
+        # The next read is sized by this one. Documents that prove longer are cut up here.
+        wanted = min(len(taken) * _BATCH_CHARACTERS // (int(reach[-1]) + 1) + 1, _BATCH_DOCUMENTS)
+        first = 0
+        while first < len(taken):
+            last = int(reach.searchsorted(reach[first] + 2 * _BATCH_CHARACTERS, "right"))
+            yield Batch(taken[first:last], start + first, name, lengths[first:last])
+            first = last
+        start += len(taken)
+
+
+def _lengths(documents: list[Any]) -> Ints:
+    try:
+        return np.fromiter(map(len, documents), np.int64, len(documents))
+    except TypeError:  # A plugin's documents need have no length. Tokenizing checks them.
+        return np.zeros(len(documents), np.int64)
+
+
+def _converted(column: Any, method: str) -> Iterator[list[Any]]:
+    by_position = getattr(column, "iloc", column)
+    for start in range(0, len(column), _BATCH_DOCUMENTS):
+        yield getattr(by_position[start : start + _BATCH_DOCUMENTS], method)()
+
+
+def _require_column(values: object, name: str) -> None:
+    if isinstance(values, str | bytes | bytearray):
+        problem = "a single string. Put it in a list"
+    elif hasattr(type(values), "columns"):
+        problem = "a whole table. Pass one of its columns"
+    elif isinstance(values, Mapping):
+        problem = "a mapping. Pass its keys or its values"
+    elif isinstance(values, set | frozenset):
+        problem = "a set, which has no order. Pass a list"
+    elif isinstance(values, np.ndarray | np.generic) and values.ndim != 1:
+        problem = f"an array of shape {values.shape}. Pass one column"
+    else:
+        return
+    raise InputTypeError(f"{name} must hold one item after another, but is {problem}")

@@ -1,0 +1,181 @@
+"""The hash table behind a vocabulary: open addressing, with every key compared in full."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probmodels.arrays import Ints
+from probmodels.compiled import kernel
+from probmodels.compiled.raw import Bytes, load, mix, prefetch
+from probmodels.errors import LimitError
+from probmodels.tokenizers.spans import PADDING, SPACE, Spans, copy_bytes
+
+Ids = NDArray[np.int32]
+
+MOST_WORDS = 2**30
+MARK, SKIP, ADD = range(3)  # What to do with a token that is not in the table.
+
+_BLOCK = 64
+_ODD = 0x2545F4914F6CDD1D
+_LOW_31 = 2**31 - 1
+
+
+class Table:
+    """Words in id order, each followed by a space, and the slots that find them.
+
+    A slot holds a word's hash above its id plus one, so that growing never reads a word again.
+    """
+
+    __slots__ = ("offsets", "seed", "size", "slots", "text")
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.text: Bytes = np.zeros(1024 + PADDING, np.uint8)
+        self.offsets: Ints = np.zeros(128 + 1, np.int64)
+        self.slots: Ints = np.zeros(256, np.int64)
+        # Differs between processes, so that nobody can prepare words that collide.
+        self.seed = mix(hash("probmodels"), _ODD)
+
+    def copy(self, spare_words: int = 0, spare_bytes: int = 0) -> "Table":
+        copy = Table.__new__(Table)
+        copy.size, copy.seed, copy.slots = self.size, self.seed, self.slots.copy()
+        copy.text, copy.offsets = self.text, self.offsets
+        copy._reallocate(min(spare_words, len(self.slots) // 2 - self.size), spare_bytes)
+        return copy
+
+    def spans(self, start: int, stop: int) -> Spans:
+        """Some of the words, as one document."""
+        return Spans.at(self.text, self.offsets[start : stop + 1])
+
+    def find(self, spans: Spans, unknown: int) -> tuple[Ids, Ints]:
+        """The tokens' ids, and the documents' bounds among them."""
+        ids, bounds = np.empty(len(spans.starts), np.int32), spans.bounds.copy()
+        done = 0
+        while True:
+            done, size = look_up(
+                *(spans.text, spans.starts, spans.stops, done, len(ids), bounds),
+                *(self.text, self.offsets, self.slots, self.size, self.seed, unknown, ids),
+            )
+            if unknown == ADD:
+                self.size = size
+            if done == len(ids):
+                return ids[: bounds[-1]], bounds
+            # The words or their text have run out of room.
+            used = int(self.offsets[size])
+            self.reserve(size // 2 + 1, used // 2 + int(spans.stops[done] - spans.starts[done]))
+
+    def reserve(self, words: int, size: int) -> None:
+        """Make room for more words, of ``size`` bytes in all."""
+        if self.size + words > MOST_WORDS:
+            raise LimitError(f"a vocabulary can hold at most {MOST_WORDS:,} words")
+        slots = 2 << (self.size + words - 1).bit_length()
+        if slots > len(self.slots):
+            old, self.slots = self.slots, np.zeros(slots, np.int64)
+            if self.size:
+                _spread(old, self.slots)
+        self._reallocate(words, size)
+
+    def _reallocate(self, words: int, size: int) -> None:
+        used = self.offsets[self.size]
+        text = np.zeros(used + size + PADDING, np.uint8)
+        offsets = np.zeros(self.size + words + 1, np.int64)
+        text[:used] = self.text[:used]
+        offsets[: self.size + 1] = self.offsets[: self.size + 1]
+        self.text, self.offsets = text, offsets
+
+
+@kernel
+def look_up(
+    source: Bytes,
+    starts: Ints,
+    stops: Ints,
+    done: int,
+    count: int,
+    bounds: Ints,
+    text: Bytes,
+    offsets: Ints,
+    slots: Ints,
+    size: int,
+    seed: int,
+    unknown: int,
+    ids: Ids,
+) -> tuple[int, int]:
+    """Fill ``ids[done:count]``, stopping if the table is full. Returns ``done`` and ``size``."""
+    mask = len(slots) - 1
+    other_seed = mix(seed, _ODD)
+    while done < count:
+        block_end = done + _BLOCK if done + _BLOCK < count else count
+        # Hashing a block first lets its slots arrive from memory together.
+        token = np.uint64(done)
+        while token < np.uint64(block_end):
+            start = starts[token]
+            length = stops[token] - start - 1
+            code = mix(
+                load(source, start, length) ^ seed, load(source, start + 8, length - 8) ^ other_seed
+            )
+            read = 16
+            while read < length:
+                code = mix(code ^ seed, load(source, start + read, length - read) ^ other_seed)
+                read += 8
+            code = mix(code + length, _ODD) & _LOW_31
+            ids[token] = code
+            prefetch(slots, code & mask)
+            token += np.uint64(1)
+
+        while done < block_end:
+            token = np.uint64(done)
+            code, start = ids[token], starts[token]
+            length = stops[token] - start - 1
+            slot = code & mask
+            while True:
+                entry = slots[np.uint64(slot)]
+                word = (entry & _LOW_31) - 1
+                if word < 0:
+                    break
+                if entry >> 32 == code:
+                    home = offsets[word]
+                    differs = (
+                        (offsets[word + 1] - home - 1 ^ length)
+                        | (load(source, start, length) ^ load(text, home, length))
+                        | (load(source, start + 8, length - 8) ^ load(text, home + 8, length - 8))
+                    )
+                    read = 16
+                    while read < length and differs == 0:
+                        rest = length - read
+                        differs = load(source, start + read, rest) ^ load(text, home + read, rest)
+                        read += 8
+                    if differs == 0:
+                        break
+                slot = slot + 1 & mask
+            if word < 0 and unknown == ADD:
+                home = offsets[size]
+                if size + 1 == len(offsets) or home + length + PADDING >= len(text):
+                    return done, size
+                copy_bytes(source, start, length, text, home)
+                text[home + length] = SPACE
+                word = size
+                size += 1
+                offsets[size] = home + length + 1
+                slots[slot] = code << 32 | size
+            ids[token] = word
+            done += 1
+
+    if unknown == SKIP:
+        kept = read = 0
+        for document in range(1, len(bounds)):
+            while read < bounds[document]:
+                ids[np.uint64(kept)] = word = ids[np.uint64(read)]
+                kept += word >= 0
+                read += 1
+            bounds[document] = kept
+    return done, size
+
+
+@kernel
+def _spread(old: Ints, slots: Ints) -> None:
+    mask = len(slots) - 1
+    for index in range(len(old)):
+        if old[index]:
+            slot = old[index] >> 32 & mask
+            while slots[slot]:
+                slot = slot + 1 & mask
+            slots[slot] = old[index]
