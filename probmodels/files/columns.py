@@ -8,7 +8,16 @@ from typing import NamedTuple
 from probmodels.errors import FileFormatError
 from probmodels.files.fields import Rows
 from probmodels.files.source import shown
-from probmodels.files.table import TOP_ROWS, Column, Table, commonest, folded, is_name, listed
+from probmodels.files.table import (
+    TOP_ROWS,
+    Column,
+    Table,
+    commonest,
+    counts_from_zero,
+    folded,
+    is_name,
+    listed,
+)
 
 # The first name of each list wins over the others.
 TEXT_NAMES = (
@@ -19,6 +28,7 @@ LABEL_NAMES = ("label", "category", "class", "intent", "polarity", "sentiment", 
 
 _SAMPLE_ROWS = 2_000
 _LETTER = re.compile(r"[^\W\d_]")
+_DATE = re.compile(r"\d{4}-\d\d-\d|\d\d?[./]\d\d?[./]\d{4}")
 _NAME = re.compile(r"[^\W\d][\w.-]{0,30}(?<!\.)")
 
 
@@ -120,13 +130,16 @@ def _richest(sample: Rows, places: list[int]) -> list[int]:
 
 
 def _repeating(sample: Rows, places: list[int]) -> list[int]:
-    """The columns that could hold labels: not empty, and not different in every row."""
+    """The columns that could hold labels: mostly filled, not dates, and not all different."""
     found = []
     for place in places:
-        values = {cell.strip() for cell in sample.column(place)}
+        cells = [cell.strip() for cell in sample.column(place)]
+        values = set(cells)
+        if cells.count("") > len(cells) / 2 or all(map(_DATE.match, values)):
+            continue
         # A handful of rows may well all differ, though if they are numbers they are row numbers.
         handful = 10 if any(map(_LETTER.search, values)) else 2
-        if any(values) and (len(values) <= 0.8 * len(sample) or len(sample) <= handful):
+        if len(values) <= 0.8 * len(sample) or len(sample) <= handful:
             found.append(place)
     return found
 
@@ -134,6 +147,8 @@ def _repeating(sample: Rows, places: list[int]) -> list[int]:
 def _is_header(table: Table, layout: Layout, below: Rows, *, stated: bool) -> bool:
     cells = table.top.cells(layout.first_row)
     text, label = cells[layout.text].strip(), cells[layout.label].strip()
+    if counts_from_zero(cells if cells[0] or len(cells) == 2 else cells[1:]):
+        return True
     texts = below.column(layout.text)
     counts = Counter(
         folded(cell)
@@ -156,10 +171,7 @@ def _is_header(table: Table, layout: Layout, below: Rows, *, stated: bool) -> bo
     over_prose = named and sum(not _NAME.fullmatch(cell) for cell in texts) > len(texts) / 2
     if odd and (known or over_prose):
         return True
-    if over_prose or (odd and len(below) >= 20) or (text, label) in (("0", "1"), ("1", "0")):
-        raise table.text.error(
-            table.top.line(layout.first_row),
-            f"cannot tell whether {shown(label)} is a label or a column's name. "
-            "Give header=True (--header) or header=False (--no-header)",
-        )
+    if over_prose or (odd and len(below) >= 20):
+        doubt = f"whether {shown(label)} is a label or a column's name"
+        raise table.doubtful_header(layout.first_row, doubt)
     return False

@@ -46,6 +46,13 @@ class Rows:
         """Widths, less the blank fields that end each row."""
         return self.index[:, 2]
 
+    @property
+    def sizes(self) -> Offsets:
+        """Each row's length in bytes, without its line end."""
+        firsts = self.index[:, 0]
+        sizes: Offsets = self.edges[firsts + self.widths] - self.edges[firsts] - 1
+        return sizes
+
     def line(self, row: int) -> int:
         return self.block.first_line + int(self.index[row, 3])
 

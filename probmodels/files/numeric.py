@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -12,21 +12,16 @@ import numpy as np
 from probmodels.arrays import Floats
 from probmodels.errors import FileFormatError, InputError
 from probmodels.files.fields import Rows
+from probmodels.files.numeric_columns import (
+    MEANT_AS_NUMBER,
+    MISSING,
+    SAMPLE_ROWS,
+    find_series,
+    only_missing,
+)
 from probmodels.files.source import Block, Source, Text, open_text, shown
-from probmodels.files.table import TOP_ROWS, Column, Table, commonest, folded, is_name
+from probmodels.files.table import Column, Table
 
-_SAMPLE_ROWS = 200
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?"})
-_COUNTERS = frozenset(
-    {"", "#", "day", "date", "id", "index", "month", "row", "rownames", "step", "t", "time"}
-    | {"timestamp", "unnamed: 0", "week", "year"}
-)
-# Wider than what is accepted, so that a column of prices is refused instead of passed over.
-_MEANT_AS_NUMBER = re.compile(
-    r"[-+−($€£ ]{0,3}(?!\d+\.\d+\.\d{4}$)"
-    r"(?:[.,]?\d[\d.,'\s]*(?:e[-+]?\d+)?|inf(?:inity)?)[-)%$€£]?",
-    re.IGNORECASE,
-)
 _SURELY_DECIMAL_COMMA = re.compile(r"[-+−]?(?:\d+,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}),\d+)(?:[eE].*)?")
 _PLAIN = r"(?:[-+−]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan?|inf)"
 _SPACED_NUMBERS = re.compile(rf"{_PLAIN}[ \t]* [ \t]*{_PLAIN}(?:\s|$)", re.IGNORECASE)
@@ -39,6 +34,7 @@ def read_numbers(
     *,
     columns: Column | Sequence[Column] | None = None,
     separator: str | None = None,
+    header: bool | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str = "utf-8",
 ) -> Floats:
@@ -47,7 +43,12 @@ def read_numbers(
     By default every column of numbers is read, except one that only counts rows or time.
     """
     pieces = stream_numbers(
-        source, columns=columns, separator=separator, decimal=decimal, encoding=encoding
+        source,
+        columns=columns,
+        separator=separator,
+        header=header,
+        decimal=decimal,
+        encoding=encoding,
     )
     return np.concatenate(list(pieces))
 
@@ -57,6 +58,7 @@ def stream_numbers(
     *,
     columns: Column | Sequence[Column] | None = None,
     separator: str | None = None,
+    header: bool | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str = "utf-8",
 ) -> Iterator[Floats]:
@@ -66,7 +68,7 @@ def stream_numbers(
     wanted = [columns] if isinstance(columns, str | int) else list(columns or ())
     with open_text(source, encoding) as text:
         empty = True
-        for piece in _pieces(text, wanted, separator, decimal):
+        for piece in _pieces(text, wanted, separator, header, decimal):
             empty = False
             yield piece
         if empty:
@@ -74,12 +76,16 @@ def stream_numbers(
 
 
 def _pieces(
-    text: Text, wanted: list[Column], separator: str | None, decimal: str | None
+    text: Text,
+    wanted: list[Column],
+    separator: str | None,
+    header: bool | None,
+    decimal: str | None,
 ) -> Iterator[Floats]:
-    if not wanted and (series := _series_on_one_line(text, decimal)) is not None:
+    if not (wanted or header) and (series := _series_on_one_line(text, decimal)) is not None:
         yield series
         return
-    lines = [line.strip() for line in text.head.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]]
+    lines = [line.strip() for line in text.head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]]
     lines = [line for line in lines if line][-5:]
     spaced = any(map(_SPACED_NUMBERS.match, lines)) and not {*",;"} & {*lines[-1]}
     if separator == " " or (separator is None and spaced):
@@ -87,16 +93,16 @@ def _pieces(
     elif decimal == "," and separator is None and "\t" not in text.head:
         separator = ";"
     table = Table(text, separator)
-    first, header, places = _layout(table, wanted)
-    sample = table.top[first + header : first + _SAMPLE_ROWS]
+    first, header, places = find_series(table, wanted, header)
+    sample = table.top[first + header : first + SAMPLE_ROWS]
     cells = [cell.strip() for place in places for cell in sample.column(place)]
     if decimal is None and not any("." in cell for cell in cells):
         decimal = "," if any(map(_SURELY_DECIMAL_COMMA.fullmatch, cells)) else "."
     others = set() if wanted else set(range(table.top.widths[first])) - set(places)
-    idle = [place for place in sorted(others) if _only_missing(sample.column(place))]
+    idle = [place for place in sorted(others) if only_missing(sample.column(place))]
     for rows in _steps(table, first, header):
         for place in idle:
-            if any(map(_MEANT_AS_NUMBER.fullmatch, map(str.strip, set(rows.column(place))))):
+            if any(map(MEANT_AS_NUMBER.fullmatch, map(str.strip, set(rows.column(place))))):
                 raise FileFormatError(
                     f"{text.name}: column {place + 1} starts empty and has numbers further down. "
                     "Say which columns to read with columns= (--column)"
@@ -114,7 +120,7 @@ def _series_on_one_line(text: Text, decimal: str | None) -> Floats | None:
     text.blocks = chain(blocks, text.blocks)
     marks = [mark for mark in ";,\t" if mark in line and mark != decimal]
     cells = line.rstrip(marks[0]).split(marks[0]) if marks else line.split()
-    if len(blocks) > 1 or not _MEANT_AS_NUMBER.fullmatch(cells[0].strip() or "0"):
+    if len(blocks) > 1 or not MEANT_AS_NUMBER.fullmatch(cells[0].strip() or "0"):
         return None
     return _floats(text, cells, decimal, text.head.count("\n", 0, text.head.index(line)) + 1)
 
@@ -125,78 +131,17 @@ def _tabs_for_spaces(block: Block) -> Block:
     return Block(b"\n".join(tabbed), block.first_line)
 
 
-def _layout(table: Table, wanted: list[Column]) -> tuple[int, bool, list[int]]:
-    """The first row to read, whether it is a header, and the columns to take."""
-    top = table.top
-    if names := [str(column) for column in wanted if is_name(column)]:
-        first = table.row_naming(names)
-        return first, True, [table.position(column, top.cells(first)) for column in wanted]
-    sample = top[:_SAMPLE_ROWS]
-    width = commonest(sample.widths)
-    meant = np.array(
-        [
-            [bool(_MEANT_AS_NUMBER.fullmatch(cell.strip())) for cell in sample.column(place)]
-            for place in range(width)
-        ]
-    ) & (sample.widths >= width)
-    # A number or two in the title rows do not make a column of numbers.
-    numeric = meant[:, len(sample) // 2 :].any(axis=1) | (meant.sum(axis=1) > 2)
-    if not numeric.any():
-        raise FileFormatError(f"{table.text.name} holds no column of numbers")
-    first, header = _first_row(
-        top, np.flatnonzero(numeric).tolist(), int(meant[numeric].any(0).argmax())
-    )
-    cells = top.cells(first)
-    if wanted:
-        return first, header, [table.position(column, cells) for column in wanted]
-    below = top[first + header : first + _SAMPLE_ROWS]
-    places = np.flatnonzero(numeric[: len(cells)]).tolist()
-    measured = [p for p in places if not (header and _is_counter(cells[p], below.column(p)))]
-    return first, header, measured or places[-1:]
-
-
-def _first_row(top: Rows, numeric: Sequence[int], first_number: int) -> tuple[int, bool]:
-    """The header if there is one above the first number, and otherwise the first row of data."""
-    header = None
-    for row in range(min(first_number, TOP_ROWS)):
-        cells = top.cells(row)
-        names = [cells[place] if place < len(cells) else "" for place in numeric]
-        if len(cells) <= numeric[-1] or cells[0].startswith("# ") or _only_missing(names):
-            continue
-        # Below a header, only a gap shows that it was a title. Otherwise this is faulty data.
-        gap = row > 0 and top.line(row) > top.line(row - 1) + 1
-        if header is None or gap or not all(map(str.strip, top.cells(header)[1 : numeric[-1] + 1])):
-            header = row
-    if header is not None:
-        return header, True
-    comments = (row for row in range(len(top)) if not top.written(row).startswith(b"# "))
-    return next(comments, 0), False
-
-
-def _only_missing(cells: list[str]) -> bool:
-    return all(cell.strip().lower() in _MISSING for cell in cells)
-
-
-def _is_counter(name: str, cells: list[str]) -> bool:
-    with suppress(ValueError):
-        values = [float(cell) for cell in cells]
-        rising, falling = (all(s * a < s * b for a, b in pairwise(values)) for s in (1, -1))
-        calendar = folded(name) in ("day", "month", "week", "year")
-        return folded(name) in _COUNTERS and (rising or falling or calendar)
-    return False
-
-
 def _steps(table: Table, first: int, header: bool) -> Iterator[Rows]:
     """The rows of data. An empty one among them may be a missing step, so it cannot be skipped."""
     width = table.top.widths[first]
     gap, last = None, None
     for rows in table.body(first, header=header, blanks=True):
         steps = rows.filled > 0
-        for row in map(int, np.flatnonzero(~steps & (rows.widths == width))):
-            if rows.written(row) == b'""':  # How pandas writes a missing value that is alone.
-                steps[row] = True
-            elif gap is None and (last is not None or steps[:row].any()):
-                gap = rows.line(row)
+        for row in np.flatnonzero(~steps & (rows.sizes == 2)).tolist():
+            steps[row] = rows.written(row) == b'""'  # How pandas writes a lone missing value.
+        begun = np.logical_or.accumulate(steps) | (last is not None)
+        if gap is None and (gaps := begun & ~steps & (rows.widths == width)).any():
+            gap = rows.line(int(gaps.argmax()))
         if steps.any():
             last = rows[steps]
             if gap is not None and gap < last.line(-1):
@@ -225,11 +170,13 @@ def _floats(text: Text, cells: list[str], decimal: str | None, place: Rows | int
 
 def _float(cell: str, decimal: str | None) -> float:
     """The number in a cell: NaN if it is missing, and infinity if it cannot be read."""
+    if cell.strip().lower() in MISSING:
+        return math.nan
     if decimal == ",":
         if "." in cell:
             return math.inf
         cell = cell.replace(",", ".")
     try:
-        return float(cell.translate(_TYPOGRAPHIC))
+        return float(cell if cell.isascii() else cell.translate(_TYPOGRAPHIC))
     except ValueError:
-        return math.nan if cell.strip().lower() in _MISSING else math.inf
+        return math.inf

@@ -102,6 +102,10 @@ class Table:
             )
         return found[0]
 
+    def doubtful_header(self, row: int, doubt: str) -> FileFormatError:
+        remedy = "Give header=True (--header) or header=False (--no-header)"
+        return self.text.error(self.top.line(row), f"cannot tell {doubt}. {remedy}")
+
     def _scanned(self, blocks: Iterator[Block]) -> Iterator[Rows]:
         quoted = True
         rest = Block(b"", 0)
@@ -133,6 +137,11 @@ def folded(name: str) -> str:
     """A column name without regard to case, Unicode form, or how its words are joined."""
     words = unicodedata.normalize("NFKC", name[:200]).casefold().replace("_", " ").split()
     return " ".join(words)
+
+
+def counts_from_zero(cells: Sequence[str]) -> bool:
+    """Whether these are 0, 1, 2 and so on, as pandas names columns and rows that have no names."""
+    return bool(cells) and all(cell == str(number) for number, cell in enumerate(cells))
 
 
 def listed(names: Sequence[str]) -> str:

@@ -77,7 +77,6 @@ def test_faulty_fasta_is_refused(write, content, message):
         ("NaN\n2\nn/a\n", [NAN, 2, NAN]),
         ('x\n1\n""\n3\n', [1, NAN, 3]),
         ("Rainfall\n\nmm\n1\n2\n", [1, 2]),
-        ("Rainfall\nmm\n1\n2\n", None),
         ("1.5,2\n-3,4\n\n5,6\n", PAIRS),
         ("  1.5   2\n-3 4\n5\t6\n", PAIRS),
         ("# a b\n1.5 2\n-3 4\n5 6\n", PAIRS),
@@ -85,23 +84,23 @@ def test_faulty_fasta_is_refused(write, content, message):
         ("Title,,\n\ndate,a,b\n2020-01-01,1.5,2\n2020-01-02,-3,4\n2020-01-03,5,6\n", PAIRS),
         (",a,notes,b\n0,1.5,,2\n1,-3,,4\n2,5,,6\n", PAIRS),
         ("Year,a,b\n1990,1.5,2\n1991,-3,4\n1992,5,6\n", PAIRS),
+        (",0,1\n0,1.5,2\n1,-3,4\n2,5,6\n", PAIRS),
+        ("month,2020,2021\nJan,1.5,2\nFeb,-3,4\nMar,5,6\n", PAIRS),
         ("time,b\n1.5,2\n-3,4\n5,6\n", PAIRS),
         ("day,a\n1,\n2,4\n3,\n", [NAN, 4, NAN]),
     ],
 )
 def test_numbers_as_people_save_them(write, content, expected):
-    if expected is None:
-        with pytest.raises(FileFormatError, match="line 2: 'mm' is not a finite number"):
-            read_numbers(write(content))
-    else:
-        np.testing.assert_array_equal(
-            read_numbers(write(content)), np.array(expected, float), strict=True
-        )
+    np.testing.assert_array_equal(
+        read_numbers(write(content)), np.array(expected, float), strict=True
+    )
 
 
 def test_numeric_columns_and_the_decimal_mark_can_be_given(write):
     path = write("t,a,b\n1,2,3\n4,5,6\n")
     assert read_numbers(path, columns=["B", 1]).tolist() == [[3, 1], [6, 4]]
+    assert read_numbers(write("0\n1.5\n", "one"), header=True).tolist() == [1.5]
+    assert read_numbers(write("0\n" + "1.5\n" * 9, "one"), header=False)[0] == 0
     assert read_numbers(path, columns=2).tolist() == [2, 5]
     assert read_numbers(write("1,234\n2,5\n"), decimal=",").tolist() == [1.234, 2.5]
 
@@ -111,6 +110,8 @@ def test_numeric_columns_and_the_decimal_mark_can_be_given(write):
     [
         ("a\n1\n\n2\n", "line 3: the row is empty"),
         ("a,b\n1,2\n,\n3,4\n", "line 3: the row is empty"),
+        ("Rainfall\nmm\n1\n2\n", "line 2: 'mm' is not a finite number"),
+        ("0,1\n1.5,2.0\n3.0,4.5\n", "line 1: cannot tell whether this row names the columns"),
         ("a\n1\ninf\n", "line 3: 'inf' is not"),
         ("a\n1\n2²\n", "line 3: '2²' is not"),
         ("a\nabout 1\n2\n3\n", "line 2: 'about 1' is not"),

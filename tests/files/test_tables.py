@@ -49,6 +49,8 @@ AS_PEOPLE_SAVE_IT = {
     "names ending so": written([("Review Text", "airline_sentiment"), *PAIRS]),
     "unknown names": written([("Satz", "Klasse"), *PAIRS]),
     "unknown names, index": written([("", "v1", "v2"), *((n, *p) for n, p in enumerate(PAIRS))]),
+    "numbered by pandas": written([("", 0, 1), *((n, *p) for n, p in enumerate(PAIRS))]),
+    "stray cells": written([("v1", "v2", ""), (*PAIRS[0], "x"), *((*p, "") for p in PAIRS[1:])]),
     "no header": written(PAIRS),
     "no header, label first": written([pair[::-1] for pair in PAIRS], delimiter="\t"),
 }
@@ -111,6 +113,7 @@ def test_wrong_options_are_named(write, options, message):
         (CLEAN + CLEAN, "line 7: the header is repeated"),
         ("id,label\n1,a\n2,b\n3,a\n", "which column holds the text"),
         ("id,text\n1,a b\n2,c d\n3,e f\n", "which column holds the label"),
+        ("text,day\na b,2020-01-01\nc d,2020-01-01\n", "which column holds the label"),
         ("text,class,topic\na b,c,d\n", "which column holds the label"),
         ("Satz,Klasse\nsehr gut,a\nsehr schlecht,b\n", "line 1: cannot tell whether 'Klasse'"),
         ("Title\t\na\tgood day\na\tfine day\n", "line 1: this looks like a title"),
