@@ -1,0 +1,141 @@
+"""Why a text got its label, and which words speak for each label."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Generic, NamedTuple
+
+import attrs
+import numpy as np
+
+from probmodels.arrays import Floats
+from probmodels.display import Cell, html_table, printable, text_table
+from probmodels.errors import InputError
+from probmodels.naive_bayes.bags import Bags
+from probmodels.naive_bayes.labels import Doc, Label
+from probmodels.naive_bayes.scorer import posteriors
+from probmodels.tokenizers import tokenize
+
+if TYPE_CHECKING:
+    from probmodels.naive_bayes.model import NaiveBayes
+
+_ROWS_SHOWN = 20
+_HEADER = ("token", "occurrences", "share")
+
+
+class Contribution(NamedTuple):
+    """A token's part in a decision, over all its occurrences. Positive favours the label."""
+
+    token: str
+    occurrences: int
+    share: float
+
+
+@attrs.frozen(repr=False)
+class Explanation(Generic[Label]):
+    """``margin``, the score of ``label`` less that of ``rival``, is ``baseline`` plus the shares.
+
+    ``baseline`` is the margin of an empty text: the prior, any offsets and, for ``Bernoulli``, the
+    absence of every word. ``contributions`` come largest first, whatever their sign. ``skipped``
+    holds the tokens that are not in the vocabulary.
+    """
+
+    label: Label
+    rival: Label
+    probability: float
+    margin: float
+    baseline: float
+    contributions: tuple[Contribution, ...]
+    skipped: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"{printable(self._caption())}\n{text_table(_HEADER, self._rows())}{self._footer()}"
+
+    def _repr_html_(self) -> str:
+        return html_table(
+            self._caption() + self._footer().replace("\n", ". "), _HEADER, self._rows()
+        )
+
+    def _caption(self) -> str:
+        return (
+            f"{self.label} (probability {self.probability:.3f}) "
+            f"leads {self.rival} by {self.margin:.4f}"
+        )
+
+    def _rows(self) -> list[Sequence[Cell]]:
+        rows: list[Sequence[Cell]] = list(self.contributions[:_ROWS_SHOWN])
+        if rest := self.contributions[_ROWS_SHOWN:]:
+            _, occurrences, shares = zip(*rest, strict=True)
+            rows.append((f"({len(rest):,} more)", sum(occurrences), sum(shares)))
+        return [*rows, ("(baseline)", "", self.baseline)]
+
+    def _footer(self) -> str:
+        if not self.skipped:
+            return ""
+        more = len(self.skipped) - _ROWS_SHOWN
+        shown = printable(", ".join(self.skipped[:_ROWS_SHOWN]))
+        return f"\nSkipped: {shown}" + (f" and {more:,} more" if more > 0 else "")
+
+
+def explain(
+    model: "NaiveBayes[Label, Doc]", text: Doc, against: Label | None
+) -> Explanation[Label]:
+    scorer = model.scorer
+    tokens = tokenize(model.tokenizer, text)
+    occurrences = Counter(tokens)
+    ids = model.counts.vocabulary.ids(tokens)
+    counted = ids[ids >= 0]
+    raw = Bags(counted, np.array([0, len(counted)]))
+    scores = scorer.scores(raw)
+    probabilities = posteriors(scores, model.temperature)[0]
+    best, *others = np.argsort(-scores[0], kind="stable").tolist()
+    rival = (others or [best])[0] if against is None else model.column(against)
+
+    bag = raw.gathered().weighed(scorer.weighting)
+    shares = bag.values * (scorer.weights[bag.ids, best] - scorer.weights[bag.ids, rival])
+    baseline = 0.0 if rival == best else scorer.bias[best] - scorer.bias[rival]
+    required = scorer.required
+    if required is not None and required[bag.ids, rival].sum() < required[:, rival].sum():
+        baseline = np.inf  # The text lacks a word that the rival always has.
+
+    spelling = dict(zip(ids.tolist(), tokens, strict=True))
+    order = np.argsort(-np.abs(shares), kind="stable")
+    order = order[model.kept[bag.ids[order]]]
+    used = {
+        spelling[word]: share
+        for word, share in zip(bag.ids[order].tolist(), shares[order].tolist(), strict=True)
+    }
+    return Explanation(
+        label=model.labels[best],
+        rival=model.labels[rival],
+        probability=float(probabilities[best]),
+        margin=float(scores[0, best] - scores[0, rival]),
+        baseline=float(baseline),
+        contributions=tuple(Contribution(t, occurrences[t], share) for t, share in used.items()),
+        skipped=tuple(token for token in occurrences if token not in used),
+    )
+
+
+def informative_words(
+    model: "NaiveBayes[Label, Doc]", count: int
+) -> dict[Label, list[tuple[str, float]]]:
+    if not isinstance(count, int | np.integer) or count < 0:
+        raise InputError(f"count must be a whole number, 0 or more, not {count!r}")
+    informative = {}
+    for label, leads in zip(model.labels, _leads(model), strict=True):
+        top = np.flatnonzero(leads > 0)
+        if len(top) > count > 0:
+            top = top[leads[top] >= np.partition(leads[top], -count)[-count]]
+        top = top[np.argsort(-leads[top], kind="stable")[:count]]
+        informative[label] = [(model.vocabulary[word], float(leads[word])) for word in top.tolist()]
+    return informative
+
+
+def _leads(model: "NaiveBayes[Label, Doc]") -> Floats:
+    """(labels, vocabulary): how far a word's weight for a label is above that for any other."""
+    weights = model.scorer.weights[model.kept].T
+    if len(weights) == 1:
+        return np.zeros(weights.shape)
+    second, first = np.partition(weights, -2, axis=0)[-2:]
+    leads = np.zeros(weights.shape)
+    np.subtract(weights, second, out=leads, where=(weights == first) & (first > second))
+    return leads

@@ -1,0 +1,313 @@
+"""The classifier: counts, a smoother and an event model."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Any, Generic, TypedDict, Unpack, cast, overload
+
+import attrs
+import numpy as np
+from typing_extensions import TypeVar
+
+from probmodels.arrays import Bools, Floats, Seed, Value, locked, log
+from probmodels.errors import InputError, InputTypeError
+from probmodels.naive_bayes.bags import Bags, DocumentCounts, Ids
+from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.evaluation import Evaluation, evaluate
+from probmodels.naive_bayes.explanation import Explanation, explain, informative_words
+from probmodels.naive_bayes.generation import sample
+from probmodels.naive_bayes.priors import ByLabel, Prior, as_pairs, label_probabilities, settled
+from probmodels.naive_bayes.scorer import Scorer, best_labels, kept_counts, posteriors
+from probmodels.naive_bayes.selection import kept_words
+from probmodels.naive_bayes.variants import Complement, Multinomial, Variant, never_fails
+from probmodels.protocols import Smoother, Tokenizer
+from probmodels.smoothers import AddLambda
+from probmodels.tokenizers import Batch, Vocabulary, Words, batches
+from probmodels.workers import in_order
+
+Label = TypeVar("Label", bound=Hashable)
+Doc = TypeVar("Doc", default=str)
+Result = TypeVar("Result")
+L = TypeVar("L", bound=Hashable)
+D = TypeVar("D")
+
+_WORDS = cast(Tokenizer[Any], Words())
+_LAPLACE = AddLambda(1.0)
+_MULTINOMIAL = Multinomial()
+
+
+class _Options(TypedDict, Generic[L], total=False):
+    smoother: Smoother
+    variant: Variant
+    prior: Prior[L]
+    weights: Iterable[float] | None
+    min_count: float
+    max_words: int | None
+
+
+@attrs.frozen(slots=False, repr=False)
+class NaiveBayes(Value, Generic[Label, Doc]):
+    """A trained classifier. ``attrs.evolve`` changes a setting without reading the texts again.
+
+    ``offsets`` add to the labels' scores, and ``temperature`` divides the scores in
+    ``predict_proba``. ``tune`` fits both.
+    """
+
+    counts: Counts[Label]
+    tokenizer: Tokenizer[Doc] = _WORDS
+    smoother: Smoother = _LAPLACE
+    variant: Variant = _MULTINOMIAL
+    prior: Prior[Label] = None
+    min_count: float = 0
+    max_words: int | None = None
+    offsets: ByLabel[Label] = ()
+    temperature: float = 1.0
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.counts, Counts):
+            raise InputTypeError("a model is made by NaiveBayes.train(texts, labels), or of Counts")
+        check_settings(self.tokenizer, self.smoother, self.variant, self.min_count, self.max_words)
+        if not self.counts.documents.any():
+            raise InputError("there are no training documents (with a weight above 0)")
+        if self.counts.weighting != self.variant.weighting or (
+            self.variant.idf and self.counts.document_frequency is None
+        ):
+            raise InputError(f"these counts were not made for {self.variant}: train again")
+        if not 0 < as_number(self.temperature, "temperature") < math.inf:
+            raise InputError(f"temperature must be finite and above 0, not {self.temperature}")
+        object.__setattr__(self, "prior", settled(self.prior, self.labels))
+        object.__setattr__(self, "offsets", as_pairs(self.offsets, self.labels, "offsets"))
+
+    @overload
+    @staticmethod
+    def train(
+        texts: Iterable[str], labels: Iterable[L], **options: Unpack[_Options[L]]
+    ) -> "NaiveBayes[L]": ...
+    @overload
+    @staticmethod
+    def train(
+        texts: Iterable[D],
+        labels: Iterable[L],
+        *,
+        tokenizer: Tokenizer[D],
+        **options: Unpack[_Options[L]],
+    ) -> "NaiveBayes[L, D]": ...
+    @staticmethod
+    def train(
+        texts: Iterable[Any],
+        labels: Iterable[L],
+        *,
+        tokenizer: Tokenizer[Any] = _WORDS,
+        smoother: Smoother = _LAPLACE,
+        variant: Variant = _MULTINOMIAL,
+        prior: Prior[L] = None,
+        weights: Iterable[float] | None = None,
+        min_count: float = 0,
+        max_words: int | None = None,
+    ) -> "NaiveBayes[L, Any]":
+        """Count labelled texts. They are read once, in step with their labels and weights.
+
+        ``prior`` is "learned", "uniform" or a probability for each label. The vocabulary is the
+        words seen ``min_count`` times, and of those the ``max_words`` most telling of the label.
+        """
+        check_settings(tokenizer, smoother, variant, min_count, max_words)
+        counts = Counts.of(texts, labels, tokenizer, variant, weights)
+        model = NaiveBayes(counts, tokenizer, smoother, variant, prior, min_count, max_words)
+        if not never_fails(smoother):
+            _ = model.scorer  # A smoother that refuses these counts says so now.
+        return model
+
+    def updated(
+        self,
+        texts: Iterable[Doc],
+        labels: Iterable[Label],
+        *,
+        weights: Iterable[float] | None = None,
+        prior: Prior[Label] = None,
+    ) -> "NaiveBayes[Label, Doc]":
+        """The model of all the texts so far. Pass ``prior`` if a given one lacks a new label."""
+        counts = self.counts.updated(texts, labels, self.tokenizer, weights)
+        return attrs.evolve(self, counts=counts, prior=self.prior if prior is None else prior)
+
+    def merged(self, other: "NaiveBayes[Label, Doc]") -> "NaiveBayes[Label, Doc]":
+        """The model of both models' texts, with this one's offsets and temperature."""
+        if not isinstance(other, NaiveBayes):
+            raise InputTypeError(f"merged takes a NaiveBayes, not a {type(other).__name__}")
+        for name in "tokenizer", "variant", "smoother", "prior", "min_count", "max_words":
+            if (ours := getattr(self, name)) != (theirs := getattr(other, name)):
+                raise InputError(
+                    f"cannot merge models of different {name}: {ours!r} and {theirs!r}"
+                )
+        return attrs.evolve(self, counts=self.counts + other.counts)
+
+    def log_scores(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
+        """(documents, labels): log prior + log likelihood, plus any offsets. Never tempered."""
+        return self._stacked(self._scored(texts, workers, lambda scores, _: scores))
+
+    def predict_proba(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
+        """(documents, labels): the probability of each label."""
+
+        def finish(scores: Floats, start: int) -> Floats:
+            return posteriors(scores, self.temperature, start)
+
+        return self._stacked(self._scored(texts, workers, finish))
+
+    def predict(self, texts: Iterable[Doc], *, workers: int = 1) -> list[Label]:
+        """The best label for each text. A tie goes to the first of ``labels``."""
+        labels = np.fromiter(self.labels, object)
+        best = self._scored(texts, workers, best_labels)
+        return list(chain.from_iterable(labels[columns].tolist() for columns in best))
+
+    def predict_one(self, text: Doc) -> Label:
+        """The best label for one text."""
+        ids = self._encode(text)
+        table = self.scorer.scores(Bags(ids, np.array((0, len(ids)))))
+        best = table.argmax()
+        if table[0, best] == -math.inf:
+            best_labels(table)
+        return self.counts.labels[best]
+
+    def evaluate(
+        self, texts: Iterable[Doc], labels: Iterable[Label], *, workers: int = 1
+    ) -> Evaluation[Label]:
+        """Accuracy, per-label scores, confusions and calibration, in one pass over the texts."""
+        return evaluate(self, texts, labels, workers)
+
+    def explain(self, text: Doc, *, against: Label | None = None) -> Explanation[Label]:
+        """Each token's share in the best label's lead over ``against``, by default the second."""
+        return explain(self, text, against)
+
+    def informative_words(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
+        """For each label, the words that put it furthest ahead of all others, with that lead."""
+        return informative_words(self, count)
+
+    def sample(
+        self,
+        count: int = 1,
+        *,
+        label: Label | None = None,
+        length: int | None = None,
+        seed: Seed = None,
+    ) -> list[tuple[list[str], Label]]:
+        """Draw (tokens, label) pairs, the labels from the prior unless ``label`` is given.
+
+        A multinomial document has ``length`` tokens, or a Poisson number with the training mean.
+        """
+        return sample(self, count, label, length, seed)
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """The column order of every score array."""
+        return self.counts.labels
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The words that count as evidence: every training token, unless a limit was set."""
+        words = self.counts.vocabulary
+        return words if self.kept.all() else words.subset(self.kept)
+
+    @property
+    def priors(self) -> dict[Label, float]:
+        """P(label). It is uniform where ``Complement`` adds no prior."""
+        prior = "uniform" if self._adds_no_prior else self.prior
+        probabilities = label_probabilities(prior, self.labels, self.counts.documents)
+        return dict(zip(self.labels, probabilities.tolist(), strict=True))
+
+    @cached_property
+    def thetas(self) -> Floats:
+        """(labels, vocabulary): P(word | label).
+
+        For ``Bernoulli`` it is the probability that the word is present, and for ``Complement``
+        that of the word under all the other labels.
+        """
+        words, _ = kept_counts(self.counts, self.kept, self.variant)
+        return locked(self.variant.thetas(words, self.counts.documents, self.smoother))
+
+    def theta(self, label: Label) -> dict[str, float]:
+        """One label's row of ``thetas``, by word."""
+        return dict(zip(self.vocabulary, self.thetas[self.column(label)].tolist(), strict=True))
+
+    def column(self, label: Label) -> int:
+        """The place of a label in ``labels``."""
+        if label not in self.labels:
+            raise InputError(f"{label!r} is not one of the labels {self.labels}")
+        return self.labels.index(label)
+
+    def bag_of_words(self, text: Doc) -> dict[str, int]:
+        """How often each vocabulary word occurs in a text. Words that do not are left out."""
+        counts = self.document_counts([text])
+        words = self.vocabulary
+        pairs = zip(counts.indices.tolist(), counts.data.tolist(), strict=True)
+        return {words[word]: int(count) for word, count in pairs}
+
+    def document_counts(self, texts: Iterable[Doc]) -> DocumentCounts:
+        """The texts' counts over ``vocabulary``, as a sparse matrix."""
+        return DocumentCounts.of(texts, self.tokenizer, self.vocabulary)
+
+    @cached_property
+    def kept(self) -> Bools:
+        """Which of the counted words are in ``vocabulary``."""
+        return locked(kept_words(self.counts, self.variant, self.min_count, self.max_words))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """The weight table and bias that every score comes from, derived on first use."""
+        priors = np.array(list(self.priors.values()))
+        log_prior = log(np.ceil(priors) if self._adds_no_prior else priors)
+        offsets = dict(cast(tuple[tuple[Label, float], ...], self.offsets))
+        log_prior += [offsets.get(label, 0.0) for label in self.labels]
+        return Scorer.of(self.counts, self.kept, self.variant, self.smoother, log_prior)
+
+    @property
+    def _adds_no_prior(self) -> bool:
+        return self.prior is None and isinstance(self.variant, Complement)
+
+    @cached_property
+    def _encode(self) -> Callable[[Doc], Ids]:
+        return self.counts.vocabulary.encoder(self.tokenizer)
+
+    def _scored(
+        self, texts: Iterable[Doc], workers: int, finish: Callable[[Floats, int], Result]
+    ) -> Iterator[Result]:
+        scorer = self.scorer
+
+        def work(batch: Batch[Doc]) -> Result:
+            encoded = self.counts.vocabulary.encode(self.tokenizer, batch)
+            return finish(scorer.scores(Bags.of(encoded)), batch.start or 0)
+
+        return in_order(work, batches(texts), workers)
+
+    def _stacked(self, tables: Iterable[Floats]) -> Floats:
+        return np.concatenate([np.empty((0, len(self.labels))), *tables])
+
+    def __repr__(self) -> str:
+        return (
+            f"<NaiveBayes of {len(self.labels):,} labels, {len(self.counts.vocabulary):,} words: "
+            f"{self.tokenizer!r}, {self.variant!r}, {self.smoother!r}>"
+        )
+
+
+def check_settings(
+    tokenizer: object, smoother: object, variant: object, min_count: float, max_words: int | None
+) -> None:
+    """Refuse a bad setting before a long corpus is read."""
+    for name, plugin in ("tokenizer", tokenizer), ("smoother", smoother):
+        if isinstance(plugin, type) or not callable(plugin):
+            raise InputTypeError(
+                f"{name} must be a function or a callable instance, not {plugin!r}"
+            )
+    if not isinstance(variant, Variant):
+        raise InputTypeError(
+            f"variant must be Multinomial(), Complement() or Bernoulli(), not {variant!r}"
+        )
+    if not as_number(min_count, "min_count") >= 0:
+        raise InputError(f"min_count must be 0 or more, not {min_count}")
+    if max_words is not None and not (isinstance(max_words, int | np.integer) and max_words >= 1):
+        raise InputError(f"max_words must be a whole number, 1 or more, not {max_words!r}")
+
+
+def as_number(value: object, name: str) -> float:
+    if not isinstance(value, int | float | np.integer | np.floating):
+        raise InputTypeError(f"{name} must be a number, not {value!r}")
+    return float(value)

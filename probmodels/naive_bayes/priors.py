@@ -1,0 +1,73 @@
+"""What is believed about the labels before any word is read."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, TypeAlias, cast
+
+import numpy as np
+
+from probmodels.arrays import Floats, as_floats, as_probabilities, normalize, require
+from probmodels.errors import InputError, InputTypeError
+from probmodels.naive_bayes.labels import Label, LabelIndex
+
+#: A number for each label: by name, in the order of the labels, or as (label, number) pairs.
+ByLabel: TypeAlias = (
+    Mapping[Label, float] | Sequence[float] | Floats | tuple[tuple[Label, float], ...]
+)
+#: None is the variant's own choice: "learned", except for ``Complement``, which then adds none.
+Prior: TypeAlias = Literal["learned", "uniform"] | ByLabel[Label] | None
+
+
+def as_pairs(
+    values: ByLabel[Label], labels: tuple[Label, ...], name: str
+) -> tuple[tuple[Label, float], ...]:
+    """Tie each number to its label, so that it stays right when later labels come between."""
+    if hasattr(values, "items"):  # A pandas Series too, whose order is not the labels'.
+        pairs = list(values.items())
+    elif isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputTypeError(f"{name} must give a number for each label, not {values!r}")
+    else:
+        pairs = list(values)
+    if not all(isinstance(item, tuple) and len(item) == 2 for item in pairs):
+        if len(pairs) != len(labels):
+            raise InputError(f"{name} has {len(pairs)} numbers for the {len(labels)} labels")
+        pairs = list(zip(labels, pairs, strict=True))
+    index = LabelIndex[Label]()
+    index.numbers([label for label, _ in pairs])
+    if len(index.labels) < len(pairs):
+        raise InputError(f"{name} names a label twice")
+    numbers = as_floats([number for _, number in pairs], name, 1)
+    require(np.isfinite(numbers), numbers, name, "it must be finite")
+    named, places = index.ordered()
+    return tuple(zip(named, numbers[np.argsort(places)].tolist(), strict=True))
+
+
+def settled(prior: Prior[Label], labels: tuple[Label, ...]) -> Prior[Label]:
+    """A checked prior, in the form that a model keeps. It may name labels that are yet to come."""
+    if prior is None:
+        return None
+    if isinstance(prior, str):
+        if prior not in ("learned", "uniform"):
+            raise InputError(f'prior must be "learned", "uniform" or probabilities, not {prior!r}')
+        return prior
+    given = dict(as_pairs(prior, labels, "prior"))
+    if missing := [label for label in labels if label not in given]:
+        raise InputError(
+            f"the given prior has no probability for the label {missing[0]!r}: "
+            "pass a prior that names every label"
+        )
+    probabilities = as_probabilities(list(given.values()), "prior", 1)
+    if not any(given[label] for label in labels):
+        raise InputError("the given prior is 0 for every label")
+    return tuple(zip(given, probabilities.tolist(), strict=True))
+
+
+def label_probabilities(
+    prior: Prior[Label], labels: tuple[Label, ...], documents: Floats
+) -> Floats:
+    """P(label) under a settled prior. Only a given one lets a label without documents win."""
+    if prior is None or prior == "learned":
+        return normalize(documents)
+    if prior == "uniform":
+        return normalize((documents > 0).astype(np.float64))
+    given = dict(cast(tuple[tuple[Label, float], ...], prior))
+    return normalize(np.array([given[label] for label in labels]))

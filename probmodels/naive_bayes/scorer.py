@@ -1,0 +1,93 @@
+"""A model's weights, laid out for scoring, and the step from scores to decisions."""
+
+import attrs
+import numpy as np
+
+from probmodels.arrays import Bools, Floats, Ints, exp, locked, log
+from probmodels.errors import ImpossibleError
+from probmodels.naive_bayes.bags import Bags, Weighting
+from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.labels import Label
+from probmodels.naive_bayes.variants import Variant
+from probmodels.protocols import Smoother
+
+
+@attrs.frozen(eq=False)
+class Scorer:
+    """Tables are (words, labels), over every counted word: one that is not kept has a zero row.
+
+    ``required`` is None unless an unsmoothed Bernoulli model has words that a label never lacks.
+    """
+
+    weighting: Weighting
+    weights: Floats
+    bias: Floats
+    required: Floats | None
+
+    @staticmethod
+    def of(
+        counts: Counts[Label], kept: Bools, variant: Variant, smoother: Smoother, log_prior: Floats
+    ) -> "Scorer":
+        words, idf = kept_counts(counts, kept, variant)
+        linear = variant.linear(words, counts.documents, smoother)
+        weights = linear.weights if idf is None else linear.weights * idf
+        required = None if linear.required is None else _by_word(linear.required, kept)
+        return Scorer(variant.weighting, _by_word(weights, kept), log_prior + linear.bias, required)
+
+    def scores(self, bags: Bags) -> Floats:
+        """(documents, labels), from raw counts."""
+        return self.weighed_scores(bags.weighed(self.weighting))
+
+    def weighed_scores(self, bags: Bags) -> Floats:
+        scores = bags.times(self.weights, self.bias)
+        if self.required is not None:
+            scores[bags.times(self.required, -self.required.sum(axis=0)) < 0] = -np.inf
+        return scores
+
+
+def kept_counts(
+    counts: Counts[Label], kept: Bools, variant: Variant
+) -> tuple[Floats, Floats | None]:
+    """What the smoother sees, and the IDF that went into it."""
+    words = counts.words if kept.all() else counts.words.compress(kept, axis=1)
+    if not variant.idf or counts.document_frequency is None:
+        return words, None
+    holders = np.minimum(counts.document_frequency[kept], total := counts.documents.sum())
+    idf = 1 + log((1 + total) / (1 + holders))
+    return words * idf, idf
+
+
+def _by_word(table: Floats | Bools, kept: Bools) -> Floats:
+    if table.shape[1] == len(kept):
+        return locked(np.ascontiguousarray(table.T, np.float64))
+    spread = np.zeros((len(kept), len(table)))
+    spread[kept] = table.T
+    return locked(spread)
+
+
+def best_labels(scores: Floats, start: int = 0) -> Ints:
+    """Each row's best column, the first on a tie. ``start`` numbers the rows in errors."""
+    best: Ints = scores.argmax(axis=1)
+    _require_possible(scores[np.arange(len(best)), best], start)
+    return best
+
+
+def posteriors(scores: Floats, temperature: float, start: int = 0) -> Floats:
+    """Probabilities in proportion to exp(score / temperature)."""
+    return tempered(scores, best_labels(scores, start), temperature)
+
+
+def tempered(scores: Floats, best: Ints, temperature: float) -> Floats:
+    peaks = scores[np.arange(len(scores)), best]
+    with np.errstate(under="ignore", over="ignore"):
+        weights = exp((scores - peaks[:, np.newaxis]) / temperature)
+        weights /= np.einsum("dl->d", weights)[:, np.newaxis]  # Faster than sum on short rows.
+    return weights
+
+
+def _require_possible(peaks: Floats, start: int) -> None:
+    if (impossible := peaks == -np.inf).any():
+        raise ImpossibleError(
+            f"text {start + impossible.argmax()} has probability 0 under every label. "
+            "Smoothing prevents this: train with a smoother such as AddLambda(1.0)"
+        )
