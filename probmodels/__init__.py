@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from probmodels.files import load, save
+    from probmodels.hmm import HMM
     from probmodels.protocols import Emission, Semiring, Smoother, Tokenizer
 
 __all__ = [

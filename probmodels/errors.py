@@ -34,6 +34,10 @@ class ImpossibleError(InputError):
     """The model gives the input probability zero, so there is no best answer."""
 
 
+class ImpossibleSequenceError(ObservationError, ImpossibleError):
+    """No path explains a sequence. The position is where the last one dies."""
+
+
 class UnderflowError(InputError):
     """A result is too small to be written as a plain probability."""
 

@@ -1,0 +1,7 @@
+"""The trellis engine: one recurrence, specialised by semiring. It sees only arrays."""
+
+from probmodels.trellis.compiled_semiring import Compiled
+from probmodels.trellis.grid import Path, Trellis
+from probmodels.trellis.lattice import Lattice
+
+__all__ = ["Compiled", "Lattice", "Path", "Trellis"]

@@ -1,0 +1,102 @@
+"""A trellis given as an explicit graph, for models with few live states among very many."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from probmodels.arrays import Floats, Ints, require
+from probmodels.compiled.lanes import Cells
+from probmodels.trellis.arithmetic import TROPICAL
+from probmodels.trellis.best_paths import best_paths
+from probmodels.trellis.checks import as_indices, as_log_weights, as_offsets, require_shape
+from probmodels.trellis.forward import log_totals, sum_paths
+from probmodels.trellis.graph import Graph
+from probmodels.trellis.posteriors import forward_backward
+from probmodels.trellis.sweep import sweep
+from probmodels.trellis.transitions import Transitions
+from probmodels.trellis.viterbi import follow_pointers, require_possible
+from probmodels.trellis.weights import Weights, flat_weights
+
+
+class Lattice:
+    """Any number of sequences, each step with only its own nodes. Cost follows the arcs.
+
+    Step ``t`` has nodes ``steps[t]`` to ``steps[t + 1]``, and sequence ``s`` has steps
+    ``bounds[s]`` to ``bounds[s + 1]``. Node ``n`` has the score ``log_scores[n]``, with any start
+    or end weight added in, and is reached by arcs ``arcs[n]`` to ``arcs[n + 1]``. Arc ``a`` has the
+    weight ``log_weights[a]``, and comes from position ``sources[a]`` in the step before. A node's
+    sources rise, and the nodes of a sequence's first step have none.
+    """
+
+    __slots__ = ("_graph",)
+
+    def __init__(
+        self,
+        steps: ArrayLike,
+        arcs: ArrayLike,
+        sources: ArrayLike,
+        log_weights: ArrayLike,
+        log_scores: ArrayLike,
+        bounds: ArrayLike,
+    ) -> None:
+        scores = as_log_weights(log_scores, "log_scores", 1)
+        weights = as_log_weights(log_weights, "log_weights", 1)
+        layers = as_offsets(steps, "steps", len(scores), least_gap=1)
+        offsets = as_offsets(arcs, "arcs", len(weights))
+        require_shape(offsets, "arcs", (len(scores) + 1,))
+        sequences = as_offsets(bounds, "bounds", len(layers) - 1)
+
+        before = np.diff(layers, prepend=0)
+        before[sequences] = 0
+        positions = as_indices(sources, "sources", before[:-1].repeat(np.diff(offsets[layers])))
+        rising = np.diff(positions, prepend=-1) > 0
+        rising[offsets[offsets < len(positions)]] = True
+        require(rising, positions, "sources", "each node's sources must rise")
+        self._graph = _graph(layers, offsets, positions, weights, scores, sequences)
+
+    @classmethod
+    def trusted(
+        cls,
+        steps: Ints,
+        arcs: Ints,
+        sources: Cells,
+        log_weights: Floats,
+        log_scores: Floats,
+        bounds: Ints,
+    ) -> Self:
+        """For builders: contiguous arrays, neither checked nor copied. A wrong index can crash."""
+        lattice = object.__new__(cls)
+        lattice._graph = _graph(steps, arcs, sources, log_weights, log_scores, bounds)
+        return lattice
+
+    def log_totals(self) -> Floats:
+        """The log weight of all paths, for each sequence."""
+        return log_totals(sum_paths(self._graph))
+
+    def viterbi(self) -> tuple[Ints, Floats]:
+        """The best path's position within each step, and its log weight for each sequence."""
+        graph = self._graph
+        swept = sweep(graph, TROPICAL)
+        require_possible(graph, swept.totals)
+        path = np.empty(len(graph.rows), np.int64)
+        follow_pointers(graph.transitions, swept.pointers, graph.bounds, swept.finals, path)
+        return path, swept.totals
+
+    def posteriors(self) -> Floats:
+        """The probability of passing through each node."""
+        posteriors = np.empty(self._graph.cells)
+        forward_backward(self._graph, posteriors)
+        return posteriors
+
+    def best_paths(self, k: int) -> list[list[tuple[Ints, float]]]:
+        """For each sequence, up to ``k`` of (positions, log weight), best first."""
+        return best_paths(self._graph, k)
+
+
+def _graph(
+    steps: Ints, arcs: Ints, sources: Cells, log_weights: Floats, log_scores: Floats, bounds: Ints
+) -> Graph:
+    transitions = Transitions(0, steps, arcs, sources, log_weights)
+    ends = flat_weights(transitions.widest)
+    return Graph(transitions, ends, ends, Weights(log_scores), steps[:-1], bounds)
