@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from probmodels.files import load, save
-    from probmodels.hmm import HMM
+    from probmodels.hmm import HMM, baum_welch
     from probmodels.protocols import Emission, Semiring, Smoother, Tokenizer
 
 __all__ = [

@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Callable, Hashable, Iterable, Set
 from functools import cached_property
-from typing import Any, Self, final
+from typing import Self, final
 
 import attrs
 import numpy as np
@@ -17,7 +17,7 @@ from probmodels.emissions.family import Family, brief
 from probmodels.emissions.observations import Run
 from probmodels.emissions.scoring import Tabulated
 from probmodels.errors import InputError
-from probmodels.protocols import Smoother
+from probmodels.protocols import Observations, Smoother
 
 
 def _symbols(symbols: Iterable[Hashable] | None) -> tuple[Hashable, ...] | None:
@@ -110,10 +110,10 @@ class Categorical(Family, Tabulated):
         points[-1] = np.nan
         return points.take(self.rows(observations), axis=0)
 
-    def log_likelihoods(self, observations: Run, /) -> Floats:
+    def log_likelihoods(self, observations: Observations[Hashable], /) -> Floats:
         return self.log_table.take(self.rows(observations), axis=0, mode="clip")
 
-    def statistics(self, observations: Run, weights: Floats, /) -> Floats:
+    def statistics(self, observations: Observations[Hashable], weights: Floats, /) -> Floats:
         """Expected counts, as (states, symbols)."""
         return self.accumulated(
             np.zeros(self.probabilities.shape, order="F"), observations, weights
@@ -139,7 +139,7 @@ class Categorical(Family, Tabulated):
         counts = np.ascontiguousarray(statistics)
         return self._with(probabilities=reestimated_rows(self.probabilities, counts, smoother))
 
-    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[Any]:
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
         return self._alphabet.array[draw(self.probabilities, self._checked_states(states), rng)]
 
 

@@ -14,9 +14,9 @@ from probmodels.compiled import fused_kernel
 from probmodels.emissions.distributions import as_table, free_entries, reestimated_rows
 from probmodels.emissions.family import UNVISITED, Family, brief, for_each_state, state_rows
 from probmodels.emissions.missing import as_numbers, refuse_first
-from probmodels.emissions.observations import Run
+from probmodels.emissions.observations import Numbers, Run
 from probmodels.errors import InputError
-from probmodels.protocols import Smoother
+from probmodels.protocols import Observations, Smoother
 
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
 _LARGEST = 2.0**53
@@ -67,11 +67,11 @@ class Poisson(Family):
         counts: Floats = self.prepared(observations)
         return np.sqrt(np.abs(counts))  # Roots spread alike at every rate.
 
-    def log_likelihoods(self, observations: Run, /) -> Floats:
+    def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         return _scores(self.prepared(observations), self._terms, given_total=False)
 
     @np.errstate(under="ignore")
-    def statistics(self, observations: Run, weights: Floats, /) -> Floats:
+    def statistics(self, observations: Observations[Numbers], weights: Floats, /) -> Floats:
         """Weighted events and weighted steps, as (2, states, features)."""
         counts = self.prepared(observations)
         weights = self._checked_weights(weights, len(counts))
@@ -137,7 +137,7 @@ class Multinomial(Family):
     def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
         return np.sqrt(normalize(np.abs(self.prepared(observations))))
 
-    def log_likelihoods(self, observations: Run, /) -> Floats:
+    def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         counts = self.prepared(observations)
         scores = _scores(counts, self._terms, given_total=True)
         if (gaps := np.isnan(counts)).any():
@@ -147,7 +147,7 @@ class Multinomial(Family):
         return scores
 
     @np.errstate(under="ignore")
-    def statistics(self, observations: Run, weights: Floats, /) -> Floats:
+    def statistics(self, observations: Observations[Numbers], weights: Floats, /) -> Floats:
         """Expected counts, as (states, categories)."""
         counts: Floats = self.prepared(observations)
         weights = self._checked_weights(weights, len(counts))

@@ -1,8 +1,8 @@
 """From raw observations, and a state for each step, to an emission."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from probmodels.emissions import scoring
 from probmodels.emissions.family import Family
 from probmodels.emissions.missing import as_numbers
 from probmodels.emissions.observations import Run
-from probmodels.errors import InputError, ObservationError, PluginError, plugin_name
+from probmodels.errors import ObservationError
 from probmodels.protocols import Smoother, Trainable
 from probmodels.smoothers import pooled
 
@@ -19,35 +19,6 @@ _PIECE_CELLS = 1 << 16
 _DOUBT = 1e-6
 _MOST_ROUNDS = 200
 _SETTLED_GAIN = 1e-8  # In log-likelihood a step.
-
-
-class Drafting(Protocol):
-    """An emission's class, if it can size an instance to the data."""
-
-    def draft(self, observations: Run, states: int, /) -> Trainable[Any, Any]: ...
-
-
-#: Which emission to learn: a class, an instance that gives only the form (sizes, symbols, zeros),
-#: or a function from the observations and the number of states to such an instance.
-Blueprint: TypeAlias = Drafting | Trainable[Any, Any] | Callable[[Run, int], Trainable[Any, Any]]
-
-
-def drafted(blueprint: Blueprint, observations: Run, states: int) -> Trainable[Any, Any]:
-    """An emission of the blueprint's form, whose parameters are yet to be estimated."""
-    emission: Any = blueprint
-    if isinstance(blueprint, type):
-        if not hasattr(blueprint, "draft"):
-            name = plugin_name(blueprint)
-            how = f"{name}.of(...)" if hasattr(blueprint, "of") else f"an instance, {name}(...)"
-            raise PluginError(f"{name} cannot size itself to the data: pass {how}")
-        emission = blueprint.draft(observations, states)
-    elif callable(blueprint) and not hasattr(blueprint, "log_likelihoods"):
-        emission = blueprint(observations, states)
-    scoring.require_trainable(emission)
-    if (found := getattr(emission, "state_count", states)) != states:
-        raise InputError(f"the emission has {found} states, not {states}")
-    trainable: Trainable[Any, Any] = emission
-    return trainable
 
 
 def coordinates(emission: object, observations: Run, rng: np.random.Generator) -> Floats:

@@ -20,9 +20,9 @@ from probmodels.emissions.floors import (
 )
 from probmodels.emissions.gaussian import Gaussian, diagonal_moments, refuse_infinite
 from probmodels.emissions.moments import BLOCK, Moments, load_block
-from probmodels.emissions.observations import Run
+from probmodels.emissions.observations import Numbers, Run
 from probmodels.errors import InputError
-from probmodels.protocols import Smoother
+from probmodels.protocols import Observations, Smoother
 
 _ASYMMETRY = 1e-6  # As a correlation; float32 rounding passes.
 
@@ -99,7 +99,7 @@ class FullGaussian(Family):
         floor = raised_to_resolution(self.variance_floor, self.prepared(observations))
         return self._with(variance_floor=floor)
 
-    def log_likelihoods(self, observations: Run, /) -> Floats:
+    def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         values = self.prepared(observations)
         if np.isfinite(values).all():
             return _scores(values, self._density)
@@ -110,7 +110,7 @@ class FullGaussian(Family):
         return scores
 
     @np.errstate(under="ignore")
-    def statistics(self, observations: Run, weights: Floats, /) -> Moments:
+    def statistics(self, observations: Observations[Numbers], weights: Floats, /) -> Moments:
         values = self.prepared(observations)
         weights = self._checked_weights(weights, len(values))
         if np.isfinite(values).all():

@@ -20,9 +20,9 @@ from probmodels.emissions.floors import (
 )
 from probmodels.emissions.missing import as_numbers, refuse_first
 from probmodels.emissions.moments import BLOCK, Moments, load_block
-from probmodels.emissions.observations import Run
+from probmodels.emissions.observations import Numbers, Run
 from probmodels.errors import InputError
-from probmodels.protocols import Smoother
+from probmodels.protocols import Observations, Smoother
 
 #: From this many states on, a loop across them is long enough to vectorise.
 _MANY_STATES = 32
@@ -95,7 +95,7 @@ class Gaussian(Family):
         floor = raised_to_resolution(self.variance_floor, self.prepared(observations))
         return self._with(variance_floor=floor)
 
-    def log_likelihoods(self, observations: Run, /) -> Floats:
+    def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         values = as_numbers(observations, self.feature_count)
         scores = np.empty((len(values), len(self.means)))
         if len(self.means) < _MANY_STATES:
@@ -107,7 +107,7 @@ class Gaussian(Family):
             refuse_infinite(values)
         return scores
 
-    def statistics(self, observations: Run, weights: Floats, /) -> Moments:
+    def statistics(self, observations: Observations[Numbers], weights: Floats, /) -> Moments:
         values = self.prepared(observations)
         return diagonal_moments(values, self._checked_weights(weights, len(values)))
 

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from probmodels.arrays import Floats, Ints
 from probmodels.emissions import composite, estimation, scoring
+from probmodels.emissions.blueprints import Blueprint, drafted
 from probmodels.emissions.composite import PartStatistics
 from probmodels.emissions.family import Family
 from probmodels.emissions.missing import is_missing
 from probmodels.emissions.observations import Run
 from probmodels.errors import InputError, InputTypeError, ObservationError
-from probmodels.protocols import Emission, Smoother
+from probmodels.protocols import Emission, Observations, Smoother
 
 
 @attrs.frozen(eq=False)
@@ -70,7 +71,7 @@ class Independent(Family):
 
     @classmethod
     def of(
-        cls, *parts: estimation.Blueprint, widths: Iterable[int] | None = None
+        cls, *parts: Blueprint, widths: Iterable[int] | None = None
     ) -> Callable[[Run, int], Self]:
         """For training: ``Independent.of(Gaussian, Categorical)``. Parts take one column each."""
         sizes = _widths(widths) or (1,) * len(parts)
@@ -78,7 +79,7 @@ class Independent(Family):
 
         def draft(observations: Run, states: int) -> Self:
             pairs = zip(parts, _split(observations, sizes), strict=True)
-            return cls([estimation.drafted(part, run, states) for part, run in pairs], sizes)
+            return cls([drafted(part, run, states) for part, run in pairs], sizes)
 
         return draft
 
@@ -135,13 +136,13 @@ class Independent(Family):
     def guarded(self, observations: Run, /) -> Self:
         return self._with(parts=[estimation.guarded(*pair) for pair in self._paired(observations)])
 
-    def log_likelihoods(self, observations: Run, /) -> Floats:
+    def log_likelihoods(self, observations: Observations[object], /) -> Floats:
         scores = np.zeros((len(observations), self.state_count))
         for part, run in self._paired(observations):
             scores += scoring.log_scores(part, run, scores.shape[1])
         return scores
 
-    def statistics(self, observations: Run, weights: Floats, /) -> PartStatistics:
+    def statistics(self, observations: Observations[object], weights: Floats, /) -> PartStatistics:
         for part in self.parts:
             scoring.require_trainable(part)
         pairs = self._paired(observations)
@@ -157,7 +158,7 @@ class Independent(Family):
         pairs = zip(self.inner, statistics.parts, strict=True)
         return self._with(parts=[scoring.reestimated(*pair, smoother, frozen) for pair in pairs])
 
-    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[Any]:
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
         """(time, columns): numbers if every part gives numbers, and otherwise Python objects."""
         states = self._checked_states(states)
         columns = [composite.sample(part, states, rng) for part in self.parts]

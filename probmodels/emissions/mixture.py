@@ -12,13 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 from probmodels.arrays import Floats, Ints, log, same_array
 from probmodels.compiled import kernel
 from probmodels.emissions import composite, estimation, scoring
+from probmodels.emissions.blueprints import Blueprint, drafted
 from probmodels.emissions.clustering import clustered, standardized
 from probmodels.emissions.composite import PartStatistics
 from probmodels.emissions.distributions import as_table, draw, free_entries, reestimated_rows
 from probmodels.emissions.family import Family, brief
 from probmodels.emissions.observations import Run
 from probmodels.errors import InputError
-from probmodels.protocols import Emission, Smoother
+from probmodels.protocols import Emission, Observations, Smoother
 
 
 def _weights(values: ArrayLike) -> Floats:
@@ -48,13 +49,13 @@ class Mixture(Family):
             )
 
     @classmethod
-    def of(cls, emission: estimation.Blueprint, components: int) -> Callable[[Run, int], Self]:
+    def of(cls, emission: Blueprint, components: int) -> Callable[[Run, int], Self]:
         """For training: ``Mixture.of(Gaussian, 3)`` gives each state three Gaussians."""
         if not isinstance(components, int | np.integer) or components < 1:
             raise InputError(f"components must be a whole number, 1 or more, not {components!r}")
 
         def draft(observations: Run, states: int) -> Self:
-            inner = estimation.drafted(emission, observations, states * components)
+            inner = drafted(emission, observations, states * components)
             return cls(np.full((states, components), 1 / components), inner)
 
         return draft
@@ -93,17 +94,21 @@ class Mixture(Family):
     def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
         return estimation.coordinates(self.components, observations, rng)
 
+    def guarded(self, observations: Run, /) -> Self:
+        return self._with(components=estimation.guarded(self.components, observations))
+
     def seeded(self, observations: Run, labels: Ints, rng: np.random.Generator, /) -> Self:
         points, each = standardized(self.coordinates(observations, rng)), self.weights.shape[1]
         chosen = labels * each
         for state in range(self.state_count):
             if len(steps := np.flatnonzero(labels == state)):
                 chosen[steps] += clustered(points[steps], each, rng)
+        # Even with labels for the states, there are none for the components.
         inner = estimation.guarded(self.components, observations)
         inner = estimation.started(inner, observations, chosen, self.weights.size, rng)
         return self._with(components=inner)
 
-    def log_likelihoods(self, observations: Run, /) -> Floats:
+    def log_likelihoods(self, observations: Observations[object], /) -> Floats:
         return self._mixed(observations)[0]
 
     def _mixed(self, observations: Run) -> tuple[Floats, Floats]:
@@ -115,7 +120,7 @@ class Mixture(Family):
         return scores, shares
 
     @np.errstate(under="ignore")
-    def statistics(self, observations: Run, weights: Floats, /) -> PartStatistics:
+    def statistics(self, observations: Observations[object], weights: Floats, /) -> PartStatistics:
         scoring.require_trainable(self.components)
         shares = self._mixed(observations)[1]
         counts = np.zeros(self.weights.shape)
@@ -136,7 +141,7 @@ class Mixture(Family):
             weights = reestimated_rows(weights, counts, smoother)
         return type(self)(weights, scoring.reestimated(self.inner[0], inner, smoother, frozen))
 
-    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[Any]:
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
         states = self._checked_states(states)
         chosen = states * self.weights.shape[1] + draw(self.weights, states, rng)
         return composite.sample(self.components, chosen, rng)

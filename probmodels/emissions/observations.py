@@ -1,6 +1,6 @@
 """The containers that people keep observations in, brought to a few sliceable forms."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -13,6 +13,9 @@ from probmodels.protocols import Observations
 
 #: A str, an array (perhaps masked) or a list, with time along the first axis.
 Run: TypeAlias = Observations[Any]
+
+#: One step of a numeric emission: a number or a vector, with None for what is missing.
+Numbers: TypeAlias = float | Sequence[float | None] | NDArray[np.generic] | None
 
 _NUMERIC = set("biuf")
 

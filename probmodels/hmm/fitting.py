@@ -1,0 +1,133 @@
+"""From raw sequences and a number of states to a good model, in one call."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import attrs
+import numpy as np
+
+from probmodels.arrays import Seed, normalize, require_memory
+from probmodels.emissions import composite, estimation, scoring
+from probmodels.emissions.blueprints import Blueprint, drafted
+from probmodels.errors import InputError
+from probmodels.hmm.batch import Batch
+from probmodels.hmm.expectations import total_log_likelihood
+from probmodels.hmm.expected_counts import ExpectedCounts, expected_counts
+from probmodels.hmm.model import HMM
+from probmodels.hmm.starts import starting_models, thinned
+from probmodels.hmm.training import (
+    Fit,
+    Observed,
+    Progress,
+    expectation_maximization,
+    placed,
+    prepared,
+    require_whole,
+    training_batch,
+)
+from probmodels.protocols import Observations, Smoother, Trainable
+
+#: Starts are compared on a sample of at least this many steps, if the data is much longer.
+_SAMPLE, _SAMPLE_PER_STATE = 1 << 15, 1 << 12
+_FIRST_ROUND = 6  # Iterations.
+_CONTEST_GAIN = 1e-6  # In log-likelihood a step: below it, a start has shown what it can do.
+
+
+def fit_hmm(
+    sequences: Iterable[Observations[Observed | None]],
+    states: int,
+    emission: Blueprint | None = None,
+    *,
+    restarts: int = 10,
+    seed: Seed = 0,
+    max_iterations: int = 500,
+    tolerance: float | None = 1e-4,
+    smoother: Smoother | None = None,
+    callback: Callable[[Progress[Observed, int]], object] | None = None,
+    workers: int = 1,
+) -> Fit[Observed, int]:
+    """Learn a model with ``states`` states from unlabelled sequences.
+
+    ``emission`` is a class such as ``Poisson``, a recipe such as ``Mixture.of(Gaussian, 2)``, or an
+    instance that gives only the form. By default, real numbers get ``Gaussian`` and other values
+    ``Categorical``.
+
+    ``restarts`` starts, guessed by clustering, compete for a few iterations. Baum-Welch then runs
+    from the best, under the remaining options, and that run is what the result records. Built-in
+    emissions have their states in a stable order, such as by rising mean.
+    """
+    require_whole(states, "states")
+    require_whole(restarts, "restarts")
+    require_memory(64 * restarts * states**2, f"{restarts} starts of {states:,} states")
+    raw = unambiguous_batch(sequences)
+    sample = thinned(raw, max(_SAMPLE, _SAMPLE_PER_STATE * states))
+    is_whole = sample is raw
+    with placed(raw):
+        draft = drafted(emission, raw.observations, states)
+        batch = prepared(draft, raw)
+        # This also finds a bad observation at its own place, and not at its place in the sample.
+        trace = None if is_whole else estimation.background(draft, batch.observations, states)
+        sample = batch if is_whole else prepared(draft, sample)
+        draft = estimation.guarded(draft, sample.observations)
+        rng = np.random.default_rng(seed)
+        starts = list(starting_models(draft, sample, states, restarts if states > 1 else 1, rng))
+    train = partial(_trained, smoother=smoother, workers=workers)
+    best = _winner(starts, partial(train, sample, tolerance=_CONTEST_GAIN * sample.bounds[-1]))
+    if not is_whole:
+        best = _widened(expected_counts(best, sample), draft, trace)
+    fit = train(batch, best, max_iterations=max_iterations, tolerance=tolerance, callback=callback)
+    return attrs.evolve(fit, model=_in_stable_order(fit.model))
+
+
+def unambiguous_batch(sequences: object) -> Batch:
+    """With no model to say how many features there are, a matrix could be read in two ways."""
+    if isinstance(sequences, np.ndarray) and sequences.ndim == 2:
+        raise InputError(
+            f"an array of shape {sequences.shape} is ambiguous. Pass [array] for one sequence of "
+            "vectors, or list(array) for one sequence a row"
+        )
+    return training_batch(sequences)
+
+
+def _trained(batch: Batch, hmm: HMM[Any], workers: int, **options: Any) -> Fit[Any, int]:
+    count = partial(expected_counts, batch=batch, workers=workers)
+    score = partial(total_log_likelihood, batch=batch, workers=workers)
+    return expectation_maximization(hmm, count, score, **options)
+
+
+def _winner(starts: list[HMM[Any]], train: Callable[..., Fit[Any, int]]) -> HMM[Any]:
+    """Successive halving: the better half of the starts go on, for twice as long."""
+    if len(starts) == 1:
+        return starts[0]
+    iterations = _FIRST_ROUND
+    fits = [train(start, max_iterations=iterations) for start in starts]
+    while True:
+        fits = _distinct(fits)[: (len(fits) + 1) // 2]
+        if len(fits) == 1:
+            return fits[0].model
+        iterations *= 2
+        fits = [f if f.converged else train(f.model, max_iterations=iterations) for f in fits]
+
+
+def _distinct(fits: list[Fit[Any, int]]) -> list[Fit[Any, int]]:
+    """Best first. Of fits that tie, as the same model does under other state numbers, the first."""
+    kept: list[Fit[Any, int]] = []
+    for fit in fits:
+        if all(abs(fit.log_likelihoods[-1] - k.log_likelihoods[-1]) > 1e-3 for k in kept):
+            kept.append(fit)
+    return sorted(kept, key=lambda fit: -fit.log_likelihoods[-1])
+
+
+def _widened(counts: ExpectedCounts, draft: Trainable[Any, Any], trace: object) -> HMM[Any]:
+    """A model from a sample's counts that rules out nothing which the whole data might hold."""
+    emission = scoring.reestimated(draft, scoring.added(counts.emission, trace))
+    return HMM(normalize(counts.starts + 1.0), normalize(counts.transitions + 0.01), emission)
+
+
+def _in_stable_order(hmm: HMM[Any]) -> HMM[Any]:
+    emission: Any = hmm.emission
+    if not composite.is_orderable(emission):
+        return hmm
+    order = np.lexsort(emission.locations.T[::-1])
+    return HMM(hmm.start[order], hmm.transitions[np.ix_(order, order)], emission.reordered(order))
