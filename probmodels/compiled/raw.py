@@ -16,7 +16,7 @@ Bytes: TypeAlias = NDArray[np.uint8]
 
 @primitive("raw_lowering")
 def load(data: Bytes, position: int, count: int) -> int:
-    """Up to eight bytes as one integer: ``count`` is clipped to between 0 and 8."""
+    """The first ``count`` of eight bytes, as one integer. ``count`` lies between -8 and 16."""
     kept = data[position : position + min(max(count, 0), 8)].tobytes()
     return int.from_bytes(kept.ljust(8, b"\0"), "little", signed=True)
 

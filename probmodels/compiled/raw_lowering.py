@@ -42,13 +42,11 @@ def _address(builder: Any, data: Any, position: Any, pointee: Any) -> Any:
 @_defines(raw.load, types.int64, 3)
 def _load(builder: Any, data: Any, position: Any, count: Any) -> Any:
     # The mask is read from a table: a branch on a word's length would often be mispredicted.
-    masks = ir.Constant(ir.ArrayType(_I64, 9), [256**kept - 1 for kept in range(9)])
-    table = builder.module.globals.get("byte_masks") or cgutils.global_constant(
-        builder.module, "byte_masks", masks
+    masks = builder.module.globals.get("byte_masks") or cgutils.global_constant(
+        builder.module, "byte_masks", cgutils.make_bytearray(b"\xff" * 16 + b"\x00" * 16)
     )
-    count = builder.select(builder.icmp_signed("<", count, _I64(0)), _I64(0), count)
-    count = builder.select(builder.icmp_signed(">", count, _I64(8)), _I64(8), count)
-    mask = builder.load(builder.gep(table, [_I64(0), count]))
+    window = builder.gep(masks, [_I64(0), builder.sub(_I64(16), count)])
+    mask = builder.load(builder.bitcast(window, _I64.as_pointer()), align=1)
     return builder.and_(builder.load(_address(builder, data, position, _I64), align=1), mask)
 
 

@@ -1,7 +1,7 @@
 """N-grams of tokens and of characters. Each is a range of the packed text, so none is copied."""
 
 from numbers import Integral
-from typing import Generic
+from typing import Any, Generic
 
 import attrs
 import numpy as np
@@ -14,9 +14,11 @@ from probmodels.protocols import Tokenizer
 from probmodels.tokenizers.batching import Batch, described
 from probmodels.tokenizers.spans import Spans
 from probmodels.tokenizers.tokenizing import BuiltIn, Doc, require_tokenizer, spans_of
-from probmodels.tokenizers.words import Whitespace, Words
+from probmodels.tokenizers.words import WORDS, Whitespace
 
 LONGEST_NGRAM = 32
+
+_FOLDED_CHUNKS: Tokenizer[Any] = Whitespace(fold=True)
 
 
 def _as_order(value: int) -> int:
@@ -41,7 +43,7 @@ class WordNgrams(BuiltIn[Doc], Generic[Doc]):
 
     shortest: int = attrs.field(default=1, converter=_as_order)
     longest: int = attrs.field(default=2, converter=_as_order)
-    tokenizer: Tokenizer[Doc] = Words()  # type: ignore[assignment]
+    tokenizer: Tokenizer[Doc] = WORDS
 
     def __attrs_post_init__(self) -> None:
         _require_orders(self.shortest, self.longest)
@@ -64,7 +66,7 @@ class CharacterNgrams(BuiltIn[Doc], Generic[Doc]):
 
     shortest: int = attrs.field(default=2, converter=_as_order)
     longest: int = attrs.field(default=5, converter=_as_order)
-    tokenizer: Tokenizer[Doc] = Whitespace(fold=True)  # type: ignore[assignment]
+    tokenizer: Tokenizer[Doc] = _FOLDED_CHUNKS
     across_words: bool = False
 
     def __attrs_post_init__(self) -> None:

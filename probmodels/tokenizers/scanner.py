@@ -15,15 +15,18 @@ from numpy.typing import NDArray
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.raw import Bytes, store
+from probmodels.errors import LimitError
 from probmodels.tokenizers.batching import Batch
 from probmodels.tokenizers.folding import NEVER, exposure, fold
-from probmodels.tokenizers.spans import LOSSLESS, PADDING, SPACE, Spans, copy_bytes
+from probmodels.tokenizers.spans import LOSSLESS, PADDING, SPACE, Spans, copy_bytes, running_total
 
 Points: TypeAlias = NDArray[np.uint32]
 
+LONGEST_TEXT = 250_000_000
+
 # A character's row is two integers: up to eight bytes of its folded form, then these single bytes.
 _SIZE, _KIND, _LEAD, _TRAIL = 0, 8, 16, 24
-_LONGEST_FORM = 8
+LONGEST_FORM = 8
 _MOST_KINDS = 32
 
 # A move is one byte: three flags, the next state times eight, and the kind of cut.
@@ -76,20 +79,25 @@ class Scanner:
         self.rows: Ints = np.zeros(2 * (sys.maxunicode + 1), np.int64)
         self._learn(np.arange(128, dtype=np.uint32))
 
-    def scan(self, batch: Batch[str], reader: str) -> Spans:
+    def spans(self, batch: Batch[str], reader: str) -> Spans:
+        """The tokens of a batch. ``reader`` names the tokenizer in errors."""
+        lengths = batch.lengths
+        if lengths.max(initial=0) > LONGEST_TEXT:
+            place = batch.place(int(lengths.argmax()))
+            raise LimitError(f"{place} is over {LONGEST_TEXT:,} characters long: cut it up")
         try:
             points, plain = _code_points(batch.documents)
         except TypeError:
             batch.require_strings(reader)
             raise
-        lengths = batch.lengths
+        # The kernel trusts the lengths, which a subclass of str can misreport.
+        if lengths.sum() + len(lengths) + 1 != len(points):
+            return self.spans(Batch([str.__str__(text) for text in batch.documents]), reader)
         if not plain:
             points, lengths = self._settled(batch.documents, points, lengths)
-        if lengths.sum() + len(lengths) + 1 != len(points):  # The kernel trusts the lengths.
-            return self.scan(Batch([str.__str__(text) for text in batch.documents]), reader)
-        text, offsets = buffers_for(len(points), 1 if plain else _LONGEST_FORM)
+        text, offsets = buffers_for(len(points), 1 if plain else LONGEST_FORM)
         bounds = np.empty(len(batch) + 1, np.int64)
-        has_pieces = _scan(points, lengths, self.rows, self.moves, text, offsets, bounds)
+        has_pieces = scan(points, lengths, self.rows, self.moves, text, offsets, bounds)
         spans = Spans.at(text, offsets[: bounds[-1] + 1], bounds)
         return _paired(spans) if has_pieces else spans
 
@@ -100,16 +108,23 @@ class Scanner:
             doubts = self._doubts(points)
         if not len(doubts):
             return points, lengths
-        texts = list(texts)
-        for index in set(np.cumsum(lengths + 1).searchsorted(doubts, "right").tolist()):
-            texts[index] = fold(texts[index])
-        points, _ = _code_points(texts)
-        self._learn(points[self._doubts(points)])
-        return points, Batch(texts).lengths
+        old = running_total(lengths + 1)
+        chosen = sorted(set((old.searchsorted(doubts, "right") - 1).tolist()))
+        folded = Batch([fold(texts[index]) for index in chosen])
+        patches, _ = _code_points(folded.documents)
+        self._learn(patches[self._doubts(patches)])
+        lengths = lengths.copy()
+        lengths[chosen] = folded.lengths
+        new = running_total(lengths[chosen] + 1)
+        parts, done = [], 0
+        for patch, index in enumerate(chosen):
+            parts += [points[done : old[index]], patches[new[patch] : new[patch + 1]]]
+            done = old[index + 1]
+        return np.concatenate([*parts, points[done:]]), lengths
 
     def _doubts(self, points: Points) -> Ints:
         positions = np.empty(len(points), np.int64)
-        return positions[: _find_doubts(points, self.rows, positions)]
+        return positions[: find_doubts(points, self.rows, positions)]
 
     def _learn(self, points: Points) -> bool:
         """Fill the rows that are still empty, and say whether there were any."""
@@ -118,7 +133,7 @@ class Scanner:
             form = fold(chr(point)) if self._folds else chr(point)
             lead, trail = exposure(form) if self._folds else (NEVER, 1)
             encoded, kind = form.encode("utf-8", LOSSLESS), self._kind_of(form)
-            if kind is None or len(encoded) > _LONGEST_FORM:
+            if kind is None or len(encoded) > LONGEST_FORM:
                 encoded, kind, lead = b"", 0, 0
             # The second integer marks the row as filled for other threads, so it goes last.
             self.rows[2 * point] = int.from_bytes(encoded.ljust(8, b"\0"), "little", signed=True)
@@ -142,36 +157,51 @@ def _as_byte(move: Move) -> int:
 def _code_points(texts: list[str]) -> tuple[Points, bool]:
     """Each text and a line feed, then one more to look ahead to; and whether all is ASCII."""
     joined = "\n".join([*texts, "\n"])
-    return np.frombuffer(joined.encode("utf-32-le", LOSSLESS), np.uint32), joined.isascii()
+    return np.array([joined]).view(np.uint32), joined.isascii()
 
 
 @kernel
-def _find_doubts(points: Points, rows: Ints, positions: Ints) -> int:
+def find_doubts(points: Points, rows: Ints, positions: Ints) -> int:
     """List the characters that are new, or that folding might join to the one before."""
-    found, trail = 0, 1
-    for position in range(len(points)):
-        facts = rows[2 * points[position] + 1]
-        if (facts >> _LEAD & 255) < trail or facts == 0:
-            positions[found] = position
-            found += 1
-        trail = facts >> _TRAIL
+    found = position = 0
+    trail = 1
+    while position < len(points):
+        stop = position + 64
+        if stop < len(points):
+            high_bits = 0
+            for step in range(64):
+                high_bits |= points[np.uint64(position + step)] >> 7
+            if high_bits == 0:  # ASCII is always known, and joins nothing before it.
+                position += 63
+        else:
+            stop = len(points)
+        while position < stop:
+            facts = rows[2 * points[np.uint64(position)] + 1]
+            if (facts >> _LEAD & 255) < trail:
+                positions[found] = position
+                found += 1
+            trail = facts >> _TRAIL | (facts == 0)
+            position += 1
     return found
 
 
 @kernel
-def _scan(
+def scan(
     points: Points, lengths: Ints, rows: Ints, moves: Ints, text: Bytes, offsets: Ints, bounds: Ints
 ) -> bool:
     """Write packed tokens, and say whether any are pieces."""
     text[0] = SPACE
     offsets[0] = written = 1
     bounds[0] = tokens = state = seen = position = 0
+    row = 2 * points[0]
+    ahead = rows[row + 1]
     for document in range(len(lengths)):
         stop = position + lengths[document] + 1
         while position < stop:
-            row = 2 * points[np.uint64(position)]
+            glyph, facts = rows[row], ahead
             position += 1
-            facts, ahead = rows[row + 1], rows[2 * points[np.uint64(position)] + 1]
+            row = 2 * points[np.uint64(position)]
+            ahead = rows[row + 1]
             choices = moves[(facts >> _KIND & 31) * _MOST_KINDS + (ahead >> _KIND & 31)]
             move = choices >> state
             state = move & _STATE
@@ -182,7 +212,7 @@ def _scan(
             written += cuts
             offsets[np.uint64(tokens + 1)] = written
             tokens += cuts
-            store(text, written, rows[row])
+            store(text, written, glyph)
             written += facts & 15 & -(move & _KEEP)
         bounds[document + 1] = tokens
     return seen >> _CUT & 3 != 0
@@ -192,7 +222,7 @@ def _paired(pieces: Spans) -> Spans:
     text = np.empty(3 * pieces.stops[-1] + PADDING, np.uint8)
     offsets = np.empty(2 * len(pieces.starts) + 1, np.int64)
     bounds = np.empty_like(pieces.bounds)
-    _pair(pieces.text, pieces.starts, pieces.stops, pieces.bounds, text, offsets, bounds)
+    pair(pieces.text, pieces.starts, pieces.stops, pieces.bounds, text, offsets, bounds)
     return Spans.at(text, offsets[: bounds[-1] + 1], bounds)
 
 
@@ -200,7 +230,7 @@ _WORD, _MEANINGFUL = SPACE + Cut.WORD, SPACE + Cut.MEANINGFUL_PIECE
 
 
 @kernel
-def _pair(
+def pair(
     source: Bytes, starts: Ints, stops: Ints, old: Ints, text: Bytes, offsets: Ints, bounds: Ints
 ) -> None:
     """Copy words as they are, and runs of pieces as overlapping pairs."""

@@ -104,12 +104,14 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
 
 
 def copy_bytes(source: Bytes, start: int, size: int, target: Bytes, position: int) -> None:
-    """For kernels. May write up to eight bytes more than asked."""
-    store(target, position, load(source, start, 8))
-    done = 8
-    while done < size:
+    """For kernels. May write up to sixteen bytes more than asked."""
+    done = 0
+    while True:
         store(target, position + done, load(source, start + done, 8))
-        done += 8
+        store(target, position + done + 8, load(source, start + done + 8, 8))
+        done += 16
+        if done >= size:
+            break
 
 
 @kernel

@@ -16,7 +16,7 @@ from probmodels.tokenizers.folding import fold
 from probmodels.tokenizers.spans import Spans, interleave, ranges, running_total
 from probmodels.tokenizers.table import ADD, MARK, Table
 from probmodels.tokenizers.tokenizing import BuiltIn, Doc, require_tokenizer, spans_of
-from probmodels.tokenizers.words import Words
+from probmodels.tokenizers.words import WORDS
 
 _REMEMBERED_TOKENS = 1 << 16
 _LONGEST_REMEMBERED = 64
@@ -55,7 +55,7 @@ class StopWords(BuiltIn[Doc], Value, Generic[Doc]):
     """A tokenizer's tokens, without ``words``. If it folds case, the words are folded too."""
 
     words: frozenset[str] = attrs.field(converter=_as_words, repr=lambda w: f"<{len(w)} words>")
-    tokenizer: Tokenizer[Doc] = Words()  # type: ignore[assignment]
+    tokenizer: Tokenizer[Doc] = WORDS
 
     def __attrs_post_init__(self) -> None:
         require_tokenizer(self.tokenizer)
@@ -91,7 +91,7 @@ class Mapped(BuiltIn[Doc], Value, Generic[Doc]):
     """
 
     function: Callable[[str], str | None]
-    tokenizer: Tokenizer[Doc] = Words()  # type: ignore[assignment]
+    tokenizer: Tokenizer[Doc] = WORDS
 
     def __attrs_post_init__(self) -> None:
         if not callable(self.function):

@@ -1,10 +1,13 @@
 """The hash table behind a vocabulary: open addressing, with every key compared in full."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
+from probmodels.compiled.direct import bound
 from probmodels.compiled.raw import Bytes, load, mix, prefetch
 from probmodels.errors import LimitError
 from probmodels.tokenizers.spans import PADDING, SPACE, Spans, copy_bytes
@@ -52,9 +55,9 @@ class Table:
         done = 0
         while True:
             done, size = look_up(
-                *(spans.text, spans.starts, spans.stops, done, len(ids), bounds),
-                *(self.text, self.offsets, self.slots, self.size, self.seed, unknown, ids),
-            )
+                spans.text, spans.starts, spans.stops, done, bounds,
+                self.text, self.offsets, self.slots, self.size, self.seed, unknown, ids,
+            )  # fmt: skip
             if unknown == ADD:
                 self.size = size
             if done == len(ids):
@@ -62,6 +65,13 @@ class Table:
             # The words or their text have run out of room.
             used = int(self.offsets[size])
             self.reserve(size // 2 + 1, used // 2 + int(spans.stops[done] - spans.starts[done]))
+
+    def finder(self, spans: Spans, ids: Ids) -> Callable[[], object]:
+        """A call that puts the ids of the known tokens in ``ids``, and rewrites the bounds."""
+        return bound(
+            look_up, spans.text, spans.starts, spans.stops, 0, spans.bounds,
+            self.text, self.offsets, self.slots, self.size, self.seed, SKIP, ids,
+        )  # fmt: skip
 
     def reserve(self, words: int, size: int) -> None:
         """Make room for more words, of ``size`` bytes in all."""
@@ -89,7 +99,6 @@ def look_up(
     starts: Ints,
     stops: Ints,
     done: int,
-    count: int,
     bounds: Ints,
     text: Bytes,
     offsets: Ints,
@@ -99,8 +108,8 @@ def look_up(
     unknown: int,
     ids: Ids,
 ) -> tuple[int, int]:
-    """Fill ``ids[done:count]``, stopping if the table is full. Returns ``done`` and ``size``."""
-    mask = len(slots) - 1
+    """Fill ``ids`` from ``done`` on, until the table is full. Returns ``done`` and ``size``."""
+    count, mask = bounds[len(bounds) - 1], len(slots) - 1
     other_seed = mix(seed, _ODD)
     while done < count:
         block_end = done + _BLOCK if done + _BLOCK < count else count
@@ -109,13 +118,15 @@ def look_up(
         while token < np.uint64(block_end):
             start = starts[token]
             length = stops[token] - start - 1
+            head = length if length < 16 else 16
             code = mix(
-                load(source, start, length) ^ seed, load(source, start + 8, length - 8) ^ other_seed
+                load(source, start, head) ^ seed, load(source, start + 8, head - 8) ^ other_seed
             )
             read = 16
             while read < length:
-                code = mix(code ^ seed, load(source, start + read, length - read) ^ other_seed)
-                read += 8
+                place = start + (read if read + 16 < length else length - 16)
+                code = mix(load(source, place, 8) ^ code, load(source, place + 8, 8) ^ other_seed)
+                read += 16
             code = mix(code + length, _ODD) & _LOW_31
             ids[token] = code
             prefetch(slots, code & mask)
@@ -125,6 +136,7 @@ def look_up(
             token = np.uint64(done)
             code, start = ids[token], starts[token]
             length = stops[token] - start - 1
+            head = length if length < 16 else 16
             slot = code & mask
             while True:
                 entry = slots[np.uint64(slot)]
@@ -135,14 +147,17 @@ def look_up(
                     home = offsets[word]
                     differs = (
                         (offsets[word + 1] - home - 1 ^ length)
-                        | (load(source, start, length) ^ load(text, home, length))
-                        | (load(source, start + 8, length - 8) ^ load(text, home + 8, length - 8))
+                        | (load(source, start, head) ^ load(text, home, head))
+                        | (load(source, start + 8, head - 8) ^ load(text, home + 8, head - 8))
                     )
                     read = 16
                     while read < length and differs == 0:
-                        rest = length - read
-                        differs = load(source, start + read, rest) ^ load(text, home + read, rest)
-                        read += 8
+                        place = read if read + 16 < length else length - 16
+                        ours, theirs = home + place, start + place
+                        differs = (load(source, theirs, 8) ^ load(text, ours, 8)) | (
+                            load(source, theirs + 8, 8) ^ load(text, ours + 8, 8)
+                        )
+                        read += 16
                     if differs == 0:
                         break
                 slot = slot + 1 & mask
@@ -172,10 +187,13 @@ def look_up(
 
 @kernel
 def _spread(old: Ints, slots: Ints) -> None:
+    """Move entries to more slots. Earlier words, which are the commoner, stay nearest home."""
     mask = len(slots) - 1
     for index in range(len(old)):
-        if old[index]:
-            slot = old[index] >> 32 & mask
-            while slots[slot]:
-                slot = slot + 1 & mask
-            slots[slot] = old[index]
+        entry = old[index]
+        slot = entry >> 32 & mask
+        while entry != 0:
+            holder = slots[slot]
+            if holder == 0 or holder & _LOW_31 > entry & _LOW_31:
+                slots[slot], entry = entry, holder
+            slot = slot + 1 & mask

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Generic
+from typing import Generic, TypeGuard
 
 import numpy as np
 from typing_extensions import TypeVar
@@ -21,23 +21,30 @@ class BuiltIn(ABC, Generic[Doc_contra]):
     __slots__ = ()
 
     def __call__(self, document: Doc_contra, /) -> list[str]:
+        return self.tokens(document)
+
+    def tokens(self, document: Doc_contra, /) -> list[str]:
         return self.spans(Batch([document])).strings()
 
     @abstractmethod
     def spans(self, batch: Batch[Doc_contra], /) -> Spans: ...
 
 
+def is_built_in(tokenizer: Tokenizer[Doc]) -> TypeGuard[BuiltIn[Doc]]:
+    # A subclass that overrides the call has a rule of its own, which the batch form would miss.
+    return isinstance(tokenizer, BuiltIn) and type(tokenizer).__call__ is BuiltIn.__call__
+
+
 def spans_of(tokenizer: Tokenizer[Doc], batch: Batch[Doc]) -> Spans:
     """The tokens of a batch."""
-    # A subclass that overrides the call has a rule of its own, which the batch form would miss.
-    if isinstance(tokenizer, BuiltIn) and type(tokenizer).__call__ is BuiltIn.__call__:
-        return tokenizer.spans(batch)
-    return one_at_a_time(tokenizer, batch)
+    return tokenizer.spans(batch) if is_built_in(tokenizer) else one_at_a_time(tokenizer, batch)
 
 
 def tokenize(tokenizer: Tokenizer[Doc], document: Doc) -> list[str]:
     """One document's tokens, checked as they are in training."""
-    return spans_of(tokenizer, Batch([document])).strings()
+    if is_built_in(tokenizer):
+        return tokenizer(document)
+    return one_at_a_time(tokenizer, Batch([document])).strings()
 
 
 def require_tokenizer(tokenizer: object) -> None:

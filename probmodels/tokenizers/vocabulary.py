@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +12,11 @@ from probmodels.compiled.raw import Bytes
 from probmodels.errors import InputError, InputTypeError
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers.batching import Batch, described, iterate
+from probmodels.tokenizers.one_text import ShortScan
 from probmodels.tokenizers.spans import LOSSLESS, PADDING, SPACE, Spans, running_total
 from probmodels.tokenizers.table import ADD, MARK, SKIP, Ids, Table
-from probmodels.tokenizers.tokenizing import spans_of
+from probmodels.tokenizers.tokenizing import is_built_in, spans_of
+from probmodels.tokenizers.words import Scanned
 
 Doc = TypeVar("Doc")
 
@@ -79,8 +81,33 @@ class Vocabulary(Sequence[str]):
         """Tokenize a batch, skipping unknown tokens. Many threads may do so at once."""
         return Encoded(*self._table.find(spans_of(tokenizer, batch), SKIP))
 
+    def reader(self, tokenizer: Tokenizer[Doc]) -> Callable[[Doc], Encoded]:
+        """``encode`` for one document at a time, with little overhead.
+
+        It reuses its buffers: one thread may use it at a time, a result holds until the next
+        call, and ``ids`` may run on past ``bounds[1]``.
+        """
+
+        def encode(document: Any) -> Encoded:
+            return self.encode(tokenizer, Batch([document]))
+
+        def prepare(spans: Spans) -> Callable[[], Encoded]:
+            encoded = Encoded(np.empty(len(spans.starts), np.int32), spans.bounds)
+            find = self._table.finder(spans, encoded.ids)
+
+            def read() -> Encoded:
+                find()
+                return encoded
+
+            return read
+
+        if is_built_in(tokenizer) and isinstance(tokenizer, Scanned):
+            return cast(
+                Callable[[Doc], Encoded], ShortScan(tokenizer.scanner(), prepare, encode).read
+            )
+        return encode
+
     def encoder(self, tokenizer: Tokenizer[Doc]) -> Callable[[Doc], Ids]:
-        """``encode`` for one document at a time, with less overhead."""
         return lambda document: self.encode(tokenizer, Batch([document])).ids
 
     def subset(self, kept: ArrayLike) -> "Vocabulary":

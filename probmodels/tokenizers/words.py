@@ -1,14 +1,18 @@
 """The two rules that the scanner runs: ``Whitespace`` and ``Words``."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import attrs
 
+from probmodels.protocols import Tokenizer
 from probmodels.tokenizers.batching import Batch
 from probmodels.tokenizers.folding import pattern
+from probmodels.tokenizers.one_text import ShortScan
 from probmodels.tokenizers.scanner import Cut, Move, Scanner
-from probmodels.tokenizers.spans import Spans
+from probmodels.tokenizers.spans import LOSSLESS, Spans
 from probmodels.tokenizers.tokenizing import BuiltIn
 
 
@@ -21,7 +25,29 @@ class Scanned(BuiltIn[str]):
     def scanner(self) -> Scanner: ...
 
     def spans(self, batch: Batch[str], /) -> Spans:
-        return self.scanner().scan(batch, type(self).__name__)
+        return self.scanner().spans(batch, type(self).__name__)
+
+    def tokens(self, document: str, /) -> list[str]:
+        idle = _idle_scans(self)
+        try:
+            scan = idle.pop()
+        except IndexError:
+            scan = ShortScan(self.scanner(), _splitter, super().tokens)
+        tokens = scan.read(document)
+        idle.append(scan)
+        return tokens
+
+
+@cache
+def _idle_scans(tokenizer: Scanned) -> list[ShortScan[list[str]]]:
+    """A call takes a scan from this list while it runs, so that threads never share one."""
+    return []
+
+
+def _splitter(spans: Spans) -> Callable[[], list[str]]:
+    text, starts, bounds = spans.text.data, spans.starts.data, spans.bounds.data
+    # No scanned token is empty or holds white space.
+    return lambda: str(text[: starts[bounds[1]]], "utf-8", LOSSLESS).split()
 
 
 @attrs.frozen
@@ -46,6 +72,9 @@ class Words(Scanned):
     def scanner(self) -> Scanner:
         return _words_scanner()
 
+
+#: The default of every stage. A stage that is given no tokenizer reads strings.
+WORDS: Tokenizer[Any] = Words()
 
 # States. BOUND means that the next character has been claimed for the token.
 _OUTSIDE, _IN_WORD, _AFTER_INITIAL, _BOUND, _IN_EMOJI, _IN_IDEOGRAPH, _OPEN, _CLOSED = range(8)
