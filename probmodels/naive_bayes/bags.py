@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from probmodels.arrays import Bools, Floats, Ints
+from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
 from probmodels.errors import InputError
 from probmodels.protocols import Tokenizer
@@ -74,8 +74,8 @@ class Bags:
         _weigh(counted.bounds, values, _FREQUENCIES.index(weighting.frequency), weighting.normalize)
         return Bags(counted.ids, counted.bounds, values)
 
-    def select(self, documents: Ints, words: Bools) -> "Bags":
-        """Some of the documents, holding only some of the words."""
+    def select(self, documents: Ints, renumbered: Ids) -> "Bags":
+        """Some of the documents, with new ids. Words renumbered to -1 are dropped."""
         source = self.gathered()
         size = (source.bounds[documents + 1] - source.bounds[documents]).sum()
         ids, bounds, values = (
@@ -83,7 +83,9 @@ class Bags:
             np.zeros(len(documents) + 1, np.int64),
             np.empty(size),
         )
-        _select(source.ids, source.bounds, source.values, documents, words, ids, bounds, values)
+        _select(
+            source.ids, source.bounds, source.values, documents, renumbered, ids, bounds, values
+        )
         return Bags(ids[: bounds[-1]], bounds, values[: bounds[-1]])
 
     def add_to(self, table: Floats, rows: Ints, weights: Floats) -> None:
@@ -176,7 +178,7 @@ def _select(
     bounds: Ints,
     values: Floats,
     documents: Ints,
-    words: Bools,
+    renumbered: Ids,
     new_ids: Ids,
     new_bounds: Ints,
     new_values: Floats,
@@ -184,9 +186,9 @@ def _select(
     size = 0
     for place in range(len(documents)):
         for entry in range(bounds[documents[place]], bounds[documents[place] + 1]):
-            new_ids[size] = ids[entry]
+            new_ids[size] = word = renumbered[ids[entry]]
             new_values[size] = values[entry]
-            size += words[ids[entry]]
+            size += word >= 0
         new_bounds[place + 1] = size
 
 

@@ -7,15 +7,15 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probmodels.arrays import Floats, Ints, Value, as_floats, locked, require, require_memory
+from probmodels.arrays import Floats, Ints, Value, as_floats, locked, require
 from probmodels.errors import InputError, InputTypeError
 from probmodels.naive_bayes.bags import Bags, Weighting
 from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, in_label_order, labelled_batches
+from probmodels.naive_bayes.sums import Sums
 from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Vocabulary, VocabularyBuilder
 
-_PRESENCE = Weighting("presence")
 _LEAST_TOKENS_HELD = 1 << 19
 
 
@@ -72,15 +72,8 @@ class Counts(Value, Generic[Label]):
         weights: Iterable[float] | None = None,
     ) -> "Counts[Label]":
         """Count a corpus, which may be empty, as ``variant`` needs it counted."""
-        none = np.zeros(0)
-        empty = Counts[Label](
-            (),
-            Vocabulary(),
-            none,
-            np.zeros((0, 0)),
-            none,
-            none if variant.idf else None,
-            variant.weighting,
+        empty: Counts[Label] = _named(
+            Sums.zeros(variant.weighting, variant.idf, 0, 0), (), Vocabulary()
         )
         return empty.updated(texts, labels, tokenizer, weights)
 
@@ -94,7 +87,7 @@ class Counts(Value, Generic[Label]):
         """These counts and those of more documents, which are read once, in batches."""
         builder = VocabularyBuilder(self.vocabulary)
         index = LabelIndex(self.labels)
-        sums = Sums.of(self)
+        sums = self.sums
         places = np.arange(len(self.labels))
         # Batches wait until they outweigh the table, so that regrowing it costs little per token.
         waiting: list[tuple[Bags, Ints, Floats]] = []
@@ -120,7 +113,12 @@ class Counts(Value, Generic[Label]):
         vocabulary = builder.build()
         if not (seen := sums.occurrences > 0).all():  # Words of documents with weight 0.
             vocabulary, sums = vocabulary.subset(seen), sums.columns(np.flatnonzero(seen))
-        return sums.counts(index.ordered()[0], vocabulary)
+        return _named(sums, index.ordered()[0], vocabulary)
+
+    @property
+    def sums(self) -> Sums:
+        frequency = self.document_frequency
+        return Sums(self.weighting, self.documents, self.words, self.occurrences, frequency)
 
     def __add__(self, other: "Counts[Label]") -> "Counts[Label]":
         if not isinstance(other, Counts):
@@ -131,14 +129,14 @@ class Counts(Value, Generic[Label]):
         index = LabelIndex(labels)
         builder = VocabularyBuilder(self.vocabulary)
         columns = builder.add(other.vocabulary).astype(np.int64)
-        sums = Sums.of(self).grown(index.numbers(list(self.labels)), len(labels), len(builder))
+        sums = self.sums.grown(index.numbers(list(self.labels)), len(labels), len(builder))
         rows = index.numbers(list(other.labels))
         sums.documents[rows] += other.documents
         for row, words in zip(rows, other.words, strict=True):
             sums.words[row, columns] += words
-        for ours, theirs in zip(sums.by_word(), Sums.of(other).by_word(), strict=True):
+        for ours, theirs in zip(sums.by_word(), other.sums.by_word(), strict=True):
             ours[columns] += theirs
-        return sums.counts(labels, builder.build())
+        return _named(sums, labels, builder.build())
 
     def __eq__(self, other: object) -> bool:
         """Equal counts of the same words, in whatever order the words first came."""
@@ -152,7 +150,7 @@ class Counts(Value, Generic[Label]):
             return False
         columns = other.vocabulary.ids(self.vocabulary).astype(np.int64)
         return bool((columns >= 0).all()) and all(
-            map(np.array_equal, Sums.of(self).tables(), Sums.of(other).columns(columns).tables())
+            map(np.array_equal, self.sums.tables(), other.sums.columns(columns).tables())
         )
 
     def __hash__(self) -> int:
@@ -170,84 +168,16 @@ class Counts(Value, Generic[Label]):
         )
 
 
+def _named(sums: Sums, labels: tuple[Label, ...], vocabulary: Vocabulary) -> Counts[Label]:
+    for table in sums.tables():
+        locked(table)
+    tables = sums.documents, sums.words, sums.occurrences, sums.document_frequency
+    return Counts(labels, vocabulary, *tables, sums.weighting)
+
+
 def _check(table: Floats, name: str, shape: tuple[int, ...]) -> None:
     if table.shape != shape:
         raise InputError(f"{name} must have shape {shape}, not {table.shape}")
     # The bound keeps every later sum and product finite.
     if table.size and not 0 <= table.min() <= table.max() <= 1e100:
         require((table >= 0) & (table <= 1e100), table, name, "counts lie between 0 and 1e100")
-
-
-@attrs.frozen(eq=False)
-class Sums:
-    """The tables of ``Counts`` without their names, while they are being filled in."""
-
-    weighting: Weighting
-    documents: Floats
-    words: Floats
-    occurrences: Floats
-    document_frequency: Floats | None
-
-    @staticmethod
-    def of(counts: Counts[Label]) -> "Sums":
-        return Sums(
-            counts.weighting,
-            counts.documents,
-            counts.words,
-            counts.occurrences,
-            counts.document_frequency,
-        )
-
-    @staticmethod
-    def zeros(weighting: Weighting, idf: bool, labels: int, words: int) -> "Sums":
-        # Scoring will need the weights, in two layouts, beside the counts.
-        require_memory(3 * 8 * labels * words, f"a model of {labels:,} labels and {words:,} words")
-        frequency = np.zeros(words) if idf else None
-        return Sums(
-            weighting, np.zeros(labels), np.zeros((labels, words)), np.zeros(words), frequency
-        )
-
-    def tables(self) -> list[Floats]:
-        return [self.documents, self.words, *self.by_word()]
-
-    def by_word(self) -> list[Floats]:
-        return [table for table in (self.occurrences, self.document_frequency) if table is not None]
-
-    def grown(self, rows: Ints, labels: int, words: int) -> "Sums":
-        """A larger copy, in which each label has moved to its place in ``rows``."""
-        grown = Sums.zeros(self.weighting, self.document_frequency is not None, labels, words)
-        known = len(self.occurrences)
-        grown.documents[rows] = self.documents
-        grown.words[rows, :known] = self.words
-        for new, old in zip(grown.by_word(), self.by_word(), strict=True):
-            new[:known] = old
-        return grown
-
-    def columns(self, ids: Ints) -> "Sums":
-        frequency = None if self.document_frequency is None else self.document_frequency[ids]
-        words = self.words.take(ids, axis=1)
-        return Sums(self.weighting, self.documents, words, self.occurrences[ids], frequency)
-
-    def add(self, bags: Bags, rows: Ints, weights: Floats) -> None:
-        """Add documents, given as raw counts, to their labels' rows."""
-        self.documents[:] += np.bincount(rows, weights, len(self.documents))
-        top = np.zeros(len(rows), np.int64)
-        bags.add_to(self.occurrences[np.newaxis], top, weights)
-        if self.document_frequency is not None:
-            bags = bags.gathered()
-            bags.weighed(_PRESENCE).add_to(self.document_frequency[np.newaxis], top, weights)
-        bags.weighed(self.weighting).add_to(self.words, rows, weights)
-
-    def counts(self, labels: tuple[Label, ...], vocabulary: Vocabulary) -> Counts[Label]:
-        """Lock the tables and name them."""
-        for table in self.tables():
-            locked(table)
-        return Counts(
-            labels,
-            vocabulary,
-            self.documents,
-            self.words,
-            self.occurrences,
-            self.document_frequency,
-            self.weighting,
-        )

@@ -10,17 +10,24 @@ import attrs
 import numpy as np
 from typing_extensions import TypeVar
 
-from probmodels.arrays import Bools, Floats, Seed, Value, locked, log
+from probmodels.arrays import Bools, Floats, Seed, Value, locked
 from probmodels.errors import InputError, InputTypeError
 from probmodels.naive_bayes.bags import Bags, DocumentCounts, Ids
 from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.evaluation import Evaluation, evaluate
 from probmodels.naive_bayes.explanation import Explanation, explain, informative_words
 from probmodels.naive_bayes.generation import sample
-from probmodels.naive_bayes.priors import ByLabel, Prior, as_pairs, label_probabilities, settled
+from probmodels.naive_bayes.priors import (
+    ByLabel,
+    Prior,
+    as_pairs,
+    label_probabilities,
+    log_prior,
+    settled,
+)
 from probmodels.naive_bayes.scorer import Scorer, best_labels, kept_counts, posteriors
 from probmodels.naive_bayes.selection import kept_words
-from probmodels.naive_bayes.variants import Complement, Multinomial, Variant, never_fails
+from probmodels.naive_bayes.variants import Multinomial, Variant, never_fails
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.smoothers import AddLambda
 from probmodels.tokenizers import Batch, Vocabulary, Words, batches
@@ -32,9 +39,9 @@ Result = TypeVar("Result")
 L = TypeVar("L", bound=Hashable)
 D = TypeVar("D")
 
-_WORDS = cast(Tokenizer[Any], Words())
-_LAPLACE = AddLambda(1.0)
-_MULTINOMIAL = Multinomial()
+WORDS = cast(Tokenizer[Any], Words())
+LAPLACE = AddLambda(1.0)
+MULTINOMIAL = Multinomial()
 
 
 class _Options(TypedDict, Generic[L], total=False):
@@ -55,9 +62,9 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     """
 
     counts: Counts[Label]
-    tokenizer: Tokenizer[Doc] = _WORDS
-    smoother: Smoother = _LAPLACE
-    variant: Variant = _MULTINOMIAL
+    tokenizer: Tokenizer[Doc] = WORDS
+    smoother: Smoother = LAPLACE
+    variant: Variant = MULTINOMIAL
     prior: Prior[Label] = None
     min_count: float = 0
     max_words: int | None = None
@@ -98,9 +105,9 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         texts: Iterable[Any],
         labels: Iterable[L],
         *,
-        tokenizer: Tokenizer[Any] = _WORDS,
-        smoother: Smoother = _LAPLACE,
-        variant: Variant = _MULTINOMIAL,
+        tokenizer: Tokenizer[Any] = WORDS,
+        smoother: Smoother = LAPLACE,
+        variant: Variant = MULTINOMIAL,
         prior: Prior[L] = None,
         weights: Iterable[float] | None = None,
         min_count: float = 0,
@@ -210,8 +217,8 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     @property
     def priors(self) -> dict[Label, float]:
         """P(label). It is uniform where ``Complement`` adds no prior."""
-        prior = "uniform" if self._adds_no_prior else self.prior
-        probabilities = label_probabilities(prior, self.labels, self.counts.documents)
+        documents = self.counts.documents
+        probabilities = label_probabilities(self.prior, self.variant, self.labels, documents)
         return dict(zip(self.labels, probabilities.tolist(), strict=True))
 
     @cached_property
@@ -221,7 +228,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         For ``Bernoulli`` it is the probability that the word is present, and for ``Complement``
         that of the word under all the other labels.
         """
-        words, _ = kept_counts(self.counts, self.kept, self.variant)
+        words, _ = kept_counts(self.counts.sums, self.kept, self.variant)
         return locked(self.variant.thetas(words, self.counts.documents, self.smoother))
 
     def theta(self, label: Label) -> dict[str, float]:
@@ -248,20 +255,16 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     @cached_property
     def kept(self) -> Bools:
         """Which of the counted words are in ``vocabulary``."""
-        return locked(kept_words(self.counts, self.variant, self.min_count, self.max_words))
+        limits, spell = (self.min_count, self.max_words), self.counts.vocabulary.subset
+        return locked(kept_words(self.counts.sums, self.variant, *limits, spell))
 
     @cached_property
     def scorer(self) -> Scorer:
         """The weight table and bias that every score comes from, derived on first use."""
-        priors = np.array(list(self.priors.values()))
-        log_prior = log(np.ceil(priors) if self._adds_no_prior else priors)
+        bias = log_prior(self.prior, self.variant, self.labels, self.counts.documents)
         offsets = dict(cast(tuple[tuple[Label, float], ...], self.offsets))
-        log_prior += [offsets.get(label, 0.0) for label in self.labels]
-        return Scorer.of(self.counts, self.kept, self.variant, self.smoother, log_prior)
-
-    @property
-    def _adds_no_prior(self) -> bool:
-        return self.prior is None and isinstance(self.variant, Complement)
+        bias += [offsets.get(label, 0.0) for label in self.labels]
+        return Scorer.of(self.counts.sums, self.kept, self.variant, self.smoother, bias)
 
     @cached_property
     def _encode(self) -> Callable[[Doc], Ids]:

@@ -5,9 +5,10 @@ from typing import Literal, TypeAlias, cast
 
 import numpy as np
 
-from probmodels.arrays import Floats, as_floats, as_probabilities, normalize, require
+from probmodels.arrays import Floats, as_floats, as_probabilities, log, normalize, require
 from probmodels.errors import InputError, InputTypeError
 from probmodels.naive_bayes.labels import Label, LabelIndex
+from probmodels.naive_bayes.variants import Complement, Variant
 
 #: A number for each label: by name, in the order of the labels, or as (label, number) pairs.
 ByLabel: TypeAlias = (
@@ -61,13 +62,24 @@ def settled(prior: Prior[Label], labels: tuple[Label, ...]) -> Prior[Label]:
     return tuple(zip(given, probabilities.tolist(), strict=True))
 
 
-def label_probabilities(
-    prior: Prior[Label], labels: tuple[Label, ...], documents: Floats
+def log_prior(
+    prior: Prior[Label], variant: Variant, labels: tuple[Label, ...], documents: Floats
 ) -> Floats:
-    """P(label) under a settled prior. Only a given one lets a label without documents win."""
+    """What a settled prior adds to each label's score. Only a given one lets an empty label win."""
+    probabilities = label_probabilities(prior, variant, labels, documents)
+    return log(np.ceil(probabilities) if _adds_none(prior, variant) else probabilities)
+
+
+def label_probabilities(
+    prior: Prior[Label], variant: Variant, labels: tuple[Label, ...], documents: Floats
+) -> Floats:
+    if prior == "uniform" or _adds_none(prior, variant):
+        return normalize((documents > 0).astype(np.float64))
     if prior is None or prior == "learned":
         return normalize(documents)
-    if prior == "uniform":
-        return normalize((documents > 0).astype(np.float64))
     given = dict(cast(tuple[tuple[Label, float], ...], prior))
     return normalize(np.array([given[label] for label in labels]))
+
+
+def _adds_none(prior: Prior[Label], variant: Variant) -> bool:
+    return prior is None and isinstance(variant, Complement)

@@ -6,8 +6,7 @@ import numpy as np
 from probmodels.arrays import Bools, Floats, Ints, exp, locked, log
 from probmodels.errors import ImpossibleError
 from probmodels.naive_bayes.bags import Bags, Weighting
-from probmodels.naive_bayes.counts import Counts
-from probmodels.naive_bayes.labels import Label
+from probmodels.naive_bayes.sums import Sums
 from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Smoother
 
@@ -26,10 +25,10 @@ class Scorer:
 
     @staticmethod
     def of(
-        counts: Counts[Label], kept: Bools, variant: Variant, smoother: Smoother, log_prior: Floats
+        sums: Sums, kept: Bools, variant: Variant, smoother: Smoother, log_prior: Floats
     ) -> "Scorer":
-        words, idf = kept_counts(counts, kept, variant)
-        linear = variant.linear(words, counts.documents, smoother)
+        words, idf = kept_counts(sums, kept, variant)
+        linear = variant.linear(words, sums.documents, smoother)
         weights = linear.weights if idf is None else linear.weights * idf
         required = None if linear.required is None else _by_word(linear.required, kept)
         return Scorer(variant.weighting, _by_word(weights, kept), log_prior + linear.bias, required)
@@ -45,14 +44,12 @@ class Scorer:
         return scores
 
 
-def kept_counts(
-    counts: Counts[Label], kept: Bools, variant: Variant
-) -> tuple[Floats, Floats | None]:
+def kept_counts(sums: Sums, kept: Bools, variant: Variant) -> tuple[Floats, Floats | None]:
     """What the smoother sees, and the IDF that went into it."""
-    words = counts.words if kept.all() else counts.words.compress(kept, axis=1)
-    if not variant.idf or counts.document_frequency is None:
+    words = sums.words if kept.all() else sums.words.compress(kept, axis=1)
+    if not variant.idf or sums.document_frequency is None:
         return words, None
-    holders = np.minimum(counts.document_frequency[kept], total := counts.documents.sum())
+    holders = np.minimum(sums.document_frequency[kept], total := sums.documents.sum())
     idf = 1 + log((1 + total) / (1 + holders))
     return words * idf, idf
 

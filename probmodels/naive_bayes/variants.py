@@ -5,11 +5,13 @@ from typing import TypeAlias
 import attrs
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, log
+from probmodels.arrays import Bools, Floats, exp, log
 from probmodels.errors import InputError, plugin_name
 from probmodels.naive_bayes.bags import Frequency, Weighting
 from probmodels.protocols import Smoother
 from probmodels.smoothers import AddLambda, smooth
+
+_LEAST_LOG = -700.0
 
 
 @attrs.frozen(eq=False)
@@ -29,6 +31,7 @@ class _Weighted:
     frequency: Frequency = "count"
     idf: bool = attrs.field(default=False, converter=bool, kw_only=True)
     normalize: bool = attrs.field(default=False, converter=bool, kw_only=True)
+    focus: bool = attrs.field(default=False, converter=bool, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         Weighting(self.frequency)
@@ -39,7 +42,9 @@ class _Weighted:
 
     def __repr__(self) -> str:
         settings = [repr(self.frequency)] if self.frequency != "count" else []
-        settings += [f"{name}=True" for name in ("idf", "normalize") if getattr(self, name)]
+        settings += [
+            f"{name}=True" for name in ("idf", "normalize", "focus") if getattr(self, name)
+        ]
         return f"{type(self).__name__}({', '.join(settings)})"
 
 
@@ -50,13 +55,20 @@ class Multinomial(_Weighted):
     A word seen n times in a document counts n, 1 or 1 + log n, as ``frequency`` is "count",
     "presence" or "log". ``normalize`` then scales the document to Euclidean length 1, and ``idf``
     multiplies each word by 1 + log((1 + documents) / (1 + documents that hold it)).
+
+    ``focus`` quietens words that all labels use alike, whose small and correlated votes otherwise
+    add up. It multiplies a word's score by sqrt(1 - H / log(labels)), where H is the entropy of
+    the word's thetas across the labels.
     """
 
     def thetas(self, words: Floats, documents: Floats, smoother: Smoother) -> Floats:
         return smooth(smoother, words)
 
     def linear(self, words: Floats, documents: Floats, smoother: Smoother) -> Linear:
-        return Linear(_log_smoothed(smoother, words), np.zeros(len(documents)))
+        logs = _log_smoothed(smoother, words)
+        if self.focus:
+            logs *= _concentration(logs)
+        return Linear(logs, np.zeros(len(documents)))
 
 
 @attrs.frozen(repr=False)
@@ -77,7 +89,8 @@ class Complement(_Weighted):
                 f"Complement needs smoothing: under {plugin_name(smoother)} a word seen with only "
                 "one label is infinite evidence. Use a smoother such as AddLambda(1.0)"
             )
-        return Linear(np.negative(logs, out=logs), np.zeros(len(documents)))
+        logs *= -_concentration(_log_smoothed(smoother, words)) if self.focus else -1.0
+        return Linear(logs, np.zeros(len(documents)))
 
 
 @attrs.frozen
@@ -97,6 +110,8 @@ class Bernoulli:
 
     def linear(self, words: Floats, documents: Floats, smoother: Smoother) -> Linear:
         """Start from a document with no words, and pay for each word that is there."""
+        if isinstance(smoother, AddLambda) and never_fails(smoother):
+            return _smoothed_coins(words, documents, smoother.pseudocount)
         logs = log(self._coins(words, documents, smoother))
         absent, present = logs[..., 0], logs[..., 1]
         required = np.isinf(absent)
@@ -104,8 +119,7 @@ class Bernoulli:
         return Linear(present - absent, absent.sum(axis=1), required if required.any() else None)
 
     def _coins(self, words: Floats, documents: Floats, smoother: Smoother) -> Floats:
-        absences = np.maximum(documents[:, np.newaxis] - words, 0.0)
-        return smooth(smoother, np.stack([absences, words], axis=-1))
+        return smooth(smoother, np.stack([_absences(words, documents), words], axis=-1))
 
 
 Variant: TypeAlias = Multinomial | Complement | Bernoulli
@@ -116,10 +130,43 @@ def never_fails(smoother: Smoother) -> bool:
     return type(smoother) is AddLambda and smoother.pseudocount > 0
 
 
+# The next two spell out AddLambda in place: a table can be gigabytes, and tuning makes hundreds.
+
+
 def _log_smoothed(smoother: Smoother, counts: Floats) -> Floats:
     if not (isinstance(smoother, AddLambda) and never_fails(smoother)):
         return log(smooth(smoother, counts))
-    # The usual smoother, in place: a table can be gigabytes, and tuning makes hundreds.
     logs = counts + smoother.pseudocount
     totals = log(logs.sum(axis=1, keepdims=True))
     return np.subtract(np.log(logs, out=logs), totals, out=logs)
+
+
+def _smoothed_coins(words: Floats, documents: Floats, pseudocount: float) -> Linear:
+    absent, present = _absences(words, documents), words + pseudocount
+    absent += pseudocount
+    np.log(absent, out=absent)
+    np.log(present, out=present)
+    present -= absent
+    absent -= log(documents + 2 * pseudocount)[:, np.newaxis]
+    return Linear(present, absent.sum(axis=1))
+
+
+def _absences(words: Floats, documents: Floats) -> Floats:
+    absences = documents[:, np.newaxis] - words
+    return np.maximum(absences, 0.0, out=absences)  # Fractional sums can round below zero.
+
+
+def _concentration(log_thetas: Floats) -> Floats:
+    """For each word: near 0 if all labels use it alike, and 1 if only one label does."""
+    if len(log_thetas) == 1:
+        return np.ones(log_thetas.shape[1])
+    totals, moments = np.zeros((2, log_thetas.shape[1]))
+    with np.errstate(under="ignore"):
+        for row in log_thetas:
+            row = np.maximum(row, _LEAST_LOG)
+            totals += (thetas := exp(row))
+            moments += thetas * row
+    entropy = log(totals) - moments / totals
+    # Never 0, which would turn an impossible word's -inf into NaN.
+    concentration: Floats = np.sqrt(np.maximum(1 - entropy / np.log(len(log_thetas)), 1e-12))
+    return concentration

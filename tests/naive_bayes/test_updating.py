@@ -12,7 +12,7 @@ from probmodels.tokenizers import Whitespace, Words
 
 TEXT = st.lists(st.sampled_from("abcdefgh"), max_size=8).map(" ".join)
 PAIRS = st.lists(st.tuples(TEXT, st.sampled_from(["x", "y", 3, 8])), min_size=1, max_size=6)
-VARIANTS = [Multinomial(), Bernoulli(), Complement("log", idf=True, normalize=True)]
+VARIANTS = [Multinomial(), Bernoulli(), Complement("log", idf=True, normalize=True, focus=True)]
 OPTIONS = st.fixed_dictionaries(
     {
         "variant": st.sampled_from(VARIANTS),

@@ -1,0 +1,91 @@
+"""Dividing a corpus for cross-validation."""
+
+from collections.abc import Hashable, Iterable
+from typing import Generic
+
+import attrs
+import numpy as np
+
+from probmodels.arrays import Ints
+from probmodels.errors import InputError
+from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, labelled_batches
+from probmodels.tokenizers import iterate
+
+_SMALL_CORPUS = 2000
+
+
+@attrs.frozen(eq=False)
+class Folds(Generic[Label, Doc]):
+    """A corpus in memory. ``truth`` has each text's place in ``labels``."""
+
+    texts: list[Doc]
+    labels: tuple[Label, ...]
+    truth: Ints
+    held_out: list[Ints]
+
+    @staticmethod
+    def of(
+        texts: Iterable[Doc],
+        labels: Iterable[Label],
+        folds: int | Iterable[Hashable] | None,
+        seed: int,
+    ) -> "Folds[Label, Doc]":
+        """``folds`` is how many to make, or each text's own. None is 10 if few texts, or else 5."""
+        index = LabelIndex[Label]()
+        documents: list[Doc] = []
+        numbers = [np.empty(0, np.int64)]
+        for batch, batch_numbers, _ in labelled_batches(texts, labels, None, index):
+            batch.require_present()
+            documents += batch.documents
+            numbers.append(batch_numbers)
+        ordered, places = index.ordered()
+        truth = places[np.concatenate(numbers)]
+        if folds is None:
+            folds = 10 if len(documents) < _SMALL_CORPUS else 5
+        if isinstance(folds, Iterable):
+            assigned = _numbered(iterate(folds, "folds"))
+            if len(assigned) != len(truth):
+                raise InputError(f"there are {len(truth):,} texts but {len(assigned):,} folds")
+        elif isinstance(folds, int | np.integer) and folds >= 2:
+            assigned = _stratified(_numbered(map(_identity, documents)), truth, folds, seed)
+        else:
+            raise InputError(f"folds must be a whole number, 2 or more, not {folds!r}")
+        sizes = np.bincount(assigned)
+        if len(sizes) < 2:
+            raise InputError("cross-validation needs at least two different texts, in two folds")
+        held_out = np.split(np.argsort(assigned, kind="stable"), sizes.cumsum()[:-1])
+        return Folds(documents, ordered, truth, held_out)
+
+    def holding_out(self, enough: int) -> "Folds[Label, Doc]":
+        """Only the first folds, if they already test ``enough`` documents."""
+        count = np.cumsum([len(fold) for fold in self.held_out]).searchsorted(enough) + 1
+        return attrs.evolve(self, held_out=self.held_out[:count])
+
+    @property
+    def held_out_truth(self) -> Ints:
+        return self.truth[np.concatenate(self.held_out)]
+
+
+def _identity(document: object) -> Hashable:
+    """What copies of a document share. Letter case and spacing do not make a text new."""
+    if isinstance(document, str):
+        return " ".join(document.casefold().split())
+    if isinstance(document, np.ndarray):
+        return repr(document.tolist())
+    try:
+        hash(document)
+    except TypeError:
+        return repr(document)
+    return document
+
+
+def _numbered(keys: Iterable[Hashable]) -> Ints:
+    numbers: dict[Hashable, int] = {}
+    return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
+
+
+def _stratified(groups: Ints, truth: Ints, folds: int, seed: int) -> Ints:
+    """Shuffle the groups, and deal them out label by label, the largest first."""
+    _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
+    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes, truth[firsts]))
+    return (np.argsort(order) % folds)[groups]

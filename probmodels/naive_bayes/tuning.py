@@ -1,0 +1,232 @@
+"""Choosing a classifier's settings by cross-validation, and calibrating the winner."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Generic, Literal, TypeAlias, cast
+
+import attrs
+
+from probmodels.arrays import Floats, locked
+from probmodels.display import Cell, html_table, text_table
+from probmodels.errors import InputError, InputTypeError, plugin_name
+from probmodels.naive_bayes import search
+from probmodels.naive_bayes.calibration import Calibration, calibrate
+from probmodels.naive_bayes.candidates import Candidate, or_blind_guess
+from probmodels.naive_bayes.evaluation import Evaluation
+from probmodels.naive_bayes.folds import Folds
+from probmodels.naive_bayes.model import Doc, Label, NaiveBayes, as_number
+from probmodels.naive_bayes.validation import Tokenized, evaluation_of
+from probmodels.protocols import Tokenizer
+
+Metric: TypeAlias = (
+    Literal["accuracy", "macro_f1", "log_loss", "brier_score"]
+    | Callable[[Evaluation[Label]], float]
+)
+
+_SIGNS = {"accuracy": 1, "macro_f1": 1, "log_loss": -1, "brier_score": -1}
+_ENOUGH_HELD_OUT = 20_000
+_SCORED_TOGETHER = 16
+_HEADER = ("score", "accuracy", "tokenizer", "variant", "smoother", "other settings")
+
+
+@attrs.frozen
+class Trial(Generic[Label, Doc]):
+    """A candidate's results on held-out folds, once calibrated. A higher ``score`` is better."""
+
+    candidate: Candidate[Doc]
+    score: float
+    evaluation: Evaluation[Label] = attrs.field(repr=False)
+
+
+@attrs.frozen
+class Progress(Generic[Label, Doc]):
+    """What a callback gets after each trial. ``total`` falls if a tokenizer is passed over."""
+
+    done: int
+    total: int
+    trial: Trial[Label, Doc]
+    best: Trial[Label, Doc]
+
+
+@attrs.frozen(repr=False, eq=False)
+class Tuning(Generic[Label, Doc]):
+    """The best candidate trained on all the texts, and every trial, best first.
+
+    ``weights`` are the sample weights that the winner's rounds gave the texts, if it had any.
+    """
+
+    model: NaiveBayes[Label, Doc]
+    trials: tuple[Trial[Label, Doc], ...]
+    weights: Floats | None
+
+    def __repr__(self) -> str:
+        return text_table(_HEADER, self._rows())
+
+    def _repr_html_(self) -> str:
+        return html_table("Candidates, best first", _HEADER, self._rows())
+
+    def _rows(self) -> list[Sequence[Cell]]:
+        return [(t.score, t.evaluation.accuracy, *_described(t.candidate)) for t in self.trials]
+
+
+def _described(candidate: Candidate[Doc]) -> list[str]:
+    plugins = candidate.tokenizer, candidate.variant, candidate.smoother
+    others = [
+        f"{field.name}={value!r}"
+        for field in attrs.fields(Candidate)
+        if field.kw_only and (value := getattr(candidate, field.name)) is not field.default
+    ]
+    names = [plugin_name(p) if hasattr(p, "__qualname__") else repr(p) for p in plugins]
+    return [*names, ", ".join(others)]
+
+
+def tune(
+    texts: Iterable[Doc],
+    labels: Iterable[Label],
+    *,
+    candidates: Iterable[Candidate[Doc]] | None = None,
+    tokenizers: Iterable[Tokenizer[Doc]] | None = None,
+    metric: Metric[Label] = "brier_score",
+    folds: int | Iterable[Hashable] | None = None,
+    fit_offsets: bool = True,
+    seed: int = 0,
+    callback: Callable[[Progress[Label, Doc]], object] | None = None,
+) -> Tuning[Label, Doc]:
+    """Find the settings that do best on held-out folds, and train a calibrated model with them.
+
+    All of ``candidates`` are tried. Without them, a default search picks one of ``tokenizers``
+    and then the rest. ``metric`` names a measure of ``Evaluation``, or is a function of one where
+    higher is better. ``folds`` is as for ``cross_validate``; by default, a large corpus is tested
+    on only as many as make 20,000 texts. A candidate with a prior gets no offsets.
+    """
+    if candidates is not None and tokenizers is not None:
+        raise InputError("pass candidates or tokenizers, not both")
+    measure = _measure(metric)
+    corpus = Folds.of(texts, labels, folds, seed)
+    if folds is None:
+        corpus = corpus.holding_out(_ENOUGH_HELD_OUT)
+    contest = _Contest(corpus, measure, fit_offsets, callback)
+    if candidates is not None:
+        contest.try_all(list(candidates))
+    elif tokenizers is not None:
+        contest.search(list(tokenizers), math.inf)
+    else:
+        defaults = cast(list[Tokenizer[Doc]], search.default_tokenizers(corpus.texts))
+        contest.search(defaults, search.MOST_CELLS)
+    return contest.result()
+
+
+def _measure(metric: Metric[Label]) -> Callable[[Evaluation[Label]], float]:
+    if callable(metric):
+        return metric
+    if metric not in tuple(_SIGNS):
+        raise InputError(f"metric must be a function or one of {tuple(_SIGNS)}, not {metric!r}")
+    return lambda evaluation: _SIGNS[metric] * float(getattr(evaluation, metric))
+
+
+@attrs.frozen
+class _Leader(Generic[Label, Doc]):
+    trial: Trial[Label, Doc]
+    corpus: Tokenized[Label, Doc]
+    calibration: Calibration
+    calibration_before_rounds: Calibration
+
+
+@attrs.define
+class _Contest(Generic[Label, Doc]):
+    """Runs trials, keeping the tokenized corpus of the leader alone."""
+
+    folds: Folds[Label, Doc]
+    measure: Callable[[Evaluation[Label]], float]
+    fit_offsets: bool
+    callback: Callable[[Progress[Label, Doc]], object] | None
+    trials: list[Trial[Label, Doc]] = attrs.Factory(list)
+    total: int = 0
+    _leader: _Leader[Label, Doc] | None = None
+
+    @property
+    def leader(self) -> _Leader[Label, Doc]:
+        if self._leader is None:
+            raise InputError("there are no candidates to try")
+        return self._leader
+
+    def try_all(self, candidates: list[Candidate[Doc]]) -> None:
+        for candidate in candidates:
+            if not isinstance(candidate, Candidate):
+                raise InputTypeError(f"each candidate must be a Candidate, not {candidate!r}")
+        self.total = len(candidates)
+        for group in _grouped(candidates, attrgetter("tokenizer")):
+            self._try(Tokenized(self.folds, group[0].tokenizer), group)
+
+    def search(self, tokenizers: list[Tokenizer[Doc]], most_cells: float) -> None:
+        self.total = search.PROBES * len(tokenizers) + search.REFINEMENTS + search.REWEIGHTINGS
+        for tokenizer in tokenizers:
+            corpus = Tokenized(self.folds, tokenizer)
+            if self.trials and len(corpus.whole.words) * len(self.folds.labels) > most_cells:
+                self.total -= search.PROBES
+            else:
+                self._try(corpus, search.probes(corpus))
+        corpus = self.leader.corpus
+        self._try(corpus, search.refinements(corpus))
+        self._try(corpus, search.reweightings(corpus, self.leader.trial.candidate))
+
+    def result(self) -> Tuning[Label, Doc]:
+        leader, labels = self.leader, self.folds.labels
+        best, weights = leader.trial.candidate, None
+        if best.rounds:
+            weights = locked(
+                leader.corpus.whole.reweighted(best, leader.calibration_before_rounds)[0]
+            )
+        model = NaiveBayes.train(
+            self.folds.texts,
+            [labels[column] for column in self.folds.truth.tolist()],
+            tokenizer=best.tokenizer,
+            smoother=best.smoother,
+            variant=best.variant,
+            prior=best.prior,
+            weights=weights,
+            min_count=best.min_count,
+            max_words=best.max_words,
+        )
+        temperature, offsets = leader.calibration
+        model = attrs.evolve(
+            model, temperature=temperature, offsets=offsets if offsets.any() else ()
+        )
+        return Tuning(model, tuple(sorted(self.trials, key=lambda trial: -trial.score)), weights)
+
+    def _try(self, corpus: Tokenized[Label, Doc], candidates: list[Candidate[Doc]]) -> None:
+        for group in _grouped(candidates, attrgetter("variant.weighting")):
+            for start in range(0, len(group), _SCORED_TOGETHER):
+                some = group[start : start + _SCORED_TOGETHER]
+                for candidate, scores in zip(some, corpus.held_out_scores(some), strict=True):
+                    self._judge(corpus, candidate, or_blind_guess(scores))
+
+    def _judge(
+        self, corpus: Tokenized[Label, Doc], candidate: Candidate[Doc], scores: Floats
+    ) -> None:
+        truth, fit_offsets = self.folds.held_out_truth, self.fit_offsets and candidate.prior is None
+        calibration = before_rounds = calibrate(scores, truth, fit_offsets)
+        if candidate.rounds:
+            scores = or_blind_guess(corpus.reweighted_scores(candidate, before_rounds))
+            calibration = calibrate(scores, truth, fit_offsets)
+        evaluation = evaluation_of(
+            self.folds, scores + calibration.offsets, calibration.temperature
+        )
+        if math.isnan(score := as_number(self.measure(evaluation), "the metric's result")):
+            raise InputError(f"the metric {plugin_name(self.measure)} returned NaN")
+        self.trials.append(trial := Trial(candidate, score, evaluation))
+        if self._leader is None or score > self._leader.trial.score:
+            self._leader = _Leader(trial, corpus, calibration, before_rounds)
+        if self.callback is not None:
+            self.callback(Progress(len(self.trials), self.total, trial, self._leader.trial))
+
+
+def _grouped(
+    candidates: list[Candidate[Doc]], key: Callable[[Candidate[Doc]], object]
+) -> Iterator[list[Candidate[Doc]]]:
+    """By equality alone, since a plugin need not be hashable."""
+    while candidates:
+        first, *rest = candidates
+        yield [first, *(candidate for candidate in rest if key(candidate) == key(first))]
+        candidates = [candidate for candidate in rest if key(candidate) != key(first)]
