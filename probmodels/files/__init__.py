@@ -17,6 +17,7 @@ from probmodels.files.model_file import load, save
 from probmodels.files.numeric import read_numbers, stream_numbers
 from probmodels.files.registry import load_entry_points, register
 from probmodels.files.source import Source, read_line_batches, read_lines
+from probmodels.files.symbols import read_symbols
 from probmodels.files.values import MissingPluginError
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "read_lines",
     "read_numbers",
     "read_parallel",
+    "read_symbols",
     "read_table",
     "register",
     "save",

@@ -1,10 +1,10 @@
 """An HMM as a small JSON file that people can write and edit."""
 
+import inspect
 import json
 from collections.abc import Callable, Mapping
 from typing import IO, cast
 
-import attrs
 import numpy as np
 
 from probmodels import emissions
@@ -62,11 +62,11 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _build(kind: type, keys: Mapping[str, object], what: str, depth: int) -> object:
-    fields = [field for field in attrs.fields(kind) if field.init]
-    names = [field.alias for field in fields]
+    fields = inspect.signature(kind).parameters.values()
+    names = [field.name for field in fields]
     # A misspelt key is refused, not passed over: it would silently change the model.
     unknown = [key for key in keys if key not in names and key not in ("comment", "description")]
-    lacking = [f.alias for f in fields if f.default is attrs.NOTHING and f.alias not in keys]
+    lacking = [f.name for f in fields if f.default is f.empty and f.name not in keys]
     if unknown or lacking:
         problem = (
             f"has the unknown key {listed(unknown)}" if unknown else f"lacks {listed(lacking)}"

@@ -74,6 +74,13 @@ READERS = {
             == sum(bool(re.match(r"\s*\d+\t", line)) for line in lines_of(data))
         ),
     ),
+    "symbols": (
+        "up down,up\n" * 4,
+        files.read_symbols,
+        lambda data, runs: (
+            [s for run in runs for s in run] == re.findall(r"[^\s,]+", data.decode())
+        ),
+    ),
     "fasta": (">a b\nACGTAC\nacgt\n" * 3, files.read_fasta, fasta_agrees),
     "numbers": ("a,b\n" + "1.5,-2e3\n" * 8, files.read_numbers, rows_kept),
     "spaced numbers": ("1.5 2\n" * 8, files.read_numbers, rows_kept),

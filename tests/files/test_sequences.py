@@ -7,7 +7,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from probmodels.errors import FileFormatError
-from probmodels.files import FastaRecord, read_conllu, read_fasta, read_numbers, stream_numbers
+from probmodels.files import (
+    FastaRecord,
+    read_conllu,
+    read_fasta,
+    read_numbers,
+    read_symbols,
+    stream_numbers,
+)
 
 NAN = np.nan
 PAIRS = [[1.5, 2], [-3, 4], [5, 6]]
@@ -151,3 +158,24 @@ def test_numbers_stream_in_pieces(write, block_bytes):
     pieces = list(stream_numbers(write("a\n" + "".join(f"{n}\n" for n in range(500)))))
     assert len(pieces) > 10
     assert np.concatenate(pieces).tolist() == list(range(500))
+
+
+@pytest.mark.parametrize(
+    ("content", "letters", "expected"),
+    [
+        ("up down\n\nup, up,down,,\nup\n", False, [["up", "down"], ["up", "up", "down"], ["up"]]),
+        ("up\ndown\n\n \nup\n", False, [["up", "down"], ["up"]]),
+        ("HT T\nH,H\n", True, ["HTT", "HH"]),
+        ("H\nT\n\nH\n", True, ["HT", "H"]),
+    ],
+)
+def test_symbols_run_along_lines_or_down_one_column(write, content, letters, expected):
+    assert read_symbols(write(content), letters=letters) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [("a b\na,,b", "line 2: .*left out"), ("\n", "no symbols")]
+)
+def test_faulty_symbols_are_refused(write, content, message):
+    with pytest.raises(FileFormatError, match=message):
+        read_symbols(write(content))
