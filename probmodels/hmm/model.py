@@ -44,8 +44,8 @@ class HMM(Value, Generic[Obs, State]):
     start: Floats = attrs.field(eq=same_array)
     transitions: Floats = attrs.field(eq=same_array)
     emission: Emission[Obs]
-    states: tuple[State, ...]
-    end: Floats | None = attrs.field(eq=same_array)
+    states: tuple[State, ...] = ()
+    end: Floats | None = attrs.field(default=None, eq=same_array)
 
     def __init__(
         self,

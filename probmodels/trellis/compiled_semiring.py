@@ -72,8 +72,8 @@ def _compile(semiring: Semiring[float], backward: bool, traced: bool) -> Arithme
         for cell in range(len(logs)):
             values[cell] = lift(logs[cell]) if logs[cell] > -np.inf else zero
 
-    def try_each(weight: float) -> float:
-        return float(prefers(plus(lift(weight), zero), times(one, one)))
+    def try_each(weight: float) -> object:
+        return prefers(plus(lift(weight), zero), times(one, one))
 
     try:
         Kernel(try_each, on_disk=False)(0.0)
