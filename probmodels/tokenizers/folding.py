@@ -9,7 +9,7 @@ import numpy as np
 if TYPE_CHECKING:
     import regex
 
-_APOSTROPHES = "’ʼ´"
+_APOSTROPHES = "’ʼ´\u1ffd"
 # Compatibility forms would turn ™ into letters, and cut the Thai and Lao vowel AM in two.
 _KEPT = r"[\p{Extended_Pictographic}\u0e33\u0eb3]"
 

@@ -4,6 +4,7 @@ A rule sorts characters into kinds, and says what each kind does in each state. 
 so the loop has no branch to mispredict. A character's row is filled when it is first met.
 """
 
+import mmap
 import sys
 from collections.abc import Callable
 from enum import IntEnum
@@ -75,8 +76,9 @@ class Scanner:
             for kind in range(kinds)
         ]
         self.moves: Ints = moves.view(np.int64).ravel()
-        # The system backs only the pages that are written.
-        self.rows: Ints = np.zeros(2 * (sys.maxunicode + 1), np.int64)
+        # Only the pages that are written take memory. NumPy's own zeros would ask for huge pages.
+        zeros = mmap.mmap(-1, 16 * (sys.maxunicode + 1), access=mmap.ACCESS_COPY)
+        self.rows: Ints = np.frombuffer(zeros, np.int64)
         self._learn(np.arange(128, dtype=np.uint32))
 
     def spans(self, batch: Batch[str], reader: str) -> Spans:

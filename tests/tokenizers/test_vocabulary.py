@@ -1,0 +1,118 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from probmodels.errors import InputError, InputTypeError
+from probmodels.tokenizers import (
+    Batch,
+    Encoded,
+    Vocabulary,
+    VocabularyBuilder,
+    Whitespace,
+    WordNgrams,
+    Words,
+)
+
+WORDS = st.lists(st.text("ab \0é\ud800", max_size=3) | st.text("ab", min_size=14, max_size=50))
+
+
+@given(WORDS, WORDS)
+def test_it_behaves_as_a_dict_of_ids(words, others):
+    ids = {word: place for place, word in enumerate(dict.fromkeys(words))}
+    vocabulary = Vocabulary(words)
+    assert list(vocabulary) == vocabulary[:] == list(ids)
+    assert vocabulary.ids(words + others).tolist() == [ids.get(w, -1) for w in words + others]
+    assert [word in vocabulary for word in others] == [word in ids for word in others]
+    assert pickle.loads(pickle.dumps(vocabulary)) == vocabulary
+
+
+@given(WORDS, WORDS)
+def test_extending_keeps_ids_and_leaves_the_base_alone(words, others):
+    base, other = Vocabulary(words), Vocabulary(others)
+    builder = VocabularyBuilder(base)
+    mapping = builder.add(other)
+    merged = builder.build()
+    builder.add(["later"])
+    assert merged == Vocabulary(words + others)
+    assert [merged[word] for word in mapping] == list(other)
+    assert base == Vocabulary(words)
+    assert "later" not in merged
+
+
+def test_words_that_differ_in_one_byte_anywhere_are_distinct():
+    words = ["a" * at + "b" + "a" * (size - at) for size in range(70) for at in range(size + 1)]
+    assert list(Vocabulary(words)) == words
+
+
+@pytest.mark.parametrize("form", ["{}", "a long shared prefix {} and a shared ending"])
+def test_growth_and_colliding_hashes_lose_no_word(form):
+    # Among this many words, some twenty pairs have the same 31-bit hash.
+    words = list(map(form.format, range(300_000)))
+    builder = VocabularyBuilder()
+    assert np.array_equal(builder.add(words), np.arange(len(words)))
+    assert np.array_equal(builder.build().ids(words), np.arange(len(words)))
+    assert list(builder.build()) == words
+
+
+def test_encoding_skips_unknown_tokens():
+    ids, bounds = Vocabulary(["b", "a"]).encode(Whitespace(), Batch(["a x b", "", "x", "b b"]))
+    assert (ids.tolist(), bounds.tolist()) == ([1, 0, 0, 0], [0, 2, 2, 2, 4])
+
+
+@pytest.mark.parametrize("tokenizer", [Words(), Whitespace(), WordNgrams(), str.split])
+def test_the_reader_agrees_with_batches(tokenizer):
+    texts = ["a B c", "", "我喜欢 a", "a unknown", "e\u0301 ½", "a b " * 900, "😀 c", "ดีมาก"]
+    vocabulary = Vocabulary(t for text in texts for t in tokenizer(text) if "unknown" not in t)
+    read = vocabulary.reader(tokenizer)
+    for text in texts * 2:
+        ids, bounds = read(text)
+        assert np.array_equal(ids[: bounds[1]], vocabulary.encode(tokenizer, Batch([text])).ids)
+
+
+def test_parts_join():
+    vocabulary = Vocabulary(["a", "b"])
+    parts = [vocabulary.encode(Words(), Batch(texts)) for texts in (["a", "b a"], [], ["", "b"])]
+    ids, bounds = Encoded.join(parts)
+    assert (ids.tolist(), bounds.tolist()) == ([0, 1, 0, 1], [0, 1, 3, 3, 4])
+    assert Encoded.join([]).bounds.tolist() == [0]
+
+
+def test_sequence_methods_and_subsets():
+    vocabulary = Vocabulary({"c", "a", "b"})
+    assert (vocabulary[-1], vocabulary.index("b"), 1 in vocabulary) == ("c", 1, False)
+    assert list(vocabulary.subset([True, False, True])) == ["a", "c"]
+    assert list(vocabulary.subset([2, 0])) == ["c", "a"]
+    assert vocabulary.subset([]) == Vocabulary()
+    assert repr(vocabulary) == "<Vocabulary of 3: 'a', 'b', 'c'>"
+    with pytest.raises(IndexError):
+        vocabulary[3]
+    with pytest.raises(ValueError, match="not in the vocabulary"):
+        vocabulary.index("d")
+    with pytest.raises(InputError, match="among 3 words"):
+        vocabulary.subset([3])
+    with pytest.raises(InputTypeError, match=r"words\[1\] is None"):
+        vocabulary.ids(["a", None])
+    with pytest.raises(ValueError, match="read-only"):
+        vocabulary.offsets[1] = 99
+
+
+@pytest.mark.parametrize(
+    ("text", "offsets", "message"),
+    [
+        (b"a b a ", [0, 2, 4, 6], "'a' .* more than once"),
+        (b"a b ", [0, 2, 9], "from 0 to 4"),
+        (b"a b ", [-2, 2, 4], "from 0 to 4"),
+        (b"a b ", [0, 99, 4], r"offsets\[2\] is 4, but they must rise"),
+        (b"a b ", [0, 2, 2, 4], "must rise"),
+        (b"a b ", [0, 1, 4], "no space ends"),
+        (b"a \xc3 ", [0, 2, 4], "not UTF-8 at byte 2"),
+        (b"a ", [0.0, 2.0], "integer offsets"),
+        (b"a ", [[0, 2]], "one row"),
+    ],
+)
+def test_damaged_arrays_are_refused(text, offsets, message):
+    with pytest.raises(InputError, match=message):
+        Vocabulary.from_arrays(np.frombuffer(text, np.uint8), offsets)
