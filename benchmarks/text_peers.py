@@ -1,0 +1,97 @@
+"""The classifier beside scikit-learn and fastText, for the text suites."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from benchmarks.corpora import Corpus
+from benchmarks.harness import Row, UnavailableError, timed
+from probmodels import NaiveBayes, Tokenizer
+from probmodels.naive_bayes import Bernoulli, Complement, Multinomial
+
+Answer = TypeVar("Answer")
+Variant = Multinomial | Complement | Bernoulli
+
+_MULTINOMIAL = Multinomial()
+
+
+class Contest:
+    """One way to tokenize, on both sides. scikit-learn's time is its vectorizer's plus its model's.
+
+    Each of its steps runs once, since one takes seconds, and the vectorizer's matrices serve every
+    variant. ``agreement`` is the least share of equal predictions: all of them for equal tokens.
+    """
+
+    def __init__(
+        self,
+        train: list[str],
+        test: list[str],
+        tokenizer: Tokenizer,
+        /,
+        agreement: float = 1.0,
+        **vectorizer_options: Any,
+    ) -> None:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        self.train, self.test, self.tokenizer, self.agreement = train, test, tokenizer, agreement
+        vectorizer = CountVectorizer(**vectorizer_options)
+        self.fitting, self.train_matrix = _once(lambda: vectorizer.fit_transform(train))
+        self.transforming, self.test_matrix = _once(lambda: vectorizer.transform(test))
+
+    def rows(
+        self,
+        work: str,
+        labels: list[str],
+        variant: Variant = _MULTINOMIAL,
+        floors: tuple[float | None, float | None] = (10, 10),
+    ) -> Iterator[Row]:
+        """A row for training and a row for prediction."""
+        from sklearn import naive_bayes
+
+        peer = getattr(naive_bayes, f"{type(variant).__name__}NB")()
+        fitting, _ = _once(lambda: peer.fit(self.train_matrix, labels))
+        predicting, theirs = _once(lambda: peer.predict(self.test_matrix))
+        training, model = timed(lambda: trained(self.train, labels, self.tokenizer, variant), 0.6)
+        answering, ours = timed(lambda: model.predict(self.test), 0.6)
+        # Exact ties apart, which rounding breaks either way.
+        if (share := np.mean(np.array(ours) == theirs)) < self.agreement - 1e-4:
+            raise AssertionError(f"{work}: only {share:.2%} of the predictions agree")
+        yield Row(f"Train, {work}", training, "scikit-learn", self.fitting + fitting, floors[0])
+        total = self.transforming + predicting
+        yield Row(f"Predict, {work}", answering, "scikit-learn", total, floors[1])
+
+
+def trained(
+    texts: list[str], labels: list[str], tokenizer: Tokenizer, variant: Variant = _MULTINOMIAL
+) -> NaiveBayes[str]:
+    """A model that has predicted once, so that its lazy tables are paid for."""
+    model = NaiveBayes.train(texts, labels, tokenizer=tokenizer, variant=variant)
+    model.predict(texts[:1])
+    return model
+
+
+def fasttext_model(corpus: Corpus) -> Any:
+    """A model of ten dimensions, the size in fastText's paper, which is faster than its default."""
+    try:
+        import fasttext
+    except ImportError:
+        raise UnavailableError("fastText is not installed") from None
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "train.txt")
+        lines = (f"__label__{label} {text}\n" for text, label in zip(*corpus, strict=True))
+        path.write_text("".join(lines), encoding="utf-8")
+        return fasttext.train_supervised(str(path), dim=10, epoch=2, thread=1, verbose=0)
+
+
+def accuracy(predicted: Sequence[str], labels: Sequence[str]) -> float:
+    return float(np.mean(np.array(predicted) == np.array(labels)))
+
+
+def _once(call: Callable[[], Answer]) -> tuple[float, Answer]:
+    start = time.perf_counter()
+    answer = call()
+    return time.perf_counter() - start, answer
