@@ -1,6 +1,7 @@
-"""Single machine instructions that text kernels need, as the Python that they stand for.
+"""A few machine instructions each that text kernels need, as the Python that they stand for.
 
-Positions are never negative, and eight bytes from any position must lie inside the array.
+They work on blocks of sixteen bytes, of which the first ``count`` matter. Positions and counts are
+never negative, and the whole block must lie inside the array.
 """
 
 from typing import TypeAlias
@@ -8,23 +9,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from probmodels.arrays import Ints
 from probmodels.compiled import primitive
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
-
-@primitive("raw_lowering")
-def load(data: Bytes, position: int, count: int) -> int:
-    """The first ``count`` of eight bytes, as one integer. ``count`` lies between -8 and 16."""
-    kept = data[position : position + min(max(count, 0), 8)].tobytes()
-    return int.from_bytes(kept.ljust(8, b"\0"), "little", signed=True)
-
-
-@primitive("raw_lowering")
-def store(data: Bytes, position: int, value: int) -> None:
-    """Write an integer as eight bytes."""
-    data[position : position + 8] = list(int(value).to_bytes(8, "little", signed=True))
+BLOCK = 16
 
 
 @primitive("raw_lowering")
@@ -35,5 +24,31 @@ def mix(a: int, b: int) -> int:
 
 
 @primitive("raw_lowering")
-def prefetch(values: Ints, index: int) -> None:
+def absorb(code: int, key: int, data: Bytes, position: int, count: int) -> int:
+    """Mix a block into the hash ``code``."""
+    block = int.from_bytes(data[position : position + min(count, BLOCK)].tobytes(), "little")
+    return mix(block ^ code, block >> 64 ^ key)
+
+
+@primitive("raw_lowering")
+def same(first: Bytes, position: int, second: Bytes, other: int, count: int) -> bool:
+    """Whether two blocks agree."""
+    count = min(count, BLOCK)
+    return np.array_equal(first[position : position + count], second[other : other + count])
+
+
+@primitive("raw_lowering")
+def copy(source: Bytes, start: int, target: Bytes, position: int) -> None:
+    """Copy a whole block."""
+    target[position : position + BLOCK] = source[start : start + BLOCK]
+
+
+@primitive("raw_lowering")
+def store(data: Bytes, position: int, value: int) -> None:
+    """Write an integer as eight bytes."""
+    data[position : position + 8] = list(int(value).to_bytes(8, "little", signed=True))
+
+
+@primitive("raw_lowering")
+def prefetch(values: NDArray[np.generic], index: int) -> None:
     """Ask the processor to fetch ``values[index]`` into its cache."""

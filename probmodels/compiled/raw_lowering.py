@@ -1,6 +1,7 @@
 """The machine code for ``probmodels.compiled.raw``."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from llvmlite import ir
@@ -14,7 +15,7 @@ _I8, _I32, _I64, _I128 = map(ir.IntType, (8, 32, 64, 128))
 _Emit = Callable[..., Any]
 
 
-def _defines(twin: Callable[..., object], result: Any, arity: int) -> Callable[[_Emit], None]:
+def _defines(twin: Callable[..., object], result: Any) -> Callable[[_Emit], None]:
     """Lower calls of ``twin`` directly. An ``overload`` would cost a compilation of its own."""
 
     def define(emit: _Emit) -> None:
@@ -28,9 +29,8 @@ def _defines(twin: Callable[..., object], result: Any, arity: int) -> Callable[[
             answer = emit(builder, *operands)
             return context.get_dummy_value() if answer is None else answer
 
-        typer = (lambda a, b: result) if arity == 2 else (lambda a, b, c: result)
-        type_callable(twin)(lambda context: typer)
-        lower_builtin(twin, *[types.Any] * arity)(lower)
+        type_callable(twin)(lambda context: wraps(twin)(lambda *args, **kwargs: result))
+        lower_builtin(twin, types.VarArg(types.Any))(lower)
 
     return define
 
@@ -39,29 +39,61 @@ def _address(builder: Any, data: Any, position: Any, pointee: Any) -> Any:
     return builder.bitcast(builder.gep(data, [position]), pointee.as_pointer())
 
 
-@_defines(raw.load, types.int64, 3)
-def _load(builder: Any, data: Any, position: Any, count: Any) -> Any:
+def _block(builder: Any, data: Any, position: Any, half: int | None = None) -> Any:
+    """Sixteen bytes as one integer, or one half of them."""
+    if half is None:
+        return builder.load(_address(builder, data, position, _I128), align=1)
+    position = builder.add(position, _I64(8 * half))
+    return builder.load(_address(builder, data, position, _I64), align=1)
+
+
+def _masked(builder: Any, data: Any, position: Any, count: Any) -> list[Any]:
+    """A block's two halves, with zeros after ``count`` bytes."""
     # The mask is read from a table: a branch on a word's length would often be mispredicted.
-    masks = builder.module.globals.get("byte_masks") or cgutils.global_constant(
+    table = builder.module.globals.get("byte_masks") or cgutils.global_constant(
         builder.module, "byte_masks", cgutils.make_bytearray(b"\xff" * 16 + b"\x00" * 16)
     )
-    window = builder.gep(masks, [_I64(0), builder.sub(_I64(16), count)])
-    mask = builder.load(builder.bitcast(window, _I64.as_pointer()), align=1)
-    return builder.and_(builder.load(_address(builder, data, position, _I64), align=1), mask)
+    masks = builder.bitcast(table, _I8.as_pointer())
+    is_short = builder.icmp_unsigned("<", count, _I64(16))
+    skipped = builder.select(is_short, builder.sub(_I64(16), count), _I64(0))
+    return [
+        builder.and_(_block(builder, data, position, half), _block(builder, masks, skipped, half))
+        for half in (0, 1)
+    ]
 
 
-@_defines(raw.store, types.none, 3)
-def _store(builder: Any, data: Any, position: Any, value: Any) -> None:
-    builder.store(value, _address(builder, data, position, _I64), align=1)
-
-
-@_defines(raw.mix, types.int64, 2)
-def _mix(builder: Any, a: Any, b: Any) -> Any:
+def _folded_product(builder: Any, a: Any, b: Any) -> Any:
     product = builder.mul(builder.zext(a, _I128), builder.zext(b, _I128))
     return builder.trunc(builder.xor(product, builder.lshr(product, _I128(64))), _I64)
 
 
-@_defines(raw.prefetch, types.none, 2)
+_defines(raw.mix, types.int64)(_folded_product)
+
+
+@_defines(raw.absorb, types.int64)
+def _absorb(builder: Any, code: Any, key: Any, data: Any, position: Any, count: Any) -> Any:
+    low, high = _masked(builder, data, position, count)
+    return _folded_product(builder, builder.xor(low, code), builder.xor(high, key))
+
+
+@_defines(raw.same, types.boolean)
+def _same(builder: Any, first: Any, position: Any, second: Any, other: Any, count: Any) -> Any:
+    blocks = _masked(builder, first, position, count), _masked(builder, second, other, count)
+    return builder.icmp_unsigned("==", builder.or_(*map(builder.xor, *blocks)), _I64(0))
+
+
+@_defines(raw.copy, types.none)
+def _copy(builder: Any, source: Any, start: Any, target: Any, position: Any) -> None:
+    block = _block(builder, source, start)
+    builder.store(block, _address(builder, target, position, _I128), align=1)
+
+
+@_defines(raw.store, types.none)
+def _store(builder: Any, data: Any, position: Any, value: Any) -> None:
+    builder.store(value, _address(builder, data, position, _I64), align=1)
+
+
+@_defines(raw.prefetch, types.none)
 def _prefetch(builder: Any, data: Any, index: Any) -> None:
     kind = ir.FunctionType(ir.VoidType(), [_I8.as_pointer(), _I32, _I32, _I32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

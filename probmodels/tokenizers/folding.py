@@ -57,8 +57,8 @@ def exposure(folded: str) -> tuple[int, int]:
     If composing would change a pair, the trail of the first exceeds the lead of the second.
     """
     first, last = folded[0], folded[-1]
-    if folded.isascii():
-        return NEVER, 2
+    if folded.isascii() or pattern(r"\p{Unified_Ideograph}+").fullmatch(folded):
+        return NEVER, 2  # A safe answer for the commonest characters, without the search below.
     seconds = _second_halves()
     lead = 1 if first in seconds else 1 + (unicodedata.combining(first) or NEVER - 1)
     trail = unicodedata.combining(unicodedata.normalize("NFD", last)[-1])

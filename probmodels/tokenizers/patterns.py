@@ -1,6 +1,5 @@
 """Tokenizers that are written as regular expressions."""
 
-import html
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -94,4 +93,6 @@ class Tweets(BuiltIn[str]):
 
 
 def _unescaped(entity: re.Match[str]) -> str:
+    import html  # Its table of entities would slow every start.
+
     return html.unescape(entity[0])

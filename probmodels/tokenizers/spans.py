@@ -7,10 +7,10 @@ import numpy as np
 
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
-from probmodels.compiled.raw import Bytes, load, store
+from probmodels.compiled.raw import BLOCK, Bytes, copy
 
-#: Spare bytes at the end of every buffer, so that kernels can read and write whole machine words.
-PADDING = 16
+#: Spare bytes at the end of every buffer, so that kernels can read and write whole blocks.
+PADDING = BLOCK
 SPACE = ord(" ")
 #: Lone surrogates are legal in a ``str``, so they are carried through like any other character.
 LOSSLESS = "surrogatepass"
@@ -104,12 +104,11 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
 
 
 def copy_bytes(source: Bytes, start: int, size: int, target: Bytes, position: int) -> None:
-    """For kernels. May write up to sixteen bytes more than asked."""
+    """For kernels. May write up to a block more than asked."""
     done = 0
     while True:
-        store(target, position + done, load(source, start + done, 8))
-        store(target, position + done + 8, load(source, start + done + 8, 8))
-        done += 16
+        copy(source, start + done, target, position + done)
+        done += BLOCK
         if done >= size:
             break
 

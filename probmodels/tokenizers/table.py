@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import bound
-from probmodels.compiled.raw import Bytes, load, mix, prefetch
+from probmodels.compiled.raw import BLOCK, Bytes, absorb, prefetch, same
 from probmodels.errors import LimitError
 from probmodels.tokenizers.spans import PADDING, SPACE, Spans, copy_bytes
 
@@ -17,7 +17,7 @@ Ids = NDArray[np.int32]
 MOST_WORDS = 2**30
 MARK, SKIP, ADD = range(3)  # What to do with a token that is not in the table.
 
-_BLOCK = 64
+_GROUP = 64
 _ODD = 0x2545F4914F6CDD1D
 _LOW_31 = 2**31 - 1
 
@@ -36,7 +36,7 @@ class Table:
         self.offsets: Ints = np.zeros(128 + 1, np.int64)
         self.slots: Ints = np.zeros(256, np.int64)
         # Differs between processes, so that nobody can prepare words that collide.
-        self.seed = mix(hash("probmodels"), _ODD)
+        self.seed = hash("probmodels")
 
     def copy(self, spare_words: int = 0, spare_bytes: int = 0) -> "Table":
         copy = Table.__new__(Table)
@@ -110,55 +110,39 @@ def look_up(
 ) -> tuple[int, int]:
     """Fill ``ids`` from ``done`` on, until the table is full. Returns ``done`` and ``size``."""
     count, mask = bounds[len(bounds) - 1], len(slots) - 1
-    other_seed = mix(seed, _ODD)
+    key = seed * _ODD
+    hashed = done
     while done < count:
-        block_end = done + _BLOCK if done + _BLOCK < count else count
-        # Hashing a block first lets its slots arrive from memory together.
-        token = np.uint64(done)
-        while token < np.uint64(block_end):
+        # Hashing runs ahead, so that a group's slots arrive from memory together.
+        while hashed < count and hashed < done + _GROUP:
+            token = np.uint64(hashed)
             start = starts[token]
             length = stops[token] - start - 1
-            head = length if length < 16 else 16
-            code = mix(
-                load(source, start, head) ^ seed, load(source, start + 8, head - 8) ^ other_seed
-            )
-            read = 16
+            code, read = absorb(seed, key, source, start, length), BLOCK
             while read < length:
-                place = start + (read if read + 16 < length else length - 16)
-                code = mix(load(source, place, 8) ^ code, load(source, place + 8, 8) ^ other_seed)
-                read += 16
-            code = mix(code + length, _ODD) & _LOW_31
-            ids[token] = code
+                code = absorb(code, key, source, start + read, length - read)
+                read += BLOCK
+            ids[token] = code = (code + int(length)) * _ODD >> 33 & _LOW_31
             prefetch(slots, code & mask)
-            token += np.uint64(1)
+            hashed += 1
 
-        while done < block_end:
+        while done < hashed:
             token = np.uint64(done)
             code, start = ids[token], starts[token]
             length = stops[token] - start - 1
-            head = length if length < 16 else 16
             slot = code & mask
             while True:
                 entry = slots[np.uint64(slot)]
                 word = (entry & _LOW_31) - 1
                 if word < 0:
                     break
-                if entry >> 32 == code:
-                    home = offsets[word]
-                    differs = (
-                        (offsets[word + 1] - home - 1 ^ length)
-                        | (load(source, start, head) ^ load(text, home, head))
-                        | (load(source, start + 8, head - 8) ^ load(text, home + 8, head - 8))
-                    )
-                    read = 16
-                    while read < length and differs == 0:
-                        place = read if read + 16 < length else length - 16
-                        ours, theirs = home + place, start + place
-                        differs = (load(source, theirs, 8) ^ load(text, ours, 8)) | (
-                            load(source, theirs + 8, 8) ^ load(text, ours + 8, 8)
-                        )
-                        read += 16
-                    if differs == 0:
+                if entry >> 32 == code and offsets[word + 1] - offsets[word] - 1 == length:
+                    home, read = offsets[word], 0
+                    while same(source, start + read, text, home + read, length - read):
+                        read += BLOCK
+                        if read >= length:
+                            break
+                    if read >= length:
                         break
                 slot = slot + 1 & mask
             if word < 0 and unknown == ADD:
