@@ -31,7 +31,7 @@ class Corpus:
         return chain.from_iterable(zip(*batch, strict=True) for batch in self.batches())
 
     def batches(self) -> Iterator[tuple[list[str], list[str]]]:
-        """Texts and their labels, about a megabyte at a time."""
+        """Texts and their labels, some thousands at a time."""
         empty = True
         for batch in self._read():
             if batch[0]:

@@ -160,6 +160,24 @@ def _scan(
     return COMPLETE, row, position, line
 
 
+def _copy(source: Bytes, target: Bytes) -> bool:
+    """Copy, and tell whether there was a quote. With no branch in it, the loop vectorises."""
+    found = False
+    for position in range(len(source)):
+        target[position] = source[position]
+        found |= source[position] == _QUOTE
+    return found
+
+
+def _copy_undoubled(source: Bytes, target: Bytes) -> int:
+    position = size = 0
+    while position < len(source):
+        target[size] = source[position]
+        position += 2 if source[position] == _QUOTE else 1
+        size += 1
+    return size
+
+
 @kernel
 def _gather(
     data: Bytes, edges: Offsets, fields: Offsets, quote: int, padded: bool, out: Bytes
@@ -170,18 +188,17 @@ def _gather(
         field = fields[chosen]
         if field >= 0:
             start, stop = edges[field] + 1, edges[field + 1] + 0
-            position = _after_spaces(data, start)
-            if _at(data, position) == quote:
-                position += 1
-                while _at(data, position) != quote or _at(data, position + 1) == quote:
-                    out[np.uint64(size)] = _at(data, position)
-                    size += 1
-                    position += 2 if _at(data, position) == quote else 1
-            else:
-                start = position if padded else start
-                for offset in range(stop - start):
-                    out[np.uint64(size + offset)] = _at(data, start + offset)
-                size += stop - start
+            opening = _after_spaces(data, start)
+            quoted = _at(data, opening) == quote
+            if quoted:
+                start, stop = opening + 1, stop - 1
+                while _at(data, stop) != quote:
+                    stop -= 1
+            elif padded:
+                start = opening
+            source, target = data[start:stop], out[size:]
+            has_quotes = _copy(source, target)
+            size += _copy_undoubled(source, target) if quoted and has_quotes else len(source)
         out[size] = _BETWEEN
         size += 1
     return size

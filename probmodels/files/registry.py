@@ -15,7 +15,7 @@ _CLASSES_BY_MODULE = {
     "naive_bayes": "Bernoulli Complement Counts Multinomial NaiveBayes Weighting",
     "smoothers": "AbsoluteDiscounting AddLambda Dirichlet GoodTuring JelinekMercer "
     "MaximumLikelihood WittenBell",
-    "tagging": "Tagger",
+    "tagging": "TagCounts Tagger",
     "tokenizers": "CharacterNgrams Mapped Regex StopWords Tweets Union Vocabulary Whitespace "
     "WordNgrams Words",
 }

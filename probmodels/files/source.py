@@ -20,7 +20,7 @@ from probmodels.errors import FileFormatError, InputError, InputTypeError, Limit
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 MAX_ROW_BYTES = 32 << 20
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 18  # Larger buffers fall out of the cache, and are mapped afresh each time.
 _GZIP_MAGIC = b"\x1f\x8b"
 
 

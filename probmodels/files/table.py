@@ -36,7 +36,7 @@ class Table:
 
     def __init__(self, text: Text, separator: str | None) -> None:
         self.text = text
-        first = next(text.blocks)
+        first = _opening(text)
         if declared := _SEPARATOR_LINE.match(text.head):
             first = Block(first.data[declared.end() :], 2)
             separator = separator or declared[1]
@@ -152,6 +152,17 @@ def commonest(values: Offsets) -> int:
     """The mode; of several, the greatest."""
     distinct, counts = np.unique(values, return_counts=True)
     return int(distinct[counts == counts.max()][-1])
+
+
+def _opening(text: Text) -> Block:
+    """The first block, joined to the next ones if long rows leave it too few to judge by."""
+    parts, size, lines = [], 0, 0
+    for data, _ in text.blocks:
+        parts.append(data)
+        size, lines = size + len(data), lines + data.count(b"\n")
+        if lines >= TOP_ROWS or size >= MAX_ROW_BYTES // 4:
+            break
+    return Block(b"".join(parts), 1)
 
 
 def _checked(separator: str) -> str:

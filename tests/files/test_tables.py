@@ -68,7 +68,7 @@ def test_a_table_reads_as_the_clean_one(write, form):
     st.integers(1, 60),
 )
 def test_what_the_csv_module_writes_is_read_wherever_blocks_end(pairs, separator, quoting, size):
-    pairs = [("first", "x"), *pairs]
+    pairs = [("first", "x")] * 50 + pairs
     data = written([ROWS[0], *pairs], delimiter=separator, quoting=quoting).encode()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(source, "_BLOCK_BYTES", size)
@@ -165,3 +165,8 @@ def test_a_long_field_is_read_and_the_csv_module_is_left_alone(write):
     limit, text = csv.field_size_limit(), "long, " * 2_000_000
     assert list(read_table(write(f'text,label\n"{text}",a\nb,c\n'))) == [(text, "a"), ("b", "c")]
     assert csv.field_size_limit() == limit
+
+
+def test_a_header_is_found_above_rows_that_are_longer_than_a_block(write, block_bytes):
+    block_bytes(20)
+    assert list(read_table(write(AS_PEOPLE_SAVE_IT["unknown names"]))) == PAIRS
