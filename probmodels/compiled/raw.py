@@ -51,4 +51,4 @@ def store(data: Bytes, position: int, value: int) -> None:
 
 @primitive("raw_lowering")
 def prefetch(values: NDArray[np.generic], index: int) -> None:
-    """Ask the processor to fetch ``values[index]`` into its cache."""
+    """Ask the processor to fetch ``values[index]`` into its cache. Any index is safe."""

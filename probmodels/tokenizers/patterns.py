@@ -42,7 +42,7 @@ class Regex(BuiltIn[str], Value):
         text, compiled = fold(text) if self.fold else text, self._compiled
         if compiled.groups:
             return [token for found in compiled.finditer(text) if (token := found[0])]
-        return list(filter(None, compiled.findall(text)))
+        return list(filter(None, compiled.findall(text, concurrent=False)))
 
     @cached_property
     def _compiled(self) -> "regex.Pattern[str]":
@@ -80,7 +80,7 @@ class Tweets(BuiltIn[str]):
         special: list[str] = []
         stretches = [0]
         for text in batch.documents:
-            pieces = split(decode(_unescaped, text) if "&" in text else text)
+            pieces = split(decode(_unescaped, text) if "&" in text else text, concurrent=False)
             plain += pieces[::2]
             special += pieces[1::2]
             stretches.append(len(plain))

@@ -126,6 +126,11 @@ def look_up(
             prefetch(slots, code & mask)
             hashed += 1
 
+        token = np.uint64(done)
+        while token < np.uint64(hashed):  # And then the words that those slots point to.
+            prefetch(text, offsets[slots[np.uint64(ids[token] & mask)] & _LOW_31] - 1)
+            token += np.uint64(1)
+
         while done < hashed:
             token = np.uint64(done)
             code, start = ids[token], starts[token]
