@@ -129,7 +129,7 @@ def _converted(column: Any, method: str) -> Iterator[list[Any]]:
 def _require_column(values: object, name: str) -> None:
     if isinstance(values, str | bytes | bytearray):
         problem = "a single string. Put it in a list"
-    elif hasattr(type(values), "columns"):
+    elif hasattr(type(values), "columns") or hasattr(type(values), "column_names"):
         problem = "a whole table. Pass one of its columns"
     elif isinstance(values, Mapping):
         problem = "a mapping. Pass its keys or its values"

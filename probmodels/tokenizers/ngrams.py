@@ -67,7 +67,7 @@ class CharacterNgrams(BuiltIn[Doc], Generic[Doc]):
     shortest: int = attrs.field(default=2, converter=_as_order)
     longest: int = attrs.field(default=5, converter=_as_order)
     tokenizer: Tokenizer[Doc] = _FOLDED_CHUNKS
-    across_words: bool = False
+    across_words: bool = attrs.field(default=False, converter=bool)
 
     def __attrs_post_init__(self) -> None:
         _require_orders(self.shortest, self.longest)

@@ -27,7 +27,7 @@ class Regex(BuiltIn[str], Value):
     """
 
     pattern: str
-    fold: bool = False
+    fold: bool = attrs.field(default=False, converter=bool)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.pattern, str):

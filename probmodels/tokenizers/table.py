@@ -64,7 +64,8 @@ class Table:
                 return ids[: bounds[-1]], bounds
             # The words or their text have run out of room.
             used = int(self.offsets[size])
-            self.reserve(size // 2 + 1, used // 2 + int(spans.stops[done] - spans.starts[done]))
+            more = max(min(size // 2, MOST_WORDS - size), 1)
+            self.reserve(more, used // 2 + int(spans.stops[done] - spans.starts[done]))
 
     def finder(self, spans: Spans, ids: Ids) -> Callable[[], object]:
         """A call that puts the ids of the known tokens in ``ids``, and rewrites the bounds."""

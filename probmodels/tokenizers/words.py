@@ -54,10 +54,10 @@ def _splitter(spans: Spans) -> Callable[[], list[str]]:
 class Whitespace(Scanned):
     """Exactly ``str.split``. With ``fold``, the text is first case-folded and normalised."""
 
-    fold: bool = False
+    fold: bool = attrs.field(default=False, converter=bool)
 
     def scanner(self) -> Scanner:
-        return _whitespace_scanner(bool(self.fold))
+        return _whitespace_scanner(self.fold)
 
 
 @attrs.frozen

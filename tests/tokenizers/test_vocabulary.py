@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probmodels.errors import InputError, InputTypeError
+from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.tokenizers import (
     Batch,
     Encoded,
@@ -14,6 +14,7 @@ from probmodels.tokenizers import (
     Whitespace,
     WordNgrams,
     Words,
+    table,
 )
 
 WORDS = st.lists(st.text("ab \0é\ud800", max_size=3) | st.text("ab", min_size=14, max_size=50))
@@ -55,6 +56,14 @@ def test_growth_and_colliding_hashes_lose_no_word(form):
     assert np.array_equal(builder.add(words), np.arange(len(words)))
     assert np.array_equal(builder.build().ids(words), np.arange(len(words)))
     assert list(builder.build()) == words
+
+
+def test_a_word_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(table, "MOST_WORDS", 200)
+    builder = VocabularyBuilder()
+    builder.add(map(str, range(200)))
+    with pytest.raises(LimitError, match="at most 200 words"):
+        builder.add(["one more"])
 
 
 def test_encoding_skips_unknown_tokens():
