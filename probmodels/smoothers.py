@@ -31,10 +31,7 @@ _SUM_TOLERANCE = 1e-6  # Loose enough for a plugin that works in float32.
 
 def smooth(smoother: Smoother, counts: Floats) -> Floats:
     """Call any smoother on a copy of ``counts``, and check that it returned probabilities."""
-    if isinstance(smoother, type) or not callable(smoother):
-        raise PluginError(
-            f"a smoother is a function or an instance such as AddLambda(1.0), not {smoother!r}"
-        )
+    require_smoother(smoother)
     if counts.size == 0:
         return np.zeros(counts.shape)
     result = smoother(np.array(counts, dtype=np.float64, order="C"))
@@ -53,6 +50,13 @@ def smooth(smoother: Smoother, counts: Floats) -> Floats:
     if abs((worst := totals[np.abs(totals - 1).argmax()]) - 1) > _SUM_TOLERANCE:
         raise PluginError(f"{culprit} returned a row that sums to {worst:.8g}, not to 1")
     return probabilities
+
+
+def require_smoother(smoother: object) -> None:
+    if isinstance(smoother, type) or not callable(smoother):
+        raise PluginError(
+            f"a smoother is a function or an instance such as AddLambda(1.0), not {smoother!r}"
+        )
 
 
 def pooled(counts: Floats) -> Floats:

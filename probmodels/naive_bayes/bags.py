@@ -1,7 +1,7 @@
 """Documents as sparse rows of weighted word counts, and the loops that run over them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, Self, TypeAlias, TypeVar, get_args
 
 import attrs
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
+from probmodels.compiled.direct import bound, direct
 from probmodels.errors import InputError
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Encoded, Vocabulary, batches
@@ -20,7 +21,9 @@ Frequency: TypeAlias = Literal["count", "presence", "log"]
 
 _FREQUENCIES = get_args(Frequency)
 _COUNT, _PRESENCE, _LOG = range(3)
-_ALL_ONES = np.empty(0)
+_SHORT = 2048
+
+ALL_ONES = np.empty(0)
 
 
 @attrs.frozen
@@ -29,6 +32,10 @@ class Weighting:
 
     frequency: Frequency = attrs.field(default="count")
     normalize: bool = attrs.field(default=False, converter=bool)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.frequency == "count" and not self.normalize
 
     @frequency.validator
     def _check(self, _: object, frequency: str) -> None:
@@ -45,7 +52,7 @@ class Bags:
 
     ids: Ids
     bounds: Ints
-    values: Floats = _ALL_ONES
+    values: Floats = ALL_ONES
 
     @staticmethod
     def of(encoded: Encoded) -> "Bags":
@@ -56,18 +63,17 @@ class Bags:
 
     def gathered(self) -> "Bags":
         """The same counts, with one entry for each distinct word of a document."""
-        if self.values is not _ALL_ONES:
+        if self.values is not ALL_ONES:
             return self
-        size = len(self.ids)
-        longest = size if len(self.bounds) == 2 else int(np.diff(self.bounds).max(initial=0))
-        slots = np.zeros(4 << longest.bit_length(), np.int64)
+        size, longest = len(self.ids), int(np.diff(self.bounds).max(initial=0))
+        slots = np.empty(4 << longest.bit_length(), np.int64)
         ids, bounds, values = np.empty(size, np.int32), self.bounds.copy(), np.empty(size)
-        size = _gather(self.ids, slots, ids, bounds, values)
+        size = _gather(self.ids, self.bounds, slots, len(slots), ids, bounds, values)
         return Bags(ids[:size], bounds, values[:size])
 
     def weighed(self, weighting: Weighting) -> "Bags":
         """Raw counts turned into the values that ``weighting`` asks for."""
-        if weighting.frequency == "count" and not weighting.normalize:
+        if weighting.is_plain:
             return self
         counted = self.gathered()
         values = counted.values.copy() if counted is self else counted.values
@@ -92,11 +98,24 @@ class Bags:
         """Add each document, times its weight, to its row of a (rows, words) table."""
         _add(self.ids, self.bounds, self.values, rows, weights, table)
 
-    def times(self, table: Floats, bias: Floats) -> Floats:
-        """(documents, labels): the product with a (words, labels) table, plus a bias."""
-        scores = np.empty((len(self.bounds) - 1, len(bias)))
-        _multiply(self.ids, self.bounds, self.values, table, bias, scores)
-        return scores
+
+def one_document_weigher(weighting: Weighting) -> Callable[[Ids, Ints], tuple[Ids, Ints, Floats]]:
+    """``Bags.weighed`` for a single document, in buffers that each call overwrites."""
+    slots, values = np.empty(4 * _SHORT, np.int64), np.empty(_SHORT)
+    ids, bounds = np.empty(_SHORT, np.int32), np.zeros(2, np.int64)
+    frequency, normalize = _FREQUENCIES.index(weighting.frequency), weighting.normalize
+    gather = direct(_gather, ids, bounds, slots, 4, ids, bounds, values)
+    weigh = bound(_weigh, bounds, values, frequency, normalize)
+
+    def weighed(tokens: Ids, span: Ints) -> tuple[Ids, Ints, Floats]:
+        if (length := span.item(1)) >= _SHORT:
+            bags = Bags(tokens[:length], span).weighed(weighting)
+            return bags.ids, bags.bounds, bags.values
+        gather(tokens, span, slots, 4 << length.bit_length(), ids, bounds, values)
+        weigh()
+        return ids, bounds, values
+
+    return weighed
 
 
 @attrs.frozen(eq=False)
@@ -126,17 +145,20 @@ class DocumentCounts:
 
 
 @kernel
-def _gather(tokens: Ids, slots: Ints, ids: Ids, bounds: Ints, counts: Floats) -> int:
-    """Count each document's distinct tokens, rewrite ``bounds``, and return the entries made.
+def _gather(
+    tokens: Ids, spans: Ints, slots: Ints, room: int, ids: Ids, bounds: Ints, counts: Floats
+) -> int:
+    """Count each document's distinct tokens, and return the number of entries made.
 
-    ``slots`` is a hash table of entry numbers, from 1. Those of earlier documents read as free.
+    ``slots[:room]`` is a hash table of entry numbers from 1. Earlier documents' read as free.
     """
-    mask = len(slots) - 1
+    for slot in range(room):
+        slots[slot] = 0
+    mask = room - 1
     size = 0
-    start = 0
     for document in range(len(bounds) - 1):
         first = size
-        for position in range(start, bounds[document + 1]):
+        for position in range(spans[document], spans[document + 1]):
             token = tokens[np.uint64(position)]
             slot = (int(token) * 0x9E3779B1 >> 20) & mask
             entry = slots[np.uint64(slot)]
@@ -150,7 +172,6 @@ def _gather(tokens: Ids, slots: Ints, ids: Ids, bounds: Ints, counts: Floats) ->
                 counts[np.uint64(size)] = 1.0
                 size += 1
                 slots[np.uint64(slot)] = size
-        start = bounds[document + 1]
         bounds[document + 1] = size
     return size
 
@@ -200,33 +221,8 @@ def _add(
         row, weight = np.uint64(rows[document]), weights[document]
         if weight > 0.0:
             for entry in range(bounds[document], bounds[document + 1]):
-                table[row, np.uint64(ids[np.uint64(entry)])] += weight * _value(values, entry)
+                table[row, np.uint64(ids[np.uint64(entry)])] += weight * value_at(values, entry)
 
 
-@kernel
-def _multiply(
-    ids: Ids, bounds: Ints, values: Floats, table: Floats, bias: Floats, scores: Floats
-) -> None:
-    for document in range(len(bounds) - 1):
-        entry, stop = bounds[document], bounds[document + 1]
-        for label in range(len(bias)):
-            scores[document, label] = bias[label]
-        # Four words at a time, so that their rows are fetched together and the sums stored once.
-        while entry + 4 <= stop:
-            a, b = np.uint64(ids[entry]), np.uint64(ids[entry + 1])
-            c, d = np.uint64(ids[entry + 2]), np.uint64(ids[entry + 3])
-            w, x = _value(values, entry), _value(values, entry + 1)
-            y, z = _value(values, entry + 2), _value(values, entry + 3)
-            for label in range(len(bias)):
-                scores[document, label] += (w * table[a, label] + x * table[b, label]) + (
-                    y * table[c, label] + z * table[d, label]
-                )
-            entry += 4
-        for last in range(entry, stop):
-            a, w = np.uint64(ids[last]), _value(values, last)
-            for label in range(len(bias)):
-                scores[document, label] += w * table[a, label]
-
-
-def _value(values: Floats, entry: int) -> float:
+def value_at(values: Floats, entry: int) -> float:
     return values[np.uint64(entry)] if len(values) else 1.0

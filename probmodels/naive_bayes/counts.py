@@ -16,7 +16,7 @@ from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Vocabulary, VocabularyBuilder
 
-_LEAST_TOKENS_HELD = 1 << 19
+_LEAST_TOKENS_HELD = 1 << 17
 
 
 def _table(values: ArrayLike) -> Floats:
@@ -106,7 +106,7 @@ class Counts(Value, Generic[Label]):
             encoded = builder.encode(tokenizer, batch)
             waiting.append((Bags.of(encoded), numbers, amounts))
             held += len(encoded.ids) + 6 * len(batch)
-            if held > _LEAST_TOKENS_HELD + 2 * len(index.labels) * len(builder):
+            if held > _LEAST_TOKENS_HELD + len(index.labels) * len(builder) // 2:
                 add_waiting()
                 held = 0
         add_waiting()

@@ -1,6 +1,7 @@
 """Reading labels and sample weights in step with texts, and putting labels in order."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sized
+from contextlib import suppress
 from itertools import islice, tee
 from operator import itemgetter
 from typing import Any, Generic, TypeVar, cast
@@ -54,13 +55,16 @@ class LabelIndex(Generic[Label]):
 
     def numbers(self, labels: list[Label], start: int = 0) -> Ints:
         """The number of each label. ``start`` is the position of the first, for errors."""
+        if self._types == {str}:  # The usual case. Only text equals text, so types need no check.
+            with suppress(KeyError, TypeError):
+                return self._known(labels)
         types = set(map(type, labels))
         if any(issubclass(kind, np.generic) for kind in types):
             labels = [cast(Label, x.item()) if isinstance(x, np.generic) else x for x in labels]
             types = set(map(type, labels))
         self._types |= types
         try:
-            numbers = np.fromiter(map(self._numbers.__getitem__, labels), np.int64, len(labels))
+            numbers = self._known(labels)
         except (KeyError, TypeError):
             numbers = np.array([self._admit(*placed) for placed in enumerate(labels, start)])
         if len(self._types) > 1:
@@ -72,6 +76,12 @@ class LabelIndex(Generic[Label]):
         """The labels in order, and the place in that order of each number."""
         ordered = in_label_order(self.labels)
         return ordered, np.argsort([self._numbers[label] for label in ordered])
+
+    def _known(self, labels: list[Label]) -> Ints:
+        numbers = map(self._numbers.__getitem__, labels)
+        if len(self.labels) <= 256:
+            return np.frombuffer(bytes(numbers), np.uint8).astype(np.int64)
+        return np.fromiter(numbers, np.int64, len(labels))
 
     def _admit(self, position: int, label: Label) -> int:
         try:

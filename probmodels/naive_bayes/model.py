@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 from typing import Any, Generic, TypedDict, Unpack, cast, overload
 
 import attrs
@@ -12,7 +11,7 @@ from typing_extensions import TypeVar
 
 from probmodels.arrays import Bools, Floats, Seed, Value, locked
 from probmodels.errors import InputError, InputTypeError
-from probmodels.naive_bayes.bags import Bags, DocumentCounts, Ids
+from probmodels.naive_bayes.bags import Bags, DocumentCounts
 from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.evaluation import Evaluation, evaluate
 from probmodels.naive_bayes.explanation import Explanation, explain, informative_words
@@ -25,12 +24,13 @@ from probmodels.naive_bayes.priors import (
     log_prior,
     settled,
 )
-from probmodels.naive_bayes.scorer import Scorer, best_labels, kept_counts, posteriors
+from probmodels.naive_bayes.scorer import Scorer, kept_counts, posteriors
 from probmodels.naive_bayes.selection import kept_words
 from probmodels.naive_bayes.variants import Multinomial, Variant, never_fails
 from probmodels.protocols import Smoother, Tokenizer
-from probmodels.smoothers import AddLambda
+from probmodels.smoothers import AddLambda, require_smoother
 from probmodels.tokenizers import Batch, Vocabulary, Words, batches
+from probmodels.tokenizers.tokenizing import require_tokenizer
 from probmodels.workers import in_order
 
 Label = TypeVar("Label", bound=Hashable)
@@ -150,30 +150,36 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
     def log_scores(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
         """(documents, labels): log prior + log likelihood, plus any offsets. Never tempered."""
-        return self._stacked(self._scored(texts, workers, lambda scores, _: scores))
+        scorer = self.scorer
+        return self._stacked(self._by_batch(texts, workers, lambda bags, _: scorer.scores(bags)))
 
     def predict_proba(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
         """(documents, labels): the probability of each label."""
+        scorer = self.scorer
 
-        def finish(scores: Floats, start: int) -> Floats:
-            return posteriors(scores, self.temperature, start)
+        def finish(bags: Bags, start: int) -> Floats:
+            return posteriors(scorer.scores(bags), self.temperature, start)
 
-        return self._stacked(self._scored(texts, workers, finish))
+        return self._stacked(self._by_batch(texts, workers, finish))
 
     def predict(self, texts: Iterable[Doc], *, workers: int = 1) -> list[Label]:
         """The best label for each text. A tie goes to the first of ``labels``."""
         labels = np.fromiter(self.labels, object)
-        best = self._scored(texts, workers, best_labels)
-        return list(chain.from_iterable(labels[columns].tolist() for columns in best))
+        predictions: list[Label] = []
+        for columns in self._by_batch(texts, workers, self.scorer.best):
+            predictions += labels[columns].tolist()
+        return predictions
 
     def predict_one(self, text: Doc) -> Label:
         """The best label for one text."""
-        ids = self._encode(text)
-        table = self.scorer.scores(Bags(ids, np.array((0, len(ids)))))
-        best = table.argmax()
-        if table[0, best] == -math.inf:
-            best_labels(table)
-        return self.counts.labels[best]
+        idle = self._idle_deciders
+        try:
+            decide = idle.pop()
+        except IndexError:
+            decide = self.scorer.one_text_decider(self.counts.vocabulary.reader(self.tokenizer))
+        column = decide(text)
+        idle.append(decide)
+        return self.counts.labels[column]
 
     def evaluate(
         self, texts: Iterable[Doc], labels: Iterable[Label], *, workers: int = 1
@@ -267,17 +273,16 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         return Scorer.of(self.counts.sums, self.kept, self.variant, self.smoother, bias)
 
     @cached_property
-    def _encode(self) -> Callable[[Doc], Ids]:
-        return self.counts.vocabulary.encoder(self.tokenizer)
+    def _idle_deciders(self) -> list[Callable[[Doc], int]]:
+        """Each call of ``predict_one`` takes one out while it works, so threads never share one."""
+        return []
 
-    def _scored(
-        self, texts: Iterable[Doc], workers: int, finish: Callable[[Floats, int], Result]
+    def _by_batch(
+        self, texts: Iterable[Doc], workers: int, finish: Callable[[Bags, int], Result]
     ) -> Iterator[Result]:
-        scorer = self.scorer
-
         def work(batch: Batch[Doc]) -> Result:
             encoded = self.counts.vocabulary.encode(self.tokenizer, batch)
-            return finish(scorer.scores(Bags.of(encoded)), batch.start or 0)
+            return finish(Bags.of(encoded), batch.start or 0)
 
         return in_order(work, batches(texts), workers)
 
@@ -295,11 +300,8 @@ def check_settings(
     tokenizer: object, smoother: object, variant: object, min_count: float, max_words: int | None
 ) -> None:
     """Refuse a bad setting before a long corpus is read."""
-    for name, plugin in ("tokenizer", tokenizer), ("smoother", smoother):
-        if isinstance(plugin, type) or not callable(plugin):
-            raise InputTypeError(
-                f"{name} must be a function or a callable instance, not {plugin!r}"
-            )
+    require_tokenizer(tokenizer)
+    require_smoother(smoother)
     if not isinstance(variant, Variant):
         raise InputTypeError(
             f"variant must be Multinomial(), Complement() or Bernoulli(), not {variant!r}"

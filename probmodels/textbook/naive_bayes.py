@@ -13,6 +13,7 @@ from probmodels.errors import InputError, InputTypeError, UnderflowError
 from probmodels.naive_bayes import Counts, Multinomial
 from probmodels.naive_bayes.bags import Bags
 from probmodels.naive_bayes.labels import Label, LabelIndex
+from probmodels.naive_bayes.products import product
 from probmodels.smoothers import AddLambda, smooth
 from probmodels.tokenizers import Vocabulary, batches, iterate
 
@@ -65,7 +66,7 @@ def test(
     return [
         list(zip(scores, pi, strict=True))
         for batch in batches(data, "data")
-        for scores in Bags.of(known.encode(_tokens, batch)).times(table, log_pi).tolist()
+        for scores in product(Bags.of(known.encode(_tokens, batch)), table, log_pi)[0].tolist()
     ]
 
 
