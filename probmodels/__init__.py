@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from probmodels.files import load, save
     from probmodels.hmm import HMM, baum_welch
+    from probmodels.naive_bayes import NaiveBayes, tune
     from probmodels.protocols import Emission, Semiring, Smoother, Tokenizer
+    from probmodels.tagging import Tagger
 
 __all__ = [
     "HMM",
