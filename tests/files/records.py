@@ -1,0 +1,75 @@
+"""Writes the record of format 1 into format_1/: a model file of each kind, and what they say.
+
+Run ``python tests/files/records.py`` only when the format is meant to change. Users' files are
+like these, so a change that makes the tests on them fail needs a new format version.
+"""
+
+import inspect
+import json
+from pathlib import Path
+
+from probmodels import HMM, NaiveBayes, Tagger, load, save
+from probmodels.emissions import Categorical
+from probmodels.files import registry
+from probmodels.naive_bayes import Complement
+from probmodels.smoothers import AddLambda
+from probmodels.tokenizers import StopWords, WordNgrams
+
+FOLDER = Path(__file__).parent / "format_1"
+
+
+def models():
+    tagged = ["the/D dog/N runs/V", "a/D cat/N sleeps/V", "dogs/N run/V", "the/D run/N ends/V"]
+    return {
+        "classifier": NaiveBayes.train(
+            ["the flight was late", "lovely crew", "late and rude", "a lovely café"],
+            ["bad", 7, "bad", 7],
+            tokenizer=WordNgrams(1, 2, StopWords(["the", "a"])),
+            smoother=AddLambda(0.5),
+            variant=Complement("log", idf=True),
+            prior={"bad": 0.75, 7: 0.25},
+        ),
+        "hmm": HMM(
+            [0.6, 0.4],
+            [[0.3, 0.7], [0.8, 0.2]],
+            Categorical([[0.5, 0.3, 0.2], [0.1, 0.1, 0.8]], symbols="abc"),
+            states=("low", "high"),
+        ),
+        "tagger": Tagger.train([[tuple(w.split("/")) for w in line.split()] for line in tagged]),
+    }
+
+
+def answers(kind, model):
+    if kind == "classifier":
+        scores = model.log_scores(["late crew", "lovely café"])
+        return {"names": list(model.labels), "numbers": scores.ravel().tolist()}
+    if kind == "hmm":
+        return {
+            "names": list(model.viterbi("bcba").states),
+            "numbers": [model.log_likelihood("bcba")],
+        }
+    words = ["the", "cats", "run"]
+    return {
+        "names": list(model.tag(words)),
+        "numbers": model.posteriors(words).max(axis=1).tolist(),
+    }
+
+
+def stored_fields():
+    """The fields of each class that a file can name."""
+    classes = {name: registry.find(name) for name in sorted(registry.BUILT_IN)}
+    return {
+        name: list(inspect.signature(getattr(kind, "from_arrays", kind)).parameters)
+        for name, kind in classes.items()
+    }
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    recorded = {}
+    for kind, model in models().items():
+        save(model, FOLDER / f"{kind}.model")
+        recorded[kind] = answers(kind, load(FOLDER / f"{kind}.model"))
+    for name, content in ("answers", recorded), ("fields", stored_fields()):
+        lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in content.items())
+        (FOLDER / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
