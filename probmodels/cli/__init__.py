@@ -1,0 +1,30 @@
+"""The ``probmodels`` command. Needs the ``cli`` extra.
+
+So that help is quick, modules that define commands import NumPy and the models only inside them.
+"""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from probmodels.cli.failures import INTERRUPTED, report
+from probmodels.errors import needs_extra
+
+__all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, by default that of ``sys.argv``, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Output is read back as input, which is UTF-8 whatever the locale.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    try:
+        with needs_extra("cli"):
+            from probmodels.cli.app import app
+        status = app(arguments, prog_name="probmodels", standalone_mode=False)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception as error:
+        return report(error)
+    return int(status or 0)

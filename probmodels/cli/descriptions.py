@@ -1,0 +1,171 @@
+"""Each kind of model in words and tables, and as data."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from probmodels.cli.output import counted
+from probmodels.display import Cell, printable, text_table
+from probmodels.errors import plugin_name
+
+if TYPE_CHECKING:
+    from probmodels.hmm import HMM
+    from probmodels.naive_bayes import NaiveBayes
+    from probmodels.tagging import Tagger
+
+#: Wider tables are cut short in text. The data is always whole.
+_MOST_COLUMNS = 12
+_SETTINGS = "tokenizer", "variant", "smoother", "min_count", "max_words", "temperature"
+
+
+class Description(NamedTuple):
+    facts: dict[str, object]
+    text: str
+
+
+def describe(model: Any, top: int = 8) -> Description:
+    # Told apart by a member, so that only this model's own modules are imported.
+    if hasattr(model, "transitions"):
+        return _hmm(model)
+    return _classifier(model, top) if hasattr(model, "labels") else _tagger(model)
+
+
+def settings_of(model: "NaiveBayes[Hashable]") -> str:
+    values = ((name, _setting(getattr(model, name))) for name in _SETTINGS)
+    return "\n".join(
+        f"  {name:<13}{f'{value:.4g}' if isinstance(value, float) else printable(value)}"
+        for name, value in values
+        if value and (name, value) != ("temperature", 1)
+    )
+
+
+def _classifier(model: "NaiveBayes[Hashable]", top: int) -> Description:
+    documents, words = model.counts.documents.tolist(), len(model.vocabulary)
+    telling, priors = model.informative_words(top), model.priors
+    facts = {
+        "kind": "classifier",
+        "documents": round(sum(documents)),
+        "labels": model.labels,
+        "words": words,
+        **{name: _setting(getattr(model, name)) for name in _SETTINGS},
+        "priors": priors,
+        "informative_words": {label: dict(pairs) for label, pairs in telling.items()},
+    }
+    rows: list[Sequence[Cell]] = [
+        (str(label), round(size), priors[label], ", ".join(word for word, _ in telling[label]))
+        for label, size in zip(model.labels, documents, strict=True)
+    ]
+    sizes = counted(len(rows), "label"), counted(sum(documents), "document"), counted(words, "word")
+    lines = [
+        f"A Naive Bayes classifier: {', '.join(sizes)}",
+        settings_of(model),
+        "",
+        text_table(("label", "documents", "prior", "most telling words"), rows),
+    ]
+    return Description(facts, "\n".join(lines))
+
+
+def _hmm(model: "HMM[object, Hashable]") -> Description:
+    names, long_run = list(map(str, model.states)), model.stationary_distribution()
+    facts = {
+        "kind": "hmm",
+        "states": model.states,
+        "start": model.start.tolist(),
+        "transitions": model.transitions.tolist(),
+        "end": None if model.end is None else model.end.tolist(),
+        "stationary_distribution": long_run.tolist(),
+        "emission": _as_data(model.emission),
+    }
+    chain = [("start", model.start), ("long run", long_run)]
+    chain += [] if model.end is None else [("end", model.end)]
+    chain += zip((f"to {name}" for name in names), model.transitions.T, strict=True)
+    kind = printable(plugin_name(model.emission))
+    parts = [
+        f"An HMM: {counted(len(names), 'state')}, {kind} emissions",
+        _by_state(names, chain),
+        *_emission_tables(model.emission, names),
+    ]
+    return Description(facts, "\n\n".join(filter(None, parts)))
+
+
+def _tagger(model: "Tagger[Hashable]") -> Description:
+    sizes = {
+        "sentences": round(model.counts.sentences),
+        "words": round(model.counts.words),
+        "distinct_words": len(model.vocabulary),
+    }
+    facts = {"kind": "tagger", **sizes, "tags": model.tags, "smoother": _setting(model.smoother)}
+    lines = [
+        f"A tagger: {counted(len(model.tags), 'tag')}, {counted(sizes['sentences'], 'sentence')}, "
+        f"{counted(sizes['words'], 'word')} ({sizes['distinct_words']:,} distinct)",
+        f"  smoother  {printable(facts['smoother'])}",
+        f"  tags      {' '.join(map(printable, model.tags))}",
+    ]
+    return Description(facts, "\n".join(lines))
+
+
+def _setting(value: object) -> object:
+    if not callable(value) and not attrs.has(type(value)):
+        return value
+    return plugin_name(value) if hasattr(value, "__qualname__") else repr(value)
+
+
+def _fields(value: object) -> dict[str, Any]:
+    kind = type(value)
+    fields = attrs.fields(kind) if attrs.has(kind) else ()
+    return {field.alias: getattr(value, field.name) for field in fields if field.init}
+
+
+def _as_data(value: object) -> object:
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    if isinstance(value, tuple):
+        return list(map(_as_data, value))
+    if not hasattr(value, "log_likelihoods"):
+        return value
+    return {"type": plugin_name(value), **{k: _as_data(v) for k, v in _fields(value).items()}}
+
+
+def _emission_tables(emission: object, states: list[str]) -> Iterator[str]:
+    """The emission's own numbers, and then those of the emissions within it."""
+    fields, columns = _fields(emission), []
+    for name, value in fields.items():
+        if (
+            isinstance(value, np.ndarray)
+            and value.dtype == float
+            and value.shape[:1] == (len(states),)
+        ):
+            symbols = fields.get("symbols")
+            for place in np.ndindex(value.shape[1:]):
+                if name == "probabilities" and len(place) == 1:
+                    title = f"P({symbols[place[0]] if symbols else place[0]})"
+                else:
+                    title = f"{name.removesuffix('s')} {','.join(str(at + 1) for at in place)}"
+                columns.append((title.strip(), value[:, *place]))
+    yield _by_state(states, columns)
+    for inner in getattr(emission, "inner", ()):
+        parts = getattr(inner, "state_count", len(states)) // len(states)
+        rows = [f"{state}, component {part + 1}" for state in states for part in range(parts)]
+        yield from _emission_tables(inner, rows if parts > 1 else states)
+
+
+def _by_state(states: list[str], columns: list[tuple[str, Any]]) -> str:
+    if not columns:
+        return ""
+    shown = columns[:_MOST_COLUMNS]
+    cells = [_legible(column.tolist(), name) for name, column in shown]
+    table = text_table(
+        ("state", *(name for name, _ in shown)), list(zip(states, *cells, strict=True))
+    )
+    more = len(columns) - len(shown)
+    return table + f"\n({counted(more, 'more column')}: inspect --json gives all)" * (more > 0)
+
+
+def _legible(column: list[float], name: str) -> Sequence[Cell]:
+    """Four decimals suit probabilities, and not a variance of 1e-7."""
+    small = any(0 < abs(value) < 0.01 for value in column)
+    if small and name.startswith(("mean", "variance", "covariance", "rate")):
+        return [f"{value:.4g}" for value in column]
+    return column
