@@ -75,15 +75,17 @@ class SecondOrder:
         layers = np.empty(lists.bounds[-1] + 1, np.int64)
         arcs, sources = np.empty(lists.nodes + 1, np.int64), np.empty(lists.arcs, np.int32)
         arrays = layers, arcs, sources, np.empty(lists.arcs), np.empty(lists.nodes)
-        unrolling.unroll(*self._tables, *lists[:4], *arrays)
+        unrolling.unroll(self._tables, lists[:4], *arrays)
         return Lattice.trusted(*arrays, lists.bounds)
 
-    def best_states(self, lists: Shortlists, length: int) -> Ints | None:
-        """For builders: Viterbi's states at all ``length`` steps, then as many spare numbers.
-
-        It is one compiled call, and unchecked. None if some sequence has no path.
-        """
-        raise NotImplementedError
+    def best_states(self, lists: Shortlists) -> Ints:
+        """For builders: Viterbi's state at each step, in one compiled call, unchecked."""
+        path = np.empty(lists.bounds[-1], np.int64)
+        room = 4 * lists.nodes + lists.arcs + len(lists.bounds) + 1
+        ints, floats = np.empty(room, np.int64), np.empty(room)
+        if unrolling.decode(self._tables, lists[:4], lists.nodes, ints, floats, path):
+            return path
+        return SecondOrderLattice(self, lists).viterbi()[0]  # Raises, and names the place.
 
 
 class SecondOrderLattice:

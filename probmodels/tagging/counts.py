@@ -1,0 +1,163 @@
+"""All that a tagger learns from: how often each word had each tag between each two others."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Generic
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+from typing_extensions import TypeVar
+
+from probmodels.arrays import Floats, Ints, Value, locked, require, same_array
+from probmodels.errors import InputError, InputTypeError, LimitError
+from probmodels.naive_bayes.labels import LabelIndex, in_label_order
+from probmodels.tagging.sentences import in_batches, require_tag, words_and_tags
+from probmodels.tagging.spelling import composed
+from probmodels.tokenizers import Vocabulary, VocabularyBuilder
+
+Tag = TypeVar("Tag", bound=Hashable, default=str)
+T = TypeVar("T", bound=Hashable)
+
+MOST_TAGS = 4000
+
+# A window is packed into one integer, with this many values for each of its tags.
+_RADIX = 4096
+_EDGE = _RADIX - 1
+_MOST_WORDS = 2**63 // _RADIX**3
+_MOST_OCCURRENCES = 2**53
+_BATCH_WORDS = 1 << 16
+
+
+def _whole_numbers(values: ArrayLike) -> Ints:
+    array = np.asarray(values)
+    if array.dtype.kind not in "iu":
+        raise InputTypeError(f"windows and occurrences are whole numbers, not {array.dtype}")
+    return locked(array.astype(np.int64, order="C"))
+
+
+@attrs.frozen(repr=False, unsafe_hash=False)
+class TagCounts(Value, Generic[Tag]):
+    """Window i, ``(word, tag before, tag, tag after)``, was seen ``occurrences[i]`` times.
+
+    Words and tags are positions in ``vocabulary`` and ``tags``, and ``len(tags)`` is the edge of a
+    sentence. Counts add: ``a + b`` equals the counts of both sets of sentences, in any order.
+    """
+
+    tags: tuple[Tag, ...]
+    vocabulary: Vocabulary
+    windows: Ints = attrs.field(eq=same_array, converter=_whole_numbers)
+    occurrences: Ints = attrs.field(eq=same_array, converter=_whole_numbers)
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.tags, tuple) or not isinstance(self.vocabulary, Vocabulary):
+            raise InputTypeError("tags must be a tuple, and vocabulary a Vocabulary")
+        _require_within_limits(len(self.tags), len(self.vocabulary))
+        for position, tag in enumerate(self.tags):
+            require_tag(tag, f"tags[{position}]")
+        if in_label_order(self.tags) != self.tags:
+            raise InputError("tags must be distinct and in order")
+        windows, occurrences = self.windows, self.occurrences
+        if occurrences.ndim != 1 or windows.shape != (len(occurrences), 4):
+            raise InputError(
+                f"windows has shape {windows.shape} and occurrences {occurrences.shape}, "
+                "but they must be (n, 4) and (n,)"
+            )
+        require(occurrences > 0, occurrences, "occurrences", "each is 1 or more")
+        if occurrences.sum(dtype=np.float64) > _MOST_OCCURRENCES:
+            raise LimitError(f"a tagger can count at most {_MOST_OCCURRENCES:,} words")
+        words, tags = len(self.vocabulary), len(self.tags)
+        within = (windows >= 0) & (windows < (words, tags + 1, tags, tags + 1))
+        require(within, windows, "windows", "that is out of range")
+        for name, column, size in ("word", 0, words), ("tag", 2, tags):
+            if not (used := np.bincount(windows[:, column], minlength=size)).all():
+                raise InputError(f"{name} {used.argmin()} is in none of the windows")
+
+    @staticmethod
+    def of(sentences: Iterable[Iterable[tuple[str, T]]]) -> "TagCounts[T]":
+        """Count sentences of (word, tag), reading them once."""
+        index: LabelIndex[T] = LabelIndex()
+        builder = VocabularyBuilder()
+        parts = [(np.empty(0, np.int64), np.empty(0))]
+        for batch in in_batches(sentences, _BATCH_WORDS):
+            words, tags = words_and_tags(batch, index)
+            ids = builder.add(words.items).astype(np.int64)
+            _require_within_limits(len(index.labels), len(builder))
+            before, after = np.append(_EDGE, tags), np.append(tags, _EDGE)
+            bounds = np.array(batch.bounds)
+            before[bounds], after[bounds] = _EDGE, _EDGE
+            after[:-1] = after[1:]
+            parts.append((_packed(ids, before[:-1], tags, after[:-1]), np.ones(len(ids))))
+            if len(parts) > 4 and (len(parts) - 1) * _BATCH_WORDS > len(parts[0][0]):
+                parts = [_tally(parts)]
+        keys, amounts = _tally(parts)
+        return _joined([(index.labels, builder.build(), _unpacked(keys), amounts)])
+
+    def __add__(self, other: "TagCounts[Tag]") -> "TagCounts[Tag]":
+        if not isinstance(other, TagCounts):
+            return NotImplemented
+        both = self, other
+        return _joined([(c.tags, c.vocabulary, c.windows, c.occurrences * 1.0) for c in both])
+
+    @property
+    def words(self) -> int:
+        """The number of running words."""
+        return int(self.occurrences.sum())
+
+    @property
+    def sentences(self) -> int:
+        """The number of sentences that had a word."""
+        return int(self.occurrences[self.windows[:, 1] == len(self.tags)].sum())
+
+    def __repr__(self) -> str:
+        return (
+            f"<TagCounts of {self.words:,} words in {self.sentences:,} sentences: "
+            f"{len(self.tags):,} tags, {len(self.vocabulary):,} distinct words>"
+        )
+
+
+def summed(keys: Ints, amounts: Floats | Ints) -> tuple[Ints, Floats]:
+    """The distinct keys in order, and the total amount of each."""
+    distinct, places = np.unique(keys, return_inverse=True)
+    return distinct, np.bincount(places, amounts, len(distinct)).astype(np.float64, copy=False)
+
+
+def _require_within_limits(tags: int, words: int) -> None:
+    if tags > MOST_TAGS:
+        raise LimitError(
+            f"there are over {MOST_TAGS:,} different tags, the most that a tagger takes. "
+            "Is each pair (word, tag), in that order?"
+        )
+    if words > _MOST_WORDS:
+        raise LimitError(f"a tagger takes at most {_MOST_WORDS:,} different words")
+
+
+def _packed(word: Ints, before: Ints, tag: Ints, after: Ints) -> Ints:
+    return ((word * _RADIX + before) * _RADIX + tag) * _RADIX + after
+
+
+def _unpacked(keys: Ints) -> Ints:
+    windows = keys[:, np.newaxis] >> np.array([36, 24, 12, 0])
+    windows[:, 1:] &= _EDGE
+    return windows
+
+
+def _tally(parts: list[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
+    keys, amounts = zip(*parts, strict=True)
+    return summed(np.concatenate(keys), np.concatenate(amounts))
+
+
+def _joined(parts: list[tuple[Sequence[T], Vocabulary, Ints, Floats]]) -> TagCounts[T]:
+    """The sum of (tags, words, windows, occurrences), in the one order that makes equals equal."""
+    tags = in_label_order(tag for part in parts for tag in part[0])
+    spellings = [list(map(composed, part[1])) for part in parts]
+    vocabulary = Vocabulary(sorted(set().union(*spellings)))
+    _require_within_limits(len(tags), len(vocabulary))
+    numbers = {tag: number for number, tag in enumerate(tags)}
+    renumbered = []
+    for (own_tags, _, windows, amounts), words in zip(parts, spellings, strict=True):
+        new_tags = np.full(_RADIX, len(tags))
+        new_tags[: len(own_tags)] = [numbers[tag] for tag in own_tags]
+        new_words = vocabulary.ids(words).astype(np.int64)
+        renumbered.append((_packed(new_words[windows[:, 0]], *new_tags[windows[:, 1:].T]), amounts))
+    keys, amounts = _tally(renumbered)
+    return TagCounts(tags, vocabulary, _unpacked(keys), amounts.astype(np.int64))

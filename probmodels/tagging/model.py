@@ -1,0 +1,188 @@
+"""The tagger: a second-order hidden Markov model, estimated from counts."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import chain
+from typing import Generic, NamedTuple, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from probmodels.arrays import Floats, Ints, Value, require_memory
+from probmodels.errors import InputError, InputTypeError
+from probmodels.naive_bayes.labels import LabelIndex
+from probmodels.protocols import Smoother
+from probmodels.smoothers import Dirichlet, smooth
+from probmodels.tagging.counts import T, Tag, TagCounts
+from probmodels.tagging.evaluation import Outcomes, TaggerEvaluation
+from probmodels.tagging.lexicon import BATCH_WORDS, Lexicon
+from probmodels.tagging.sentences import Sentences, in_batches, one_sentence, words_and_tags
+from probmodels.tagging.transitions import tag_chain
+from probmodels.tokenizers import Vocabulary
+from probmodels.trellis import SecondOrder, SecondOrderLattice
+from probmodels.trellis.shortlists import Shortlists
+from probmodels.workers import in_order
+
+Result = TypeVar("Result")
+
+_SMOOTHER = Dirichlet(150.0)
+
+
+class Tagging(NamedTuple, Generic[Tag]):
+    """A tag for each word, and the log probability of them all given the words."""
+
+    tags: list[Tag]
+    log_probability: float
+
+
+@attrs.frozen(slots=False, repr=False, unsafe_hash=False)
+class Tagger(Value, Generic[Tag]):
+    """A trained tagger, for any language and tag set. Every sentence has a tagging.
+
+    ``smoother`` estimates each tag given the one before it, to which triples of tags back off.
+    """
+
+    counts: TagCounts[Tag]
+    smoother: Smoother = _SMOOTHER
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.counts, TagCounts):
+            raise InputTypeError("a tagger is made by Tagger.train(sentences), or of TagCounts")
+        if not self.counts.tags:
+            raise InputError("there are no training words")
+        _ = self._chain  # A smoother that refuses these counts says so now.
+
+    @staticmethod
+    def train(
+        sentences: Iterable[Iterable[tuple[str, T]]], *, smoother: Smoother = _SMOOTHER
+    ) -> "Tagger[T]":
+        """Count sentences of (word, tag). They are read once."""
+        smooth(smoother, np.empty(0))  # What is no smoother is refused before any reading.
+        return Tagger(TagCounts.of(sentences), smoother)
+
+    def updated(self, sentences: Iterable[Iterable[tuple[str, Tag]]]) -> "Tagger[Tag]":
+        """The tagger of all the sentences so far. They may bring new words and new tags."""
+        return Tagger(self.counts + TagCounts.of(sentences), self.smoother)
+
+    def merged(self, other: "Tagger[Tag]") -> "Tagger[Tag]":
+        """The tagger of both sets of training sentences."""
+        if not isinstance(other, Tagger):
+            raise InputTypeError(f"a tagger merges with a Tagger, not a {type(other).__name__}")
+        if other.smoother != self.smoother:
+            raise InputError(f"the smoothers differ: {self.smoother!r} and {other.smoother!r}")
+        return Tagger(self.counts + other.counts, self.smoother)
+
+    @property
+    def tags(self) -> tuple[Tag, ...]:
+        """The column order of ``posteriors``."""
+        return self.counts.tags
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.counts.vocabulary
+
+    def tag(self, words: Iterable[str]) -> list[Tag]:
+        """The likeliest tagging of one sentence."""
+        return self._tagged(one_sentence(words))
+
+    def tag_many(self, sentences: Iterable[Iterable[str]], *, workers: int = 1) -> list[list[Tag]]:
+        """The likeliest tagging of each sentence."""
+        return self._each(self._tagged, sentences, workers)
+
+    def tag_with_confidence(self, words: Iterable[str]) -> list[tuple[Tag, float]]:
+        """The tags of ``tag``, each with the probability that it is right."""
+        return self._with_confidence(one_sentence(words))
+
+    def tag_with_confidence_many(
+        self, sentences: Iterable[Iterable[str]], *, workers: int = 1
+    ) -> list[list[tuple[Tag, float]]]:
+        return self._each(self._with_confidence, sentences, workers)
+
+    def posteriors(self, words: Iterable[str]) -> Floats:
+        """The probability of each tag for each word, as (words, tags)."""
+        sentence = one_sentence(words)
+        require_memory(8 * len(sentence.items) * len(self.tags), "The table of posteriors")
+        table = np.zeros((len(sentence.items), len(self.tags)))
+        positions, tags, probabilities = self._posteriors(self._lexicon.shortlists(sentence))
+        table[positions, tags] = probabilities
+        return table
+
+    def best_taggings(self, words: Iterable[str], k: int) -> list[Tagging[Tag]]:
+        """Up to ``k`` taggings of one sentence, best first."""
+        lattice = SecondOrderLattice(self._chain, self._lexicon.shortlists(one_sentence(words)))
+        (paths,), (log_total,) = lattice.best_paths(k), lattice.log_totals().tolist()
+        return [Tagging(self._named(path), min(weight - log_total, 0.0)) for path, weight in paths]
+
+    def evaluate(
+        self, sentences: Iterable[Iterable[tuple[str, Tag]]], *, workers: int = 1
+    ) -> TaggerEvaluation[Tag]:
+        """Tag the words of sentences of (word, tag), and compare. They are read once."""
+        index, lexicon = LabelIndex(self.tags), self._lexicon
+        shares_a_tag = False
+
+        def outcomes(job: tuple[Sentences[str], Ints]) -> Outcomes:
+            nonlocal shares_a_tag
+            words, truth = job
+            if (truth < len(self.tags)).any():
+                shares_a_tag = True
+            lists, known = lexicon.shortlists(words), np.array(lexicon.ids(words)[0]) >= 0
+            return Outcomes(truth, self._chain.best_states(lists), known, lists.bounds)
+
+        jobs = (words_and_tags(batch, index) for batch in in_batches(sentences, BATCH_WORDS))
+        evaluation = TaggerEvaluation.of(index, in_order(outcomes, jobs, workers))
+        if not shares_a_tag:
+            raise InputError(
+                f"none of these tags, such as {index.labels[len(self.tags)]!r}, is one of the "
+                f"tagger's, such as {self.tags[0]!r}"
+            )
+        return evaluation
+
+    def __repr__(self) -> str:
+        return (
+            f"<Tagger: {len(self.tags):,} tags, {len(self.vocabulary):,} distinct words, "
+            f"from {self.counts.sentences:,} sentences>"
+        )
+
+    @cached_property
+    def _chain(self) -> SecondOrder:
+        return tag_chain(self.counts, self.smoother)
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self.counts)
+
+    @cached_property
+    def _tag_array(self) -> NDArray[np.object_]:
+        return np.fromiter(self.tags, np.object_, len(self.tags))
+
+    def _named(self, states: Ints) -> list[Tag]:
+        named: list[Tag] = self._tag_array[states].tolist()
+        return named
+
+    def _tagged(self, words: Sentences[str]) -> list[Tag]:
+        return self._named(self._chain.best_states(self._lexicon.shortlists(words)))
+
+    def _with_confidence(self, words: Sentences[str]) -> list[tuple[Tag, float]]:
+        lists = self._lexicon.shortlists(words)
+        best = self._chain.best_states(lists)
+        positions, tags, probabilities = self._posteriors(lists)
+        confidences = probabilities[tags == best[positions]].tolist()
+        return list(zip(self._named(best), confidences, strict=True))
+
+    def _posteriors(self, lists: Shortlists) -> tuple[Ints, Ints, Floats]:
+        """Each candidate's word, tag and probability."""
+        sizes = np.diff(lists.steps)
+        positions = np.arange(len(sizes)).repeat(sizes)
+        lattice = SecondOrderLattice(self._chain, lists)
+        return positions, lists.states[: len(positions)], lattice.posteriors()
+
+    def _each(
+        self,
+        work: Callable[[Sentences[str]], list[Result]],
+        sentences: Iterable[Iterable[str]],
+        workers: int,
+    ) -> list[list[Result]]:
+        _ = self._lexicon  # Built once, and not by each thread.
+        batches = in_batches(sentences, BATCH_WORDS)
+        return list(chain.from_iterable(in_order(lambda b: b.split(work(b)), batches, workers)))

@@ -1,0 +1,115 @@
+"""Kernels that unroll a second-order chain over shortlists into a first-order lattice."""
+
+import math
+
+from probmodels.arrays import Floats, Ints
+from probmodels.compiled import kernel
+from probmodels.compiled.lanes import Cells, load, store
+from probmodels.trellis.arithmetic import TROPICAL
+from probmodels.trellis.recurrence import Layout, specialize
+from probmodels.trellis.sparse_rows import value_at
+
+#: ``side``, ``log_pairs[b, c]``, ``log_backoff[b, a]``, the row of each (b, c), and the rows.
+Chain = tuple[int, Floats, Floats, Ints, int, Ints, Floats]
+#: ``steps``, ``states``, ``log_scores`` and ``bounds``, as in ``Shortlists``.
+Lists = tuple[Ints, Ints, Floats, Ints]
+
+_max_product = specialize(TROPICAL.operations, Layout())
+
+
+def _weight(chain: Chain, a: int, b: int, c: int) -> float:
+    side, log_pairs, log_backoff, rows, width, blocks, log_triples = chain
+    backed_off = load(log_backoff, b * side + a) + load(log_pairs, b * side + c)
+    return value_at(width, blocks, log_triples, load(rows, b * side + c), a, backed_off)
+
+
+def _unroll(
+    chain: Chain,
+    lists: Lists,
+    layers: Ints,
+    arcs: Ints,
+    sources: Cells,
+    log_weights: Floats,
+    node_scores: Floats,
+) -> None:
+    """Fill the arrays of a ``Lattice``."""
+    steps, states, log_scores, bounds = lists
+    edge = chain[0] - 1
+    node = arc = 0
+    for sequence in range(len(bounds) - 1):
+        first, stop = load(bounds, sequence), load(bounds, sequence + 1)
+        # Where the candidates of the last two steps begin. The boundary is one candidate.
+        older = old = load(steps, first) - 1
+        for step in range(first, stop):
+            store(layers, step, node)
+            new, end = load(steps, step), load(steps, step + 1)
+            for current in range(new, end):
+                c, source = load(states, current), 0
+                for previous in range(old, new):
+                    b = load(states, previous) if step > first else edge
+                    score = load(log_scores, node)
+                    if step == first:
+                        score += _weight(chain, edge, edge, c)
+                    if step == stop - 1:
+                        score += _weight(chain, b, c, edge)
+                    store(node_scores, node, score)
+                    store(arcs, node, arc)
+                    node += 1
+                    for earlier in range(older, old):
+                        a = load(states, earlier) if step > first + 1 else edge
+                        store(sources, arc, source)
+                        store(log_weights, arc, _weight(chain, a, b, c))
+                        source += 1
+                        arc += 1
+            older, old = old, new
+    store(layers, load(bounds, len(bounds) - 1), node)
+    store(arcs, node, arc)
+
+
+unroll = kernel(_unroll)
+
+
+@kernel
+def decode(chain: Chain, lists: Lists, nodes: int, ints: Ints, floats: Floats, path: Ints) -> bool:
+    """Unroll, run the recurrence and follow its pointers. Returns whether every sequence can occur.
+
+    A short sequence takes less time than calling these one by one does, so they share a kernel, and
+    their arrays are cut from ``ints`` and ``floats``.
+    """
+    steps, states, _, bounds = lists
+    sequences = len(bounds) - 1
+    layers, ints = ints[: len(path) + 1], ints[len(path) + 1 :]
+    arcs, pointers, ints = ints[: nodes + 1], ints[nodes + 1 :], ints[2 * nodes + 1 :]
+    finals, sources = ints, ints[sequences:]
+    scores, flat, arriving, leaving = (
+        floats,
+        floats[nodes:],
+        floats[2 * nodes :],
+        floats[3 * nodes :],
+    )
+    totals, weights, unused = (
+        floats[4 * nodes :][:sequences],
+        floats[4 * nodes + sequences :],
+        floats[:0],
+    )
+
+    _unroll(chain, lists, layers, arcs, sources, weights, scores)
+    for node in range(nodes):
+        store(flat, node, 0.0)
+    # fmt: off
+    _max_product(
+        0, layers, arcs, sources, weights, flat, flat, scores, layers, bounds, finals,
+        unused, 0.0, 0.0, 0.0, arriving, leaving, finals, totals, finals, pointers, unused, unused,
+    )
+    # fmt: on
+    for sequence in range(sequences):
+        if load(totals, sequence) == -math.inf:
+            return False
+        first, step = load(bounds, sequence), load(bounds, sequence + 1) - 1
+        position = load(finals, sequence)
+        while step >= first:
+            before = load(steps, step) - load(steps, step - 1) if step > first else 1
+            store(path, step, load(states, load(steps, step) + position // before))
+            position = load(pointers, load(layers, step) + position)
+            step -= 1
+    return True
