@@ -2,8 +2,8 @@
 
 import inspect
 import json
-from collections.abc import Callable, Mapping
-from typing import IO, cast
+from collections.abc import Mapping
+from typing import IO
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from probmodels.errors import FileFormatError, InputTypeError, LimitError, ProbM
 from probmodels.files.archive import MAX_HEADER_BYTES
 from probmodels.files.source import shown
 from probmodels.files.table import listed
-from probmodels.files.values import MAX_DEPTH, fields_of
+from probmodels.files.values import MAX_DEPTH, built, fields_of
 from probmodels.hmm import HMM
 
 # Each type of emission, and the key that implies it when "type" is left out.
@@ -73,12 +73,7 @@ def _build(kind: type, keys: Mapping[str, object], what: str, depth: int) -> obj
         )
         raise FileFormatError(f"{what} {problem}. Its keys are {listed(names)}")
     arguments = {name: _value(keys[name], name, depth + 1) for name in names if name in keys}
-    try:
-        return cast(Callable[..., object], kind)(**arguments)
-    except LimitError:
-        raise
-    except Exception as error:  # The file may have given a constructor anything at all.
-        raise FileFormatError(f"{what} is not valid: {str(error)[:300]}") from error
+    return built(lambda: kind(**arguments), what)
 
 
 def _value(node: object, key: str, depth: int) -> object:

@@ -192,15 +192,17 @@ class Decoder:
         return next((key for key in (place, name) if key in self._supplied), None)
 
     def _built(self, build: Callable[[], object], place: str) -> object:
-        if self._missing:
-            return None
-        try:
-            return build()
-        except LimitError:
-            raise
-        except Exception as error:  # The file may have given a constructor anything at all.
-            what = shown(place) if place else "the model"
-            raise FileFormatError(f"{what} is not valid: {str(error)[:300]}") from error
+        return None if self._missing else built(build, shown(place) if place else "the model")
+
+
+def built(build: Callable[[], object], what: str) -> object:
+    """Call a constructor with a file's values, which may be anything at all."""
+    try:
+        return build()
+    except LimitError:
+        raise
+    except Exception as error:
+        raise FileFormatError(f"{what} is not valid: {str(error)[:300]}") from error
 
 
 def _within(place: str, key: str | int) -> str:
