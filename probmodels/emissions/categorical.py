@@ -19,13 +19,16 @@ from probmodels.emissions.scoring import Tabulated
 from probmodels.errors import InputError
 from probmodels.protocols import Observations, Smoother
 
+#: The share of starts in which symbols are placed by their neighbours, and not at random.
+_BY_CONTEXT = 0.7
+
 
 def _symbols(symbols: Iterable[Hashable] | None) -> tuple[Hashable, ...] | None:
     return None if symbols is None else as_symbols(symbols)
 
 
 @final
-@attrs.frozen(slots=False, unsafe_hash=False)
+@attrs.frozen(slots=False)
 class Categorical(Family, Tabulated):
     """``probabilities[i, k]`` is the chance of symbol k in state i.
 
@@ -105,10 +108,12 @@ class Categorical(Family, Tabulated):
 
     def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
         # A few random directions stand in for one axis a symbol, however many there are.
-        symbols = self.probabilities.shape[1]
+        symbols, rows = self.probabilities.shape[1], self.rows(observations)
         points = rng.standard_normal((symbols + 1, min(symbols, 8)))
+        if rng.random() < _BY_CONTEXT:
+            points = _contexts(points, rows)
         points[-1] = np.nan
-        return points.take(self.rows(observations), axis=0)
+        return points.take(rows, axis=0)
 
     def log_likelihoods(self, observations: Observations[Hashable], /) -> Floats:
         return self.log_table.take(self.rows(observations), axis=0, mode="clip")
@@ -141,6 +146,15 @@ class Categorical(Family, Tabulated):
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
         return self._alphabet.array[draw(self.probabilities, self._checked_states(states), rng)]
+
+
+def _contexts(points: Floats, rows: Ints) -> Floats:
+    """Each symbol at the means of those before it and after it, so that ones used alike meet."""
+    steps = points.take(rows, axis=0)
+    steps -= steps.mean(axis=0)
+    sums = [np.bincount(np.roll(rows, by), axis, len(points)) for by in (-1, 1) for axis in steps.T]
+    # A rare symbol's few neighbours say little, so it stays near the middle.
+    return np.transpose(sums) / (np.bincount(rows, minlength=len(points))[:, None] + 3.0)
 
 
 @kernel

@@ -33,6 +33,14 @@ def clustered(points: Floats, clusters: int, rng: np.random.Generator, window: i
     return _nearest(points, _centres(np.nan_to_num(sample), clusters, rng))[0]
 
 
+def explained(points: Floats, sides: Ints) -> float:
+    """How much a split into sides 0 and 1 lowers the points' sum of squares."""
+    filled = np.nan_to_num(points)
+    parts = [part for side in (0, 1) if len(part := filled[sides == side])]
+    mean = filled.mean(axis=0)
+    return float(sum(len(part) * np.square(part.mean(axis=0) - mean).sum() for part in parts))
+
+
 def _stretches(points: Floats, window: int) -> Floats:
     starts = np.arange(0, len(points), window)
     filled = np.nan_to_num(points)

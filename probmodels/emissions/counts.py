@@ -35,7 +35,7 @@ def _trials(trials: int | None) -> int | None:
 
 
 @final
-@attrs.frozen(slots=False, unsafe_hash=False)
+@attrs.frozen(slots=False)
 class Poisson(Family):
     """``rates`` is (states,), or (states, features) for several independent counts a step."""
 
@@ -97,7 +97,7 @@ class Poisson(Family):
 
 
 @final
-@attrs.frozen(slots=False, unsafe_hash=False)
+@attrs.frozen(slots=False)
 class Multinomial(Family):
     """Each step counts how often each category came up; ``probabilities`` is (states, categories).
 

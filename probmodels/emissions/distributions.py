@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probmodels.arrays import Floats, Ints, as_probabilities, normalize
+from probmodels.arrays import Floats, Ints, as_probabilities
 from probmodels.compiled import kernel
 from probmodels.emissions.family import UNVISITED, state_rows
 from probmodels.protocols import Smoother
@@ -19,7 +19,11 @@ def reestimated_rows(current: Floats, counts: Floats, smoother: Smoother | None)
     """Probabilities from counts. Zeros of ``current`` stay, and so does a row with no evidence."""
     weights = counts if smoother is None else smooth(smoother, counts)
     weights = np.where(current > 0, weights, 0.0)
-    return np.where(weights.sum(axis=-1, keepdims=True) > UNVISITED, normalize(weights), current)
+    totals = weights.sum(axis=-1, keepdims=True)
+    rows = current.copy()
+    with np.errstate(under="ignore"):
+        np.divide(weights, totals, out=rows, where=totals > UNVISITED)
+    return rows
 
 
 def free_entries(probabilities: Floats) -> int:

@@ -56,14 +56,16 @@ def started(
 ) -> scoring.AnyTrainable:
     """A start for EM from guessed labels. It rules nothing out, for EM never revives a zero."""
     emission = seeded(emission, observations, labels, rng)
-    weights = np.eye(states) + _DOUBT / states
+    weights = np.eye(states) + _doubt(emission) / states
     return scoring.reestimated(emission, _summed(emission, observations, labels, weights), _hedged)
 
 
 def background(emission: Trainable[Any, Any], observations: Run, states: int) -> Any:
     """Statistics that give every state a trace of every observation."""
     labels = np.broadcast_to(np.int64(0), len(observations))
-    return _summed(emission, observations, labels, np.full((states, states), _DOUBT / states))
+    return _summed(
+        emission, observations, labels, np.full((states, states), _doubt(emission) / states)
+    )
 
 
 def estimated(
@@ -88,6 +90,11 @@ def estimated(
     return emission
 
 
+def _doubt(emission: object) -> float:
+    """The weight of a step in the states not its own. It lets a wild value blur a Gaussian."""
+    return _DOUBT if getattr(emission, "can_rule_out", True) else 0.0
+
+
 def _hedged(counts: Floats) -> Floats:
     """A smoother that moves each row a fifth of the way to the rows' common distribution."""
     hedged: Floats = 0.8 * normalize(counts) + 0.2 * pooled(counts)
@@ -97,7 +104,7 @@ def _hedged(counts: Floats) -> Floats:
 def _summed(emission: Trainable[Any, Any], observations: Run, labels: Ints, weights: Floats) -> Any:
     """Statistics, when a step labelled i has the weights ``weights[i]``."""
     total = None
-    for piece in _pieces(len(labels), len(weights)):
+    for piece in pieces(len(labels), len(weights)):
         with _counted_from(piece.start):
             shares = weights.take(labels[piece], axis=0)
             total = scoring.accumulated(emission, total, observations[piece], shares)
@@ -106,13 +113,14 @@ def _summed(emission: Trainable[Any, Any], observations: Run, labels: Ints, weig
 
 def _score(emission: Trainable[Any, Any], observations: Run, labels: Ints, states: int) -> float:
     total = 0.0
-    for piece in _pieces(len(labels), states):
+    for piece in pieces(len(labels), states):
         scores = scoring.log_scores(emission, observations[piece], states)
         total += np.take_along_axis(scores, labels[piece, None], axis=1).sum()
     return float(total)
 
 
-def _pieces(steps: int, states: int) -> Iterator[slice]:
+def pieces(steps: int, states: int) -> Iterator[slice]:
+    """Slices whose (time, states) tables fit the cache."""
     size = max(_PIECE_CELLS // states, 4096)
     return (slice(first, first + size) for first in range(0, steps, size))
 

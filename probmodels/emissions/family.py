@@ -40,6 +40,11 @@ class Family(Value):
         return ()
 
     @property
+    def can_rule_out(self) -> bool:
+        """Whether an estimate can give an observation probability zero."""
+        return not self.inner or any(getattr(part, "can_rule_out", True) for part in self.inner)
+
+    @property
     def parameter_names(self) -> frozenset[str]:
         """The names that training accepts in ``frozen``."""
         return frozenset(self._per_state)

@@ -10,12 +10,13 @@ from probmodels.errors import InputError
 
 Floor: TypeAlias = float | tuple[float, ...]
 
-DEFAULT_FLOOR = 1e-9
 _COARSEST = 0.05  # A few far-apart values are levels, and not the steps of a coarse instrument.
 
 
 def as_floor(floor: ArrayLike) -> Floor:
     """A checked ``variance_floor``."""
+    if type(floor) is float and 0 < floor <= 1:
+        return floor
     shares = as_floats(floor, "variance_floor", 0, 1)
     valid = np.asarray((shares > 0) & (shares <= 1))
     require(valid, shares, "variance_floor", "it is a share of the data's variance, above 0")
@@ -28,17 +29,21 @@ def require_one_each(floor: Floor, features: int) -> None:
         raise InputError(f"variance_floor has {len(floor)} values, for {features} features")
 
 
-def raised_to_resolution(floor: Floor, values: Floats) -> Floor:
+def fitted_to_resolution(floor: Floor, values: Floats) -> Floor:
     """A floor at which a state gains nothing by shrinking on to one value.
 
     At that floor, the peak density times the usual gap between neighbouring values is 1.
     """
-    return as_floor(np.maximum(floor, [_resolution(column) for column in values.T]))
+    pairs = zip(np.broadcast_to(floor, values.shape[1]).tolist(), values.T, strict=True)
+    return as_floor(np.squeeze([_share(*pair) for pair in pairs]))
 
 
-def _resolution(column: Floats) -> float:
+def _share(floor: float, column: Floats) -> float:
     column = column[np.isfinite(column)]
     gaps = np.diff(np.unique(column))
-    if not len(gaps) or not (spread := column.std()):
-        return 0.0
-    return min(float(np.median(gaps) / spread) ** 2 / (2 * np.pi), _COARSEST)
+    if not len(gaps) or not (spread := float(column.std())):
+        return floor
+    # A few wild values can be nearly all of the variance, and must not set the floor for the rest.
+    bulk = float(np.ptp(np.quantile(column, [0.01, 0.99]))) / spread
+    resolution = (float(np.median(gaps)) / spread) ** 2 / (2 * np.pi)
+    return max(floor * min(bulk**2 or 1.0, 1.0), min(resolution, _COARSEST))

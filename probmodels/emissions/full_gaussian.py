@@ -11,13 +11,7 @@ from numpy.typing import ArrayLike
 from probmodels.arrays import Floats, Ints, locked, require, same_array
 from probmodels.compiled import fused_kernel
 from probmodels.emissions.family import UNVISITED, Family, brief, state_rows
-from probmodels.emissions.floors import (
-    DEFAULT_FLOOR,
-    Floor,
-    as_floor,
-    raised_to_resolution,
-    require_one_each,
-)
+from probmodels.emissions.floors import Floor, as_floor, fitted_to_resolution, require_one_each
 from probmodels.emissions.gaussian import Gaussian, diagonal_moments, refuse_infinite
 from probmodels.emissions.moments import BLOCK, Moments, load_block
 from probmodels.emissions.observations import Numbers, Run
@@ -49,7 +43,7 @@ def _covariances(values: ArrayLike) -> Floats:
 
 
 @final
-@attrs.frozen(slots=False, unsafe_hash=False)
+@attrs.frozen(slots=False)
 class FullGaussian(Family):
     """``means`` is (states, features) and ``covariances`` is (states, features, features).
 
@@ -59,9 +53,8 @@ class FullGaussian(Family):
 
     means: Floats = attrs.field(converter=_means, eq=same_array, repr=brief)
     covariances: Floats = attrs.field(converter=_covariances, eq=same_array, repr=brief)
-    variance_floor: Floor = attrs.field(
-        default=DEFAULT_FLOOR, converter=as_floor, repr=False, kw_only=True
-    )
+    # Higher than a diagonal one need be: a thinner direction is lost in the others' rounding.
+    variance_floor: Floor = attrs.field(default=1e-9, converter=as_floor, repr=False, kw_only=True)
 
     _per_state = ("means", "covariances")
 
@@ -95,8 +88,12 @@ class FullGaussian(Family):
     def has_latent_parts(self, observations: Run, /) -> bool:
         return bool(np.isnan(self.prepared(observations)).any())
 
+    @property
+    def can_rule_out(self) -> bool:
+        return False
+
     def guarded(self, observations: Run, /) -> Self:
-        floor = raised_to_resolution(self.variance_floor, self.prepared(observations))
+        floor = fitted_to_resolution(self.variance_floor, self.prepared(observations))
         return self._with(variance_floor=floor)
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:

@@ -11,13 +11,7 @@ from numpy.typing import ArrayLike
 from probmodels.arrays import Floats, Ints, locked, require, same_array
 from probmodels.compiled import fused_kernel
 from probmodels.emissions.family import UNVISITED, Family, brief, for_each_state, state_rows
-from probmodels.emissions.floors import (
-    DEFAULT_FLOOR,
-    Floor,
-    as_floor,
-    raised_to_resolution,
-    require_one_each,
-)
+from probmodels.emissions.floors import Floor, as_floor, fitted_to_resolution, require_one_each
 from probmodels.emissions.missing import as_numbers, refuse_first
 from probmodels.emissions.moments import BLOCK, Moments, load_block
 from probmodels.emissions.observations import Numbers, Run
@@ -44,7 +38,7 @@ def refuse_infinite(values: Floats) -> None:
 
 
 @final
-@attrs.frozen(slots=False, unsafe_hash=False)
+@attrs.frozen(slots=False)
 class Gaussian(Family):
     """``means`` and ``variances`` are both (states,), or both (states, features).
 
@@ -54,9 +48,7 @@ class Gaussian(Family):
 
     means: Floats = attrs.field(converter=_means, eq=same_array, repr=brief)
     variances: Floats = attrs.field(converter=_variances, eq=same_array, repr=brief)
-    variance_floor: Floor = attrs.field(
-        default=DEFAULT_FLOOR, converter=as_floor, repr=False, kw_only=True
-    )
+    variance_floor: Floor = attrs.field(default=1e-12, converter=as_floor, repr=False, kw_only=True)
 
     _per_state = ("means", "variances")
 
@@ -91,8 +83,12 @@ class Gaussian(Family):
     def locations(self) -> Floats:
         return self.means.reshape(self.state_count, -1)
 
+    @property
+    def can_rule_out(self) -> bool:
+        return False
+
     def guarded(self, observations: Run, /) -> Self:
-        floor = raised_to_resolution(self.variance_floor, self.prepared(observations))
+        floor = fitted_to_resolution(self.variance_floor, self.prepared(observations))
         return self._with(variance_floor=floor)
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
@@ -146,6 +142,8 @@ def diagonal_moments(values: Floats, weights: Floats) -> Moments:
     sums = np.zeros((3, weights.shape[1], values.shape[1]))
     if not _add_moments(values, weights, np.empty((values.shape[1] + 1, BLOCK)), sums):
         refuse_infinite(values)
+    if not np.isfinite(sums).all():
+        raise InputError("the observations are too large to square: use a larger unit")
     return Moments(*sums)
 
 

@@ -50,7 +50,7 @@ def _widths(widths: Iterable[int] | None) -> tuple[int, ...] | None:
 
 
 @final
-@attrs.frozen(slots=False, unsafe_hash=False)
+@attrs.frozen(slots=False)
 class Independent(Family):
     """Each step is a row such as ``(21.5, 3, "rain")``, whose columns go to ``parts`` in order.
 

@@ -10,6 +10,7 @@ from probmodels.emissions.observations import Run, is_masked
 from probmodels.errors import ObservationError
 
 _NEVER_MISSING = {int, str, bool, bytes}
+_NOT_NUMBERS = np.ndarray | complex | str | np.datetime64 | np.timedelta64
 _MARKERS = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 
 
@@ -85,7 +86,9 @@ def as_numbers(observations: Run, features: int | None = None) -> Floats:
 
 
 def _step_by_step(observations: Run, features: int | None) -> Floats:
-    steps = observations.tolist() if isinstance(observations, np.ndarray) else observations
+    steps = observations
+    if isinstance(steps, np.ndarray) and steps.dtype.kind not in "mM":  # Dates would become ints.
+        steps = steps.tolist()
     if features is None:
         first = next((step for step in steps if not is_missing(step)), None)
         features = len(first) if isinstance(first, list | tuple | np.ndarray) else 1
@@ -105,8 +108,10 @@ def _vector(step: Any, features: int, position: int) -> list[float]:
             position,
         )
     for value in values:
-        scalar = hasattr(value, "__float__") and not isinstance(value, np.ndarray | complex | str)
-        if not (scalar or is_missing(value)):
+        if not (
+            (hasattr(value, "__float__") and not isinstance(value, _NOT_NUMBERS))
+            or is_missing(value)
+        ):
             raise ObservationError(f"{value!r:.60} is not a number", position)
     return [np.nan if is_missing(value) else float(value) for value in values]
 

@@ -27,7 +27,7 @@ def _weights(values: ArrayLike) -> Floats:
 
 
 @final
-@attrs.frozen(slots=False, unsafe_hash=False)
+@attrs.frozen(slots=False)
 class Mixture(Family):
     """``weights[i, k]`` is the chance that state i uses its component k.
 

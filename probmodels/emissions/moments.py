@@ -6,9 +6,12 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, same_array
+from probmodels.emissions.family import UNVISITED
 
 #: Steps that a kernel takes at once, transposed so that its loops run along time in the cache.
 BLOCK = 256
+
+_ROUNDING = 4e-16
 
 
 @attrs.frozen
@@ -42,13 +45,13 @@ class Moments:
     @np.errstate(under="ignore")
     def pooled_variances(self) -> Floats:
         """Each feature's variance over all states; 0 if it is constant to within rounding."""
-        totals = self.weights.sum(axis=0)
-        totals[totals == 0] = 1.0
-        origin = np.take_along_axis(self.means, self.weights.argmax(axis=0)[None], axis=0)[0]
-        mean = origin + (self.weights * (self.means - origin)).sum(axis=0) / totals
-        scatter = self.scatter_about(mean).sum(axis=0)
-        variances = (scatter if scatter.ndim == 1 else scatter.diagonal()) / totals
-        return np.where(np.sqrt(variances) > 2 * np.spacing(np.abs(mean)), variances, 0.0)
+        totals = np.maximum(self.weights.sum(axis=0), UNVISITED)
+        mean = (self.weights * self.means).sum(axis=0) / totals
+        mean += (self.weights * (self.means - mean)).sum(axis=0) / totals  # Mends the rounding.
+        scatter = (self.scatter + self._products(self.means - mean, self.weights)).sum(axis=0)
+        variances: Floats = (scatter if scatter.ndim == 1 else scatter.diagonal()) / totals
+        variances[variances <= np.square(_ROUNDING * mean)] = 0.0
+        return variances
 
     def _products(self, gap: Floats, weights: Floats) -> Floats:
         if self.scatter.ndim == 2:

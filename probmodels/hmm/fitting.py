@@ -12,10 +12,11 @@ from probmodels.emissions import composite, estimation, scoring
 from probmodels.emissions.blueprints import Blueprint, drafted
 from probmodels.errors import InputError
 from probmodels.hmm.batch import Batch
+from probmodels.hmm.contest import best_of
 from probmodels.hmm.expectations import total_log_likelihood
 from probmodels.hmm.expected_counts import ExpectedCounts, expected_counts
 from probmodels.hmm.model import HMM
-from probmodels.hmm.starts import starting_models, thinned
+from probmodels.hmm.starts import Starts, thinned
 from probmodels.hmm.training import (
     Fit,
     Observed,
@@ -29,9 +30,7 @@ from probmodels.hmm.training import (
 from probmodels.protocols import Observations, Smoother, Trainable
 
 #: Starts are compared on a sample of at least this many steps, if the data is much longer.
-_SAMPLE, _SAMPLE_PER_STATE = 1 << 15, 1 << 12
-_FIRST_ROUND = 6  # Iterations.
-_CONTEST_GAIN = 1e-6  # In log-likelihood a step: below it, a start has shown what it can do.
+_SAMPLE, _SAMPLE_PER_STATE = 1 << 15, 1 << 10
 
 
 def fit_hmm(
@@ -53,9 +52,10 @@ def fit_hmm(
     instance that gives only the form. By default, real numbers get ``Gaussian`` and other values
     ``Categorical``.
 
-    ``restarts`` starts, guessed by clustering, compete for a few iterations. Baum-Welch then runs
-    from the best, under the remaining options, and that run is what the result records. Built-in
-    emissions have their states in a stable order, such as by rising mean.
+    ``restarts`` starts, guessed by clustering, compete for a few iterations, and the best is
+    improved by merging and splitting states. Baum-Welch then runs from it under the remaining
+    options, and that run is what the result records. Built-in emissions have their states in a
+    stable order, such as by rising mean.
     """
     require_whole(states, "states")
     require_whole(restarts, "restarts")
@@ -70,10 +70,10 @@ def fit_hmm(
         trace = None if is_whole else estimation.background(draft, batch.observations, states)
         sample = batch if is_whole else prepared(draft, sample)
         draft = estimation.guarded(draft, sample.observations)
-        rng = np.random.default_rng(seed)
-        starts = list(starting_models(draft, sample, states, restarts if states > 1 else 1, rng))
+        starts = Starts(draft, sample, states, np.random.default_rng(seed))
+        guesses = list(starts.guessed(restarts if states > 1 else 1))
     train = partial(_trained, smoother=smoother, workers=workers)
-    best = _winner(starts, partial(train, sample, tolerance=_CONTEST_GAIN * sample.bounds[-1]))
+    best = best_of(guesses, starts, partial(train, sample))
     if not is_whole:
         best = _widened(expected_counts(best, sample), draft, trace)
     fit = train(batch, best, max_iterations=max_iterations, tolerance=tolerance, callback=callback)
@@ -94,29 +94,6 @@ def _trained(batch: Batch, hmm: HMM[Any], workers: int, **options: Any) -> Fit[A
     count = partial(expected_counts, batch=batch, workers=workers)
     score = partial(total_log_likelihood, batch=batch, workers=workers)
     return expectation_maximization(hmm, count, score, **options)
-
-
-def _winner(starts: list[HMM[Any]], train: Callable[..., Fit[Any, int]]) -> HMM[Any]:
-    """Successive halving: the better half of the starts go on, for twice as long."""
-    if len(starts) == 1:
-        return starts[0]
-    iterations = _FIRST_ROUND
-    fits = [train(start, max_iterations=iterations) for start in starts]
-    while True:
-        fits = _distinct(fits)[: (len(fits) + 1) // 2]
-        if len(fits) == 1:
-            return fits[0].model
-        iterations *= 2
-        fits = [f if f.converged else train(f.model, max_iterations=iterations) for f in fits]
-
-
-def _distinct(fits: list[Fit[Any, int]]) -> list[Fit[Any, int]]:
-    """Best first. Of fits that tie, as the same model does under other state numbers, the first."""
-    kept: list[Fit[Any, int]] = []
-    for fit in fits:
-        if all(abs(fit.log_likelihoods[-1] - k.log_likelihoods[-1]) > 1e-3 for k in kept):
-            kept.append(fit)
-    return sorted(kept, key=lambda fit: -fit.log_likelihoods[-1])
 
 
 def _widened(counts: ExpectedCounts, draft: Trainable[Any, Any], trace: object) -> HMM[Any]:

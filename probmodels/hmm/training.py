@@ -11,7 +11,7 @@ import numpy as np
 from typing_extensions import TypeVar
 
 from probmodels.emissions import scoring
-from probmodels.errors import InputError, ObservationError
+from probmodels.errors import InputError, InputTypeError, ObservationError
 from probmodels.hmm.batch import Batch
 from probmodels.hmm.expectations import total_log_likelihood
 from probmodels.hmm.expected_counts import ExpectedCounts, expected_counts, frozen_names, maximized
@@ -81,6 +81,10 @@ def baum_welch(
     built-in emission's own parameters, such as "means". ``smoother`` applies to every table of
     probabilities, and never revives a zero.
     """
+    if not isinstance(hmm, HMM):
+        raise InputTypeError(
+            f"baum_welch starts from an HMM, not a {type(hmm).__name__}. Without one, use fit_hmm"
+        )
     names = frozen_names(hmm, frozen)
     batch = prepared(hmm.emission, training_batch(sequences, hmm.states, known))
     return expectation_maximization(

@@ -116,6 +116,7 @@ PAIRS = FullGaussian([[0, 0]], [np.eye(2)])
         (WIDE, [0.0, -np.inf], "position 1: -inf is not a finite"),
         (GAUSSIAN, [1.0, "2"], "position 1: '2' is not a number"),
         (GAUSSIAN, np.array([1j]), "position 0: 1j is not a number"),
+        (GAUSSIAN, np.array(["2020-01-01"], "M8[ns]"), "position 0: .* is not a number"),
         (GAUSSIAN, np.zeros((3, 2)), "has 2 features, but the emission has 1"),
         (PAIRS, [[0, 0], [1, 2, 3]], "position 1: .* has 3 features"),
         (PAIRS, [[0, 0], [1, np.inf]], r"position 1: inf \(feature 1\)"),

@@ -14,6 +14,8 @@ from probmodels.emissions import (
 )
 from probmodels.errors import InputError, ObservationError
 from probmodels.hmm import choose_states, fit_hmm
+from probmodels.hmm.starts import Starts
+from probmodels.hmm.training import training_batch
 
 SEPARATED = Gaussian([0, 6, 12], [1, 1, 1])
 TABLE = [[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]
@@ -78,6 +80,24 @@ def test_units_and_offset_change_nothing_else(simulate, scale, offset):
     assert_allclose((moved.emission.means - offset) / scale, plain.emission.means, atol=1e-4)
     assert_allclose(moved.emission.variances / scale**2, plain.emission.variances, rtol=1e-4)
     assert_allclose(moved.transitions, plain.transitions, atol=1e-4)
+
+
+@pytest.mark.parametrize("family", [Gaussian, FullGaussian])
+def test_a_wild_value_takes_one_state_and_spoils_no_other(simulate, family):
+    values, _ = simulate(Gaussian([0, 4], [1, 1]), 600)
+    values[5] = 999_999_999
+    means = fit_hmm([values], 3, family).model.emission.means
+    assert_allclose(means.ravel(), [0, 4, 999_999_999], atol=0.2)
+
+
+def test_rearranging_escapes_two_states_on_one_cluster(simulate):
+    values, _ = simulate(Gaussian([0, 20, 26], [1, 1, 1]), 900)
+    guess = HMM(np.full(3, 1 / 3), np.full((3, 3), 1 / 3), Gaussian([-1, 1, 23], [1, 1, 9]))
+    stuck = baum_welch(guess, [values], max_iterations=30).model
+    assert stuck.emission.means[1] < 5
+    starts = Starts(stuck.emission, training_batch([values]), 3, np.random.default_rng(0))
+    freed = max(starts.rearranged(stuck, 3), key=lambda hmm: hmm.log_likelihood(values))
+    assert_allclose(np.sort(freed.emission.means), [0, 20, 26], atol=0.2)
 
 
 def test_long_data_keeps_symbols_that_the_sample_missed(simulate):
