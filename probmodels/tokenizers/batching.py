@@ -14,7 +14,7 @@ from probmodels.errors import InputError, InputTypeError
 Doc = TypeVar("Doc")
 Item = TypeVar("Item")
 
-_BATCH_CHARACTERS = 1 << 18
+_BATCH_CHARACTERS = 1 << 17
 _BATCH_DOCUMENTS = 4096
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 
@@ -94,7 +94,7 @@ def iterate(values: Iterable[Item], name: str) -> Iterator[Item]:
 
 
 def batches(documents: Iterable[Doc], name: str = "texts") -> Iterator[Batch[Doc]]:
-    """Cut documents into batches of about a quarter of a million characters."""
+    """Cut documents into batches of about 130,000 characters."""
     return _batches(iterate(documents, name), name)
 
 

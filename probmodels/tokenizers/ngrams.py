@@ -91,7 +91,8 @@ class CharacterNgrams(BuiltIn[Doc], Generic[Doc]):
 
 def _room_for(count: int, text: Bytes, bounds: Ints) -> Spans:
     require_memory(20 * count, "the n-grams of one batch of texts")
-    return Spans(text, np.empty(count, np.int64), np.empty(count, np.int64), np.empty_like(bounds))
+    starts, stops = np.empty((2, count), np.int64)
+    return Spans(text, starts, stops, np.empty_like(bounds))
 
 
 def _trimmed(grams: Spans) -> Spans:

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Value
-from probmodels.errors import InputError, InputTypeError
+from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.tokenizers.batching import Batch, described
 from probmodels.tokenizers.folding import fold, pattern
 from probmodels.tokenizers.spans import Spans, interleave, running_total
@@ -17,6 +17,8 @@ from probmodels.tokenizers.words import Words
 
 if TYPE_CHECKING:
     import regex
+
+_LARGEST_PATTERN = 2_000_000
 
 
 @attrs.frozen
@@ -32,6 +34,11 @@ class Regex(BuiltIn[str], Value):
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.pattern, str):
             raise InputTypeError(f"the pattern must be a string, not {described(self.pattern)}")
+        if _unrolled_size(self.pattern) > _LARGEST_PATTERN:
+            raise LimitError(
+                f"the pattern {described(self.pattern)} could come to over {_LARGEST_PATTERN:,} "
+                "characters with its counted repeats written out: use smaller counts, or + and *"
+            )
         self._matches("")
 
     def spans(self, batch: Batch[str], /) -> Spans:
@@ -51,7 +58,16 @@ class Regex(BuiltIn[str], Value):
         try:
             return regex.compile(self.pattern)
         except regex.error as error:
-            raise InputError(f"{self.pattern!r} is not a regular expression: {error}") from None
+            raise InputError(f"the pattern is not a regular expression: {error}") from None
+
+
+def _unrolled_size(source: str) -> float:
+    """A bound on what ``regex`` compiles: it writes out each least count, and groups may nest."""
+    nested = flat = 1.0
+    for after_group, digits in re.findall(r"([)\s]?)\{\s*(\d[\d\s]*)", source):
+        count = max(float("".join(digits.split())), 1)
+        nested, flat = (nested * count, flat) if after_group else (nested, max(flat, count))
+    return len(source) * nested * flat
 
 
 _ENTITY = r"&#?\w{1,32};"

@@ -145,10 +145,11 @@ class Scanner:
         return bool(new)
 
 
-def buffers_for(characters: int, bytes_each: int) -> tuple[Bytes, Ints]:
-    """Room for the worst case, in which every character is a token."""
-    text = np.empty(characters * (bytes_each + 1) + PADDING, np.uint8)
-    return text, np.empty(characters + 1, np.int64)
+def buffers_for(tokens: int, size: int) -> tuple[Bytes, Ints]:
+    """Room for the text and offsets of so many tokens, of ``size`` bytes and a space each."""
+    # One block: glibc then keeps a batch's memory for the next, instead of faulting it in again.
+    block = np.empty(tokens + 1 + (tokens * (size + 1) + PADDING) // 8 + 1, np.int64)
+    return block[tokens + 1 :].view(np.uint8), block[: tokens + 1]
 
 
 def _as_byte(move: Move) -> int:
@@ -221,8 +222,9 @@ def scan(
 
 
 def _paired(pieces: Spans) -> Spans:
-    text = np.empty(3 * pieces.stops[-1] + PADDING, np.uint8)
-    offsets = np.empty(2 * len(pieces.starts) + 1, np.int64)
+    # A piece is written at most three times: alone, and in two pairs.
+    count = 2 * len(pieces.starts)
+    text, offsets = buffers_for(count, 3 * int(pieces.stops[-1]) // count)
     bounds = np.empty_like(pieces.bounds)
     pair(pieces.text, pieces.starts, pieces.stops, pieces.bounds, text, offsets, bounds)
     return Spans.at(text, offsets[: bounds[-1] + 1], bounds)

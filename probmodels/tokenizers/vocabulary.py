@@ -107,9 +107,6 @@ class Vocabulary(Sequence[str]):
             )
         return encode
 
-    def encoder(self, tokenizer: Tokenizer[Doc]) -> Callable[[Doc], Ids]:
-        return lambda document: self.encode(tokenizer, Batch([document])).ids
-
     def subset(self, kept: ArrayLike) -> "Vocabulary":
         """The words chosen by a mask, or by ids in the order given."""
         chosen = np.asarray(kept)

@@ -111,6 +111,7 @@ def test_tweets_does_not_backtrack():
 
 
 def test_regex_gives_whole_matches():
+    assert Regex(r"(\d{1,3}\.){3}\d{1,3}|\d{4}(-\d{2}){2}")("on 2015-02-24") == ["2015-02-24"]
     assert Regex(r"(\p{Lu})\w*")("Élan and Zeal") == ["Élan", "Zeal"]
     assert Regex(r"[a-z]*", fold=True)("ＡB, ß") == ["ab", "ss"]
 
@@ -156,6 +157,8 @@ def test_a_subclass_with_its_own_call_is_obeyed():
         (lambda: WordNgrams(Words()), InputTypeError, "shortest, longest, tokenizer"),
         (lambda: WordNgrams(tokenizer=Words), InputTypeError, "pass an instance"),
         (lambda: Regex("("), InputError, "not a regular expression"),
+        (lambda: Regex("a{100000000}"), LimitError, "counted repeats"),
+        (lambda: Regex("((a{1000}){1000}){1000}"), LimitError, "counted repeats"),
         (lambda: Regex(None), InputTypeError, "must be a string"),
         (lambda: StopWords("english"), InputTypeError, "a single string"),
         (lambda: StopWords([1]), InputTypeError, "must be strings"),
