@@ -27,6 +27,7 @@ TEXT_NAMES = (
 LABEL_NAMES = ("label", "category", "class", "intent", "polarity", "sentiment", "target", "topic")
 
 _SAMPLE_ROWS = 2_000
+_LETTER_SAMPLE_ROWS = 200
 _LETTER = re.compile(r"[^\W\d_]")
 _DATE = re.compile(r"\d{4}-\d\d-\d|\d\d?[./]\d\d?[./]\d{4}")
 _NAME = re.compile(r"[^\W\d][\w.-]{0,30}(?<!\.)")
@@ -101,7 +102,9 @@ def _choose(
     labels = named_like(names, LABEL_NAMES) if label is None else [table.position(label, names)]
     if text is None:
         texts = [place for place in texts if [place] != labels]
-        texts = texts or _richest(sample, [p for p in range(len(names)) if [p] != labels])
+        texts = texts or _richest(
+            sample[:_LETTER_SAMPLE_ROWS], [p for p in range(len(names)) if [p] != labels]
+        )
     if label is None:
         labels = [place for place in labels if [place] != texts]
         labels = labels or _repeating(sample, [p for p in range(len(names)) if [p] != texts])

@@ -212,7 +212,10 @@ def oversized_files():
     yield repacked(header, members), "at most 50 deep"
     header, members = unpacked(original("classifier"))
     header["model"]["fields"]["tokenizer"]["fields"]["longest"] = 10**9
-    yield repacked(header, members), "longest|n-gram"
+    yield repacked(header, members), "n-grams are at most"
+    pattern = {"pattern": "((a{1000}){1000}){1000}"}
+    header["model"]["fields"]["tokenizer"] = {"name": "tokenizers.Regex", "fields": pattern}
+    yield repacked(header, members), "2,000,000"
 
 
 def test_declared_sizes_are_refused_before_they_are_allocated(write):
