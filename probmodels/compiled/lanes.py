@@ -6,6 +6,7 @@ Each is defined here for one lane. Compiled, a ``width`` above 1 makes a vector,
 
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from probmodels.compiled import primitive
@@ -48,8 +49,8 @@ def any_lane(condition: bool) -> bool:
 
 @_lowered
 def local(cells: Cells, length: int) -> Cells:
-    """Scratch space like ``cells``. Compiled, a ``length`` above 0 puts it in registers."""
-    return cells
+    """``length`` cells of the same type, compiled into registers; for 0, ``cells`` itself."""
+    return np.empty(length, cells.dtype) if length else cells
 
 
 @_lowered

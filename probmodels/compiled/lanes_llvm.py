@@ -106,6 +106,7 @@ def _local(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     if length:
         space = ir.ArrayType(context.get_data_type(kind.dtype), length)
         array.data = builder.bitcast(cgutils.alloca_once(builder, space), array.data.type)
+        array.shape = cgutils.pack_array(builder, [context.get_constant(types.intp, length)])
     return array._getvalue()
 
 

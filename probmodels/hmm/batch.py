@@ -109,8 +109,8 @@ class Batch:
         return Span(0, len(self.observations), self.bounds)
 
     def pieces(self, states: int, longest: int = 0) -> Iterator[Piece]:
-        """The batch in order. A sequence is cut only if it has over ``longest`` steps."""
-        bounds, steps = self.bounds, max(PIECE_CELLS // states, states)
+        """The batch in order. A sequence of up to ``longest`` steps is never cut."""
+        bounds, steps = self.bounds, _piece_steps(states)
         if len(self.observations) <= steps:
             yield Piece(slice(0, len(bounds) - 1), self.whole, range(1))
             return
@@ -119,7 +119,8 @@ class Batch:
             first = bounds.item(low)
             high = max(int(bounds.searchsorted(first + steps, "right")) - 1, low + 1)
             stop = bounds.item(high)
-            cuts = range(first, max(stop - 1, first + 1), max(steps, longest))
+            whole = stop - first <= max(steps, longest)
+            cuts = range(1) if whole else range(first, stop - 1, steps)
             yield Piece(slice(low, high), Span(first, stop, bounds[low : high + 1] - first), cuts)
             low = high
 
@@ -129,6 +130,11 @@ class Batch:
         sequence = int(self.bounds.searchsorted(step, "right")) - 1
         position = step - self.bounds.item(sequence)
         return type(error)(error.problem, position, None if self.alone else sequence)
+
+
+def _piece_steps(states: int) -> int:
+    """With many states, room for several sequences abreast is worth a table eight times larger."""
+    return max(PIECE_CELLS // states, min(PIECE_CELLS // 16, 8 * PIECE_CELLS // states), 1)
 
 
 def _each(values: Iterable[T] | None, name: str, edges: list[int]) -> Sequence[T | None]:

@@ -19,9 +19,8 @@ from probmodels.trellis.posteriors import forward_backward
 from probmodels.trellis.weights import Weights
 from probmodels.workers import in_order
 
-# From this many states on, a second forward pass costs more than tables that miss the cache.
-_MANY_STATES = 48
-_LARGE_TABLE_CELLS = 1 << 23
+# Cutting a sequence costs a second forward pass. Up to this many cells, whole tables cost less.
+_WHOLE_CELLS, _WHOLE_CELLS_FROM_16_STATES = 1 << 20, 1 << 23
 
 
 class SmoothedSpan(NamedTuple):
@@ -48,8 +47,8 @@ def posteriors(chain: Chain, batch: Batch, workers: int = 1) -> Floats:
 
 
 def smoothing_pieces(chain: Chain, batch: Batch) -> Iterator[Piece]:
-    states = chain.states
-    return batch.pieces(states, _LARGE_TABLE_CELLS // states if states >= _MANY_STATES else 0)
+    cells = _WHOLE_CELLS if chain.states < 16 else _WHOLE_CELLS_FROM_16_STATES
+    return batch.pieces(chain.states, cells // chain.states)
 
 
 def smoothed_spans(

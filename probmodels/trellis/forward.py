@@ -1,7 +1,5 @@
 """The forward and backward passes: sum-product, rescaled where that is exact and wide elsewhere."""
 
-import math
-
 import numpy as np
 
 from probmodels.arrays import Floats, log
@@ -12,11 +10,8 @@ from probmodels.trellis.sweep import Sweep, sweep
 
 
 def sum_paths(graph: Graph, *, table: bool = False) -> Sweep:
-    if graph.transitions.states:
-        fast = sweep(graph, RESCALED, table=table)
-        totals = fast.totals
-        if not math.isnan(totals.item() if len(totals) == 1 else totals.max(initial=0.0)):
-            return fast
+    if graph.transitions.states and (fast := sweep(graph, RESCALED, table=table)).exact:
+        return fast
     return sweep(graph, WIDE, table=table)
 
 

@@ -41,7 +41,7 @@ def forward_backward(graph: Graph, posteriors: Floats, *, count_moves: bool = Fa
         backward = sweep(turned, arithmetic, table=True)
         onward = np.empty(len(posteriors) if count_moves else 0, arithmetic.dtype)
         few = arithmetic is RESCALED and transitions.states <= FEW_STATES
-        if not np.isnan(backward.totals).any() and _combiner(arithmetic, few * transitions.states)(
+        if backward.exact and _combiner(arithmetic, few * transitions.states)(
             transitions.states,
             transitions.layers,
             graph.scores.lifted(arithmetic),

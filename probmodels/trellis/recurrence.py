@@ -32,11 +32,13 @@ class Operations(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """How the arcs lie in memory."""
+    """How the work is arranged. The answers are the same under every layout."""
 
-    #: Targets handled at once. Above 1, the weights are a matrix cut into blocks of columns;
+    #: Targets taken at once. Above 1, the weights are a matrix cut into blocks of columns;
     #: at 1, they are a list of arcs for each target.
     width: int = 1
+    #: Sequences stepped side by side, so that each weight is fetched once for them all.
+    abreast: int = 1
     #: The number of states, where it is fixed at compile time.
     fixed: int = 0
     #: Whether to pass over sources whose weight is zero.
@@ -46,9 +48,9 @@ class Layout(NamedTuple):
 def specialize(operations: Operations, layout: Layout) -> Recurrence:
     """The recurrence as Python source. What it closes over is constant once compiled."""
     zero, one, plus, times, prefers, mark, rescaled = operations
-    width, fixed, skips = layout
-    dense, traced, marked = width > 1, prefers is not None, mark is not None
-    in_registers = width if fixed else 0
+    width, abreast, fixed, skips = layout
+    dense, grouped, traced, marked = width > 1, abreast > 1, prefers is not None, mark is not None
+    tile, whole_rows = abreast * width, abreast * width if fixed else 0
     prefers, mark = prefers or plus, mark or _unmarked
 
     def recurrence(
@@ -62,6 +64,7 @@ def specialize(operations: Operations, layout: Layout) -> Recurrence:
         scores: Cells,
         rows: Ints,
         bounds: Ints,
+        order: Ints,  # The sequences by length, if they go abreast.
         log_peaks: Floats,  # These four serve rescaling: what was taken out of the scores,
         log_ends: float,  # out of the start and end weights,
         log_step: float,  # and out of the transitions;
@@ -75,31 +78,49 @@ def specialize(operations: Operations, layout: Layout) -> Recurrence:
         arrivals: Cells,  # Empty if the table is not wanted.
         scales: Floats,  # Beside each row of the table: its log scale and its latest factor.
     ) -> float:
-        arriving, leaving = local(last_row, in_registers), local(scratch, in_registers)
+        """Returns the last row's log scale, or NaN as soon as rescaling is unsafe."""
+        arriving, leaving = local(last_row, whole_rows), local(scratch, whole_rows)
+        running, best = local(scratch, tile), local(live, tile)
+        firsts, stops, log_scales = (
+            local(live, abreast),
+            local(live, abreast),
+            local(scales, abreast),
+        )
         size = stride = fixed if fixed else states
+        room = width if fixed else len(last_row) // abreast
         lattice = False if dense else states == 0
-        log_scale, live_count = 0.0, 0
+        live_count = 0
 
-        for sequence in range(len(bounds) - 1):
-            first, stop = load(bounds, sequence), load(bounds, sequence + 1)
-            log_scale, log_peak = 0.0, 0.0
-            for step in range(first, stop):
-                cell, node, row = step * size, 0, load(rows, step)
+        for leader in range(0, len(totals), abreast):
+            length = 0
+            for seat in range(abreast):
+                sequence = order[leader + seat] if grouped else leader
+                firsts[seat], stops[seat] = load(bounds, sequence), load(bounds, sequence + 1)
+                length, log_scales[seat] = max(length, stops[seat] - firsts[seat]), 0.0
+
+            for time in range(length):
+                node = 0
                 if lattice:
-                    cell = node = load(layers, step)
-                    size, stride = load(layers, step + 1) - node, 1
+                    node = load(layers, firsts[0] + time)
+                    size, stride = load(layers, firsts[0] + time + 1) - node, 1
 
-                faint = False
-                if step == first:
-                    for state in range(size):
-                        store(arriving, state, load(start, state))
+                # What arrives at each state: the start weight, or the plus over its arcs.
+                faint, blocks = 0, (size + width - 1) // width
+                if time == 0:
+                    for seat in range(abreast):
+                        for state in range(size):
+                            store(arriving, seat * room + state, load(start, state))
                 else:
-                    for block in range((size + width - 1) // width):
+                    for turn in range(blocks):
+                        # To and fro, so that the weights used last are still in cache.
+                        block = (blocks - 1 - turn if time % 2 else turn) if dense else turn
                         if dense:
                             low, high = 0, (live_count if skips else size)
                         else:
                             low, high = load(arcs, node + block), load(arcs, node + block + 1)
-                        total, best = spread(zero, width), spread(0, width)
+                        for seat in range(abreast):
+                            store(running, seat * width, spread(zero, width))
+                            store(best, seat * width, spread(0, width))
                         for arc in range(low, high):
                             if dense:
                                 source = load(live, arc) if skips else arc
@@ -107,65 +128,83 @@ def specialize(operations: Operations, layout: Layout) -> Recurrence:
                             else:
                                 source, weight = int(load(sources, arc)), load(weights, arc)
                             if marked:
-                                weight = mark(weight, step, source, block)
-                            path = times(spread(load(leaving, source), width), weight)
-                            if traced:
-                                best = choose(prefers(path, total), spread(source, width), best)
-                            total = plus(total, path)
-                        store(arriving, block * width, total)
-                        if traced:
-                            store(pointers, cell + block * width, best)
-                        if rescaled:
-                            small = total < spread(FAINT, width)
-                            faint |= any_lane(small & (total != spread(exempt, width)))
+                                weight = mark(weight, time, source, block)
+                            for seat in range(abreast):
+                                at = seat * width
+                                total = load(running, at, width)
+                                path = times(
+                                    spread(load(leaving, seat * room + source), width), weight
+                                )
+                                if traced:
+                                    rivals = spread(source, width), load(best, at, width)
+                                    store(
+                                        best, at, choose(prefers(path, total), rivals[0], rivals[1])
+                                    )
+                                store(running, at, plus(total, path))
+                        for seat in range(abreast):
+                            total, step = load(running, seat * width, width), firsts[seat] + time
+                            store(arriving, seat * room + block * width, total)
+                            if traced and (step < stops[seat] if grouped else True):
+                                cell = (node if lattice else step * size) + block * width
+                                store(pointers, cell, load(best, seat * width, width))
+                            if rescaled:
+                                small = total < spread(FAINT, width)
+                                faint |= any_lane(small & (total != spread(exempt, width))) << seat
 
-                if rescaled:
-                    factor = 1.0
-                    log_scale += log_peak
-                    log_peak = load(log_peaks, row) + log_step
-                    if faint:
-                        factor = rescue(arriving, size, exempt)
-                        log_scale -= math.log(factor)
-                        if math.isnan(factor):
-                            break
+                # What leaves each state: that, times its score.
+                for seat in range(abreast):
+                    step, at = firsts[seat] + time, seat * room
+                    if grouped and step >= stops[seat]:
+                        continue
+                    if rescaled:
+                        factor = 1.0
+                        if time:
+                            log_scales[seat] += load(log_peaks, load(rows, step - 1)) + log_step
+                        if faint >> seat & 1:
+                            factor = rescue(arriving, at, size, exempt)
+                            if math.isnan(factor):
+                                return math.nan
+                            log_scales[seat] -= math.log(factor)
+                        if len(arrivals):
+                            store(scales, 2 * step, log_scales[seat])
+                            store(scales, 2 * step + 1, factor)
                     if len(arrivals):
-                        store(scales, 2 * step, log_scale)
-                        store(scales, 2 * step + 1, factor)
-                if len(arrivals):
+                        cell = node if lattice else step * size
+                        for state in range(size):
+                            store(arrivals, cell + state, load(arriving, at + state))
+                    row = load(rows, step) * stride
                     for state in range(size):
-                        store(arrivals, cell + state, load(arriving, state))
-
-                for state in range(size):
-                    score = load(scores, row * stride + state)
-                    store(leaving, state, times(load(arriving, state), score))
+                        score = load(scores, row + state)
+                        store(leaving, at + state, times(load(arriving, at + state), score))
                 if skips:
                     live_count = 0
                     for state in range(size):
                         store(live, live_count, state)
                         live_count += load(leaving, state) != zero
 
-            result, final = one, 0
-            if first < stop:
-                result = zero
-                for state in range(size):
-                    ending = times(load(leaving, state), load(end, state))
-                    if traced:
-                        final = choose(prefers(ending, result), state, final)
-                    result = plus(result, ending)
-            if rescaled:
-                if first < stop:
-                    safe = result >= FLOOR or result == exempt
-                    taken_out = log_scale + (log_peak - log_step) + log_ends
-                    result = math.log(result) + taken_out if safe else math.nan
-                else:
-                    result = 0.0
-            store(totals, sequence, result)
-            if traced:
-                store(finals, sequence, final)
+            # The plus over the last states, each times its end weight.
+            for seat in range(abreast):
+                result, final = 0.0 if rescaled else one, 0
+                if firsts[seat] < stops[seat]:
+                    result = zero
+                    for state in range(size):
+                        ending = times(load(leaving, seat * room + state), load(end, state))
+                        if traced:
+                            final = choose(prefers(ending, result), state, final)
+                        result = plus(result, ending)
+                    if rescaled:
+                        if result < FLOOR and result != exempt:
+                            return math.nan
+                        log_peak = load(log_peaks, load(rows, stops[seat] - 1))
+                        result = math.log(result) + (log_scales[seat] + log_peak + log_ends)
+                sequence = order[leader + seat] if grouped else leader
+                store(totals, sequence, result)
+                if traced:
+                    store(finals, sequence, final)
 
         for state in range(fixed):
             store(last_row, state, load(arriving, state))
-        return log_scale
+        return load(log_scales, 0) if len(totals) else 0.0
 
     return recurrence
 

@@ -16,18 +16,21 @@ import numpy as np
 
 from probmodels.arrays import Floats
 from probmodels.compiled import Kernel
-from probmodels.compiled.lanes import Cells, choose, load, power_of_two, store
+from probmodels.compiled.lanes import Cells, choose, load, local, power_of_two, spread, store
+from probmodels.semirings import Tropical
 
 FAINT = 2.0**-256
 FLOOR = 2.0**-700
 #: Up to this many states, kernels are compiled for the exact count and work in registers.
 FEW_STATES = 8
 
-_LOG_FLOOR = math.log(FLOOR)
-_LOG_HEADROOM = math.log(2.0**-1000 / FLOOR)
+#: A weight at the floor survives being multiplied by two that are no smaller than this.
+LOG_SLIGHT = math.log(2.0**-150)
+
+_larger = Tropical.plus
 _LOG_NOTHING = -600.0
 _LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06
-_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_SERIES = tuple(1 / math.factorial(power) for power in range(14))
 
 
 class Scaled(NamedTuple):
@@ -35,8 +38,8 @@ class Scaled(NamedTuple):
 
     values: Floats
     log_peaks: Floats
-    #: The log of the smallest value that is not truly zero.
-    log_least: float
+    #: Whether any value is slight without being truly zero.
+    slight: bool
 
 
 def scaled(logs: Floats) -> Scaled:
@@ -47,22 +50,17 @@ def scaled(logs: Floats) -> Scaled:
     return Scaled(values, log_peaks, exponentiate(logs.reshape(-1), size, values, log_peaks))
 
 
-def zeros_are_exact(start: float, scores: float, transitions: float, end: float) -> bool:
-    """Given each table's ``log_least``: can no weight above the floor underflow in one step?"""
-    return start > _LOG_FLOOR and scores + min(transitions, end) > _LOG_HEADROOM
-
-
-def rescue(row: Cells, size: int, exempt: float) -> float:
+def rescue(rows: Cells, at: int, size: int, exempt: float) -> float:
     """Scale a row so that its largest weight is 1. Returns the factor, or NaN if it is too late."""
     peak = 0.0
     for state in range(size):
-        weight = load(row, state)
+        weight = load(rows, at + state)
         if weight < FLOOR and weight != exempt:
             return math.nan
         peak = choose(weight > peak, weight, peak)
     factor = 1 / peak
     for state in range(size):
-        store(row, state, load(row, state) * factor)
+        store(rows, at + state, load(rows, at + state) * factor)
     return factor
 
 
@@ -70,31 +68,39 @@ def quick_exp(x: float) -> float:
     """exp(x) to within 2 ulp, and 0 below e**-600. Unlike libm's, it vectorises."""
     twos = np.rint(x * (1 / math.log(2.0)))
     rest = x - twos * _LN2_HIGH - twos * _LN2_LOW
-    series = 0.0
-    for coefficient in _SERIES:
-        series = series * rest + coefficient
+    # The odd and even terms are summed side by side, which halves the wait on each product.
+    square, even, odd = rest * rest, _SERIES[12], _SERIES[13]
+    for power in range(10, 0, -2):
+        even, odd = even * square + _SERIES[power], odd * square + _SERIES[power + 1]
+    series = 1 + (rest + square * (even + odd * rest))
     return choose(x > _LOG_NOTHING, series * power_of_two(twos), 0.0)
 
 
 @cache
-def _exponentiator(fixed: int) -> Callable[[Floats, int, Floats, Floats], float]:
-    def exponentiate(logs: Floats, states: int, values: Floats, log_peaks: Floats) -> float:
-        size = fixed if fixed else states
-        log_least = 0.0
+def _exponentiator(fixed: int) -> Callable[[Floats, int, Floats, Floats], bool]:
+    width = 1 if fixed else 4
+
+    def exponentiate(logs: Floats, states: int, values: Floats, log_peaks: Floats) -> bool:
+        size, lanes = fixed if fixed else states, local(values, width)
         for row in range(len(log_peaks)):
-            high, low = -math.inf, math.inf
-            for state in range(size):
-                x = load(logs, row * size + state)
-                high = choose(x > high, x, high)
-                x = choose(x > -math.inf, x, math.inf)
-                low = choose(x < low, x, low)
-            high = choose(high > -math.inf, high, 0.0)
-            log_peaks[row] = high
-            log_least = choose(low - high < log_least, low - high, log_least)
-            for state in range(size):
-                store(values, row * size + state, load(logs, row * size + state) - high)
+            # The last lanes may overlap those before, which harms neither loop.
+            first, last = row * size, (row + 1) * size - width
+            highs = load(logs, last, width)
+            for at in range((size - 1) // width):
+                highs = _larger(highs, load(logs, first + at * width, width))
+            store(lanes, 0, highs)
+            high = load(lanes, 0)
+            for lane in range(1, width):
+                high = _larger(high, load(lanes, lane))
+            log_peaks[row] = high = choose(high > -math.inf, high, 0.0)
+            store(values, last, load(logs, last, width) + spread(-high, width))
+            for at in range((size - 1) // width):
+                cell = first + at * width
+                store(values, cell, load(logs, cell, width) + spread(-high, width))
+        slight = 0
         for cell in range(len(values)):
+            slight += (values[cell] < LOG_SLIGHT) & (values[cell] > -math.inf)
             values[cell] = quick_exp(values[cell])
-        return log_least
+        return slight > 0
 
     return Kernel(exponentiate, fastmath=("contract",))

@@ -1,5 +1,6 @@
 """One pass of the recurrence over a graph: makes its buffers and collects what it leaves."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ from probmodels.arrays import Floats, Ints
 from probmodels.compiled.lanes import Cells
 from probmodels.trellis.arithmetic import RESCALED, Arithmetic
 from probmodels.trellis.graph import Graph
-from probmodels.trellis.rescaling import zeros_are_exact
 from probmodels.trellis.transitions import Transitions
 from probmodels.trellis.weights import read_only
 
@@ -18,15 +18,20 @@ _NO_POINTERS = np.empty(0, np.uint8)
 _POINTER_TYPES = {1: np.uint8, 2: np.uint16, 4: np.uint32}
 # Backpointers are written a whole block of lanes at a time.
 _POINTER_SLACK = 32
+_MANY = 4
+
+# glibc gives memory back to the system unless it has seen a larger block freed, and faulting a
+# piece's tables in again costs more than filling them. This block is never touched.
+np.empty(2 << 20)
 
 
 class Sweep(NamedTuple):
     arithmetic: Arithmetic
-    #: For each sequence. Rescaled totals are logarithms, and NaN where rescaling was unsafe.
+    #: For each sequence. Rescaled totals are logarithms.
     totals: Cells
     #: The weight arriving at each cell, before its score, if the table was asked for.
     arrivals: Cells
-    #: The same for the very last step, always.
+    #: The same for the last step of a lone sequence, always.
     last_row: Cells
     #: For a selective semiring: each sequence's best last state, and each cell's best source.
     finals: Ints
@@ -34,6 +39,11 @@ class Sweep(NamedTuple):
     #: For rescaling: (log scale, latest factor) beside each row, and the last row's log scale.
     scales: Floats
     last_log_scale: float
+
+    @property
+    def exact(self) -> bool:
+        """False if rescaling became unsafe, which leaves all the rest unfinished."""
+        return not math.isnan(self.last_log_scale)
 
 
 def pointer_size(transitions: Transitions) -> int:
@@ -58,8 +68,9 @@ def sweep(
     ``start`` replaces the graph's start weights with values that are already lifted.
     """
     transitions, _, end, scores, rows, bounds = graph
-    plan, dtype = transitions.plan(arithmetic), arithmetic.dtype
-    totals, last_row = np.empty(len(bounds) - 1, dtype), np.empty(plan.room, dtype)
+    plan, dtype = transitions.plan(arithmetic, _are_many(bounds)), arithmetic.dtype
+    room = plan.room * plan.abreast
+    totals, last_row = np.empty(len(bounds) - 1, dtype), np.empty(room, dtype)
     arrivals = np.empty(graph.cells if table else 0, dtype)
 
     finals = _NO_INTS
@@ -74,7 +85,7 @@ def sweep(
     if arithmetic is RESCALED:
         first, last, middle = graph.start.scaled, end.scaled, scores.scaled
         log_peaks, log_ends = middle.log_peaks, first.log_peaks.item() + last.log_peaks.item()
-        if zeros_are_exact(first.log_least, middle.log_least, plan.log_least, last.log_least):
+        if not (first.slight or middle.slight or plan.slight or last.slight):
             exempt = 0.0
         if table:
             scales = np.empty(2 * len(rows))
@@ -90,12 +101,13 @@ def sweep(
         scores.lifted(arithmetic),
         read_only(rows),
         read_only(bounds),
+        _seating(bounds, plan.abreast) if plan.abreast > 1 else _NO_INTS,
         log_peaks,
         log_ends,
         plan.log_scale,
         exempt,
         last_row,
-        np.empty(plan.room, dtype),
+        np.zeros(room, dtype),
         np.empty(plan.room, np.int64),
         totals,
         finals,
@@ -104,3 +116,17 @@ def sweep(
         scales,
     )
     return Sweep(arithmetic, totals, arrivals, last_row, finals, pointers, scales, last_log_scale)
+
+
+def _are_many(bounds: Ints) -> bool:
+    """Whether there are enough sequences, of like enough length, to gain by going abreast."""
+    return len(bounds) > _MANY and bounds[-1] >= _MANY * (bounds[1:] - bounds[:-1]).max()
+
+
+def _seating(bounds: Ints, abreast: int) -> Ints:
+    """The sequences, longest first. The shortest repeats to fill the last group."""
+    # NumPy sorts 16-bit keys in linear time.
+    order = np.argsort(
+        ~np.minimum(bounds[1:] - bounds[:-1], 0xFFFF).astype(np.uint16), kind="stable"
+    )
+    return np.concatenate([order, order[-1:].repeat(-len(order) % abreast)])

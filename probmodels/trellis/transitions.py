@@ -9,7 +9,7 @@ from probmodels.arrays import Floats, Ints, exp
 from probmodels.compiled.lanes import Cells
 from probmodels.trellis.arithmetic import RESCALED, Arithmetic
 from probmodels.trellis.recurrence import Layout, Recurrence
-from probmodels.trellis.rescaling import FEW_STATES
+from probmodels.trellis.rescaling import FEW_STATES, LOG_SLIGHT
 from probmodels.trellis.weights import read_only
 
 # A listed arc costs about as much as this many cells of a matrix taken lanes at a time.
@@ -22,11 +22,12 @@ class Plan(NamedTuple):
 
     recurrence: Recurrence
     weights: Cells
+    abreast: int
     #: The length of a working row: the most nodes in a step, rounded up to whole lanes.
     room: int
-    #: For rescaling: the log of what the weights were divided by, and of the least that is left.
+    #: For rescaling: the log of what the weights were divided by, and whether any is slight.
     log_scale: float
-    log_least: float
+    slight: bool
 
 
 class Transitions:
@@ -47,7 +48,7 @@ class Transitions:
         self.log_weights: Floats = read_only(log_weights)
         self.widest = states or int(np.diff(layers).max(initial=1))
         self.dense = 0 < states**2 <= max(_CELLS_PER_ARC * len(sources), FEW_STATES**2)
-        self._plans: dict[Arithmetic, Plan] = {}
+        self._plans: dict[tuple[Arithmetic, bool], Plan] = {}
 
     @classmethod
     def from_matrix(cls, log_weights: Floats) -> "Transitions":
@@ -96,42 +97,43 @@ class Transitions:
             self.log_weights,
         )
 
-    def plan(self, arithmetic: Arithmetic) -> Plan:
-        plan = self._plans.get(arithmetic)
+    def plan(self, arithmetic: Arithmetic, many: bool = False) -> Plan:
+        """For one sequence at a time or, if there are ``many``, perhaps for several abreast."""
+        plan = self._plans.get((arithmetic, many))
         if plan is None:
-            plan = self._planned(arithmetic)
+            plan = self._planned(arithmetic, self._layout(arithmetic, many))
             if arithmetic.built_in:
-                self._plans[arithmetic] = plan
+                self._plans[arithmetic, many] = plan
         return plan
 
-    def _planned(self, arithmetic: Arithmetic) -> Plan:
-        log_scale = log_least = 0.0
+    def _planned(self, arithmetic: Arithmetic, layout: Layout) -> Plan:
+        log_scale, slight = 0.0, False
         if arithmetic is RESCALED and len(self.sources):
             # With no state handing on more than it holds, weights can fade but never overflow.
             peak = self.log_weights.max()
             outflow = np.bincount(self.sources, exp(self.log_weights - peak)).max()
             log_scale = float(peak + np.log(outflow))
-            log_least = float(self.log_weights.min()) - log_scale
+            slight = bool(self.log_weights.min() - log_scale < LOG_SLIGHT)
             weights: Cells = exp(self.log_weights - log_scale)
         else:
             weights = arithmetic.lift(self.log_weights)
-        layout = self._layout(arithmetic.lanes)
         room = -(-self.widest // layout.width) * layout.width
         if layout.width > 1:
             weights = self._blocks(weights, arithmetic.operations.zero, layout.width, room)
-        return Plan(arithmetic.recurrence(layout), read_only(weights), room, log_scale, log_least)
+        recurrence = arithmetic.recurrence(layout)
+        return Plan(recurrence, read_only(weights), layout.abreast, room, log_scale, slight)
 
-    def _layout(self, lanes: int) -> Layout:
+    def _layout(self, arithmetic: Arithmetic, many: bool) -> Layout:
+        """The tile of running totals that keeps the processor busiest, and fits its registers."""
+        states, lanes = self.states, arithmetic.lanes
         if lanes == 1 or not self.dense:
             return Layout()
-        if self.states <= FEW_STATES:
-            return Layout(max(2, 1 << (self.states - 1).bit_length()), fixed=self.states)
-        if self.states <= 16:
-            return Layout(16)
-        # The fewest blocks, since each waits on its own running total; then the least padding.
-        blocks = -(-self.states // lanes)
-        width = -(-self.states // (8 * blocks)) * 8
-        return Layout(width, skips=self.states > 32)
+        if states <= FEW_STATES:
+            width = max(2, 1 << (states - 1).bit_length())
+            return Layout(width, abreast=4 if many and width <= 4 else 1, fixed=states)
+        if many and arithmetic is RESCALED:
+            return Layout(8, abreast=6)
+        return Layout(16 if states <= 16 else lanes, skips=states > 32)
 
     def _blocks(self, weights: Cells, zero: float, width: int, room: int) -> Cells:
         """The matrix as (block of targets, source, lane), starting on a cache line."""

@@ -1,4 +1,4 @@
-"""Every quantity against enumeration, whole and cut into spans of a step or two."""
+"""Every quantity against enumeration, whole and cut into spans of a few steps."""
 
 import math
 
@@ -11,7 +11,7 @@ from probmodels import HMM
 from probmodels.arrays import log
 from probmodels.emissions import Categorical, Gaussian
 from probmodels.errors import ImpossibleError
-from probmodels.hmm import batch
+from probmodels.hmm import batch, smoothing
 from probmodels.hmm.expectations import expectations
 from tests.enumeration import Enumeration, log_space_passes, random_rows
 
@@ -19,7 +19,8 @@ from tests.enumeration import Enumeration, log_space_passes, random_rows
 @pytest.fixture(params=["whole", "cut"])
 def _pieces(request, monkeypatch):
     if request.param == "cut":
-        monkeypatch.setattr(batch, "PIECE_CELLS", 1)
+        monkeypatch.setattr(batch, "PIECE_CELLS", 4)
+        monkeypatch.setattr(smoothing, "_WHOLE_CELLS", 0)
 
 
 def random_case(seed):
@@ -167,6 +168,7 @@ def test_the_place_where_a_sequence_becomes_impossible():
 
 def test_a_long_left_to_right_sequence_moves_between_both_arithmetics(monkeypatch):
     monkeypatch.setattr(batch, "PIECE_CELLS", 300)
+    monkeypatch.setattr(smoothing, "_WHOLE_CELLS", 0)
     moves = np.array([[0.99, 0.01, 0], [0, 0.99, 0.01], [0, 0, 1]])
     hmm = HMM([1, 0, 0], moves, Gaussian([0, 3, 6], [1, 1, 1]))
     seen = np.repeat([0.0, 6, 0, 3, 6], [200, 150, 700, 200, 100])
@@ -203,3 +205,21 @@ def test_agrees_with_hmmlearn_on_any_number_of_threads(states):
     assert_array_equal(hmm.log_likelihood_many(sequences, workers=2), scores)
     assert hmm.viterbi_many(sequences, workers=2) == paths
     assert all(map(np.array_equal, hmm.posteriors_many(sequences, workers=2), tables))
+
+
+@pytest.mark.parametrize("states", [1, 2, 3, 4, 13])
+@pytest.mark.parametrize("zeros", [0, 0.4])
+def test_sequences_that_go_abreast_give_what_they_give_alone(states, zeros):
+    rng = np.random.default_rng(states)
+    start, *transitions = random_rows(rng, states + 1, states, zeros)
+    hmm = HMM(start, transitions, Categorical(random_rows(rng, states, 50, zeros)))
+    lengths = [0, 1, *rng.integers(0, 120, size=29), 1, 0]
+    sequences = [hmm.sample(length, seed=rng).observations for length in lengths]
+    assert hmm.viterbi_many(sequences) == list(map(hmm.viterbi, sequences))
+    assert hmm.log_likelihood_many(sequences) == close(list(map(hmm.log_likelihood, sequences)))
+    tables = zip(
+        sequences, hmm.forward_many(sequences), hmm.posteriors_many(sequences), strict=True
+    )
+    for seen, forward, posteriors in tables:
+        assert_allclose(forward.log_alpha, hmm.forward(seen).log_alpha, rtol=1e-13)
+        assert_allclose(posteriors, hmm.posteriors(seen), atol=1e-13)

@@ -1,0 +1,45 @@
+"""A whole process that makes one call: the first ever, which compiles, and each later one."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+from benchmarks.harness import Row
+
+_HMM = """
+from probmodels import HMM, baum_welch
+from probmodels.emissions import Categorical, Gaussian
+chain = [0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]]
+coins, levels = HMM(*chain, Categorical([[0.9, 0.1], [0.2, 0.8]])), HMM(*chain, Gaussian([0, 1], [1, 1]))
+"""
+_TEXT = """
+from probmodels import NaiveBayes
+model = NaiveBayes.train(["a fine flight", "late again"], ["good", "bad"])
+"""
+PROGRAMS = {
+    "likelihood, categorical": _HMM + "coins.log_likelihood([0, 1, 1])",
+    "likelihood, Gaussian": _HMM + "levels.log_likelihood([0.2, 1.3])",
+    "Viterbi, categorical": _HMM + "coins.viterbi([0, 1, 1])",
+    "Baum-Welch, categorical": _HMM + "baum_welch(coins, [[0, 1, 1]])",
+    "training a classifier": _TEXT,
+    "training a classifier and predicting": _TEXT + "model.predict(['so late'])",
+}
+
+
+def run() -> Iterator[Row]:
+    for name, program in PROGRAMS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            yield Row(f"First ever process: {name}", _seconds(program, cache), ceiling=3)
+            later = min(_seconds(program, cache) for _ in range(3))
+            yield Row(f"Later processes: {name}", later, ceiling=0.8)
+
+
+def _seconds(program: str, cache: str) -> float:
+    start = time.perf_counter()
+    subprocess.run(
+        [sys.executable, "-c", program], env={**os.environ, "NUMBA_CACHE_DIR": cache}, check=True
+    )
+    return time.perf_counter() - start
