@@ -3,6 +3,8 @@
 So that help is quick, modules that define commands import NumPy and the models only inside them.
 """
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -15,6 +17,11 @@ __all__ = ["main"]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default that of ``sys.argv``, and return its exit status."""
+    if arguments is None:
+        # The process is ours. Imports make many objects and no garbage, so collecting during them
+        # and at exit is a fifth of a short command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Output is read back as input, which is UTF-8 whatever the locale.
         encoding = None if sys.stdout.isatty() else "utf-8"

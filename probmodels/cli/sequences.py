@@ -4,9 +4,10 @@ import io
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -21,11 +22,14 @@ from probmodels.cli.spelling import by_spelling
 from probmodels.emissions import Categorical
 from probmodels.emissions.family import Family
 from probmodels.emissions.observations import Run
-from probmodels.errors import InputError, ObservationError
+from probmodels.errors import FileFormatError, InputError, ObservationError
 
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 _STEPS_TOGETHER = 1 << 20
+#: Stands for a missing letter until it is masked, where the model has no letter for one.
+_MASKED = "?"
+_composed = partial(unicodedata.normalize, "NFC")
 
 
 class Named(NamedTuple):
@@ -115,30 +119,39 @@ class Reader:
             encoding=self.encoding,
         )
 
-    def _residues(self, letters: str) -> Run:
-        """FASTA's capitals in the model's own case, with DNA's ambiguity codes as missing steps."""
+    @cached_property
+    def _respellings(self) -> dict[bool, dict[int, str]]:
+        """For DNA and for the rest: FASTA's capitals to the model's letters, and gaps to a mark."""
         capitals = {text.upper(): text for text in self._known} | {t: t for t in self._known}
-        if self._known:
-            dna = {text.upper() for text in self._known} <= {*guessing.BASES, "N", "-"}
-            mark = getattr(self.emission, "missing", None)
-        else:
-            dna = guessing.is_dna(letters)
-            mark = "N" if dna else None
-        gaps = {*"".join(self.missing or ()).upper()}
-        gaps |= {*guessing.AMBIGUITY_CODES} - capitals.keys() if dna else set()
-        mark = mark if isinstance(mark, str) and len(mark) == 1 else "\0"
-        table = capitals | dict.fromkeys(gaps, mark)
-        letters = letters.translate({ord(old): new for old, new in table.items() if len(old) == 1})
-        if "\0" not in letters:
+        tables = {}
+        for dna in False, True:
+            mark = "N" if dna and not self._known else getattr(self.emission, "missing", None)
+            mark = mark if isinstance(mark, str) and len(mark) == 1 else _MASKED
+            gaps = {*"".join(self.missing or ()).upper()}
+            gaps |= {*guessing.AMBIGUITY_CODES * dna} - capitals.keys()
+            table = capitals | dict.fromkeys(gaps, mark)
+            tables[dna] = {ord(old): new for old, new in table.items() if len(old) == len(new) == 1}
+        return tables
+
+    @cached_property
+    def _models_dna(self) -> bool:
+        return {text.upper() for text in self._known} <= {*guessing.BASES, "N", "-"}
+
+    def _residues(self, letters: str) -> Run:
+        dna = self._models_dna if self._known else guessing.is_dna(letters)
+        letters = letters.translate(self._respellings[dna])
+        if _MASKED not in letters:
             return letters
         steps = np.frombuffer(letters.encode("utf-32-le"), "<U1")
-        return np.ma.masked_array(steps, steps.view(np.uint32) == 0)
+        return np.ma.masked_array(steps, steps == _MASKED)
 
     def _spelt(self, source: _Rereadable) -> list[Sequence[str]]:
         if self.columns:
             if len(self.columns) > 1:
                 raise UsageError("symbols come from one --column, not from several")
-            return [list(map(str.strip, self._column(source, self.columns[0], self.header)))]
+            if not (cells := list(self._column(source, self.columns[0], self.header))):
+                raise FileFormatError(f"{source.name} holds no symbols")
+            return [list(map(str.strip, cells))]
         refuse_options("with symbols, without --column", separator=self.separator)
         if self.header or (_TABLE_NAME.search(source.name) and not (self._known or self.format)):
             raise UsageError(
@@ -154,13 +167,17 @@ class Reader:
         """Symbols as the model has them. For a new model, whole numbers become numbers."""
         declared = getattr(self.emission, "missing", None)
         gaps = ["", *(self.missing or ()), *[str(declared)] * (declared is not None)]
-        spelt, values = set(chain.from_iterable(sequences)), self._known
-        if not values and all(map(_WHOLE.fullmatch, spelt.difference(gaps))):
+        spelt = set(chain.from_iterable(sequences))
+        values: dict[str, Hashable]
+        if not self._known and all(map(_WHOLE.fullmatch, spelt.difference(gaps))):
             values = {text: int(text) for text in spelt.difference(gaps)}
-        values = values | dict.fromkeys(gaps)
-        if all(values.get(text, text) == text for text in spelt):
+        else:
+            alike = {_composed(text): symbol for text, symbol in self._known.items()}
+            values = {text: alike.get(_composed(text), _composed(text)) for text in spelt}
+        values |= self._known | dict.fromkeys(gaps)
+        if all(values[text] == text for text in spelt):
             return list(sequences)
-        return [list(map(values.get, steps, steps)) for steps in sequences]
+        return [list(map(values.__getitem__, steps)) for steps in sequences]
 
     def _sample(self, source: _Rereadable) -> list[str]:
         return guessing.sample_of(files.read_lines(source(), encoding=self.encoding))

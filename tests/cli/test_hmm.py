@@ -51,6 +51,12 @@ def test_a_column_of_symbols_with_gaps(cli):
     assert total == load("weather.json").log_likelihood(["walk", None, None, "read"])
 
 
+def test_symbols_match_in_either_unicode_form(cli):
+    save(HMM([1], [[1]], Categorical([[0.75, 0.25]], ["cafe\u0301", "th\u00e9"])), "m")
+    total = cli.json("hmm", "score", "m", stdin="caf\u00e9 the\u0301")["log_likelihood"]
+    assert total == pytest.approx(math.log(0.75 * 0.25))
+
+
 def test_an_impossible_sequence_is_still_valid_json(cli):
     save(HMM([1, 0], np.eye(2), Categorical(np.eye(2))), "m")
     assert float(cli.json("hmm", "score", "m", stdin="0 1")["log_likelihood"]) == -math.inf
@@ -149,6 +155,7 @@ def test_fitting_from_a_given_model(cli):
     [
         ("HTTHHT", [], ("H", "T")),
         ("rain\nsun\nsun\nrain\n", [], ("rain", "sun")),
+        ("caf\u00e9 tea cafe\u0301", [], ("caf\u00e9", "tea")),
         ("HTT\nTH\n", ["--format", "letters"], ("H", "T")),
         ("6 1 6\n10 1\n", ["--emission", "categorical"], (1, 6, 10)),
         ("6166161666161661666", [], (1, 6)),
