@@ -29,10 +29,10 @@ _BATCH_WORDS = 1 << 16
 
 
 def _whole_numbers(values: ArrayLike) -> Ints:
-    array = np.asarray(values)
-    if array.dtype.kind not in "iu":
-        raise InputTypeError(f"windows and occurrences are whole numbers, not {array.dtype}")
-    return locked(array.astype(np.int64, order="C"))
+    try:
+        return locked(np.asarray(values).astype(np.int64, order="C", casting="safe"))
+    except (TypeError, ValueError):
+        raise InputTypeError("windows and occurrences are arrays of whole numbers") from None
 
 
 @attrs.frozen(repr=False, unsafe_hash=False)
@@ -96,7 +96,7 @@ class TagCounts(Value, Generic[Tag]):
         if not isinstance(other, TagCounts):
             return NotImplemented
         both = self, other
-        return _joined([(c.tags, c.vocabulary, c.windows, c.occurrences * 1.0) for c in both])
+        return _joined([(c.tags, c.vocabulary, c.windows, c.occurrences) for c in both])
 
     @property
     def words(self) -> int:
@@ -136,17 +136,17 @@ def _packed(word: Ints, before: Ints, tag: Ints, after: Ints) -> Ints:
 
 
 def _unpacked(keys: Ints) -> Ints:
-    windows = keys[:, np.newaxis] >> np.array([36, 24, 12, 0])
+    windows: Ints = keys[:, np.newaxis] >> np.array([36, 24, 12, 0])
     windows[:, 1:] &= _EDGE
     return windows
 
 
-def _tally(parts: list[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
+def _tally(parts: Sequence[tuple[Ints, Floats | Ints]]) -> tuple[Ints, Floats]:
     keys, amounts = zip(*parts, strict=True)
     return summed(np.concatenate(keys), np.concatenate(amounts))
 
 
-def _joined(parts: list[tuple[Sequence[T], Vocabulary, Ints, Floats]]) -> TagCounts[T]:
+def _joined(parts: Sequence[tuple[Sequence[T], Vocabulary, Ints, Floats | Ints]]) -> TagCounts[T]:
     """The sum of (tags, words, windows, occurrences), in the one order that makes equals equal."""
     tags = in_label_order(tag for part in parts for tag in part[0])
     spellings = [list(map(composed, part[1])) for part in parts]

@@ -17,14 +17,20 @@ import numpy as np
 from probmodels.arrays import Floats, Ints, normalize
 from probmodels.compiled import fused_kernel
 from probmodels.compiled.lanes import load, store
+from probmodels.compiled.one_signature import one_signature
 from probmodels.tagging.counts import T, TagCounts, summed
 from probmodels.tagging.spelling import COLUMNS, FOLDED, KIND, PREFIXES, SHAPES, SUFFIXES, Spelling
+from probmodels.trellis.sparse_rows import SparseRows, place_of
 
-#: Word w has ``features[w]``, and ``tags`` and their ``log_scores`` at ``offsets[w : w + 2]``,
-#: likeliest first: ``(features, offsets, tags, log_scores)``.
-Entries: TypeAlias = tuple[Ints, Ints, Ints, Floats]
-#: Feature f has ``tags`` and their ``weights`` at ``offsets[f : f + 2]``; then both tag priors.
-_Table: TypeAlias = tuple[Ints, Ints, Floats, Floats]
+#: The columns of a table of candidates, in which each word's lie together, likeliest first. The
+#: first has their number, and how much was left out (see ``_guess``); the others have zeros there.
+#: Each then has a tag, its score and its two cues. One array costs one trip to memory.
+COUNT, LEFT_OUT, TAG, SCORE, CUES = range(5)
+_WIDTH = CUES + 2
+
+#: Feature f has ``tags`` and their ``weights`` at ``offsets[f : f + 2]``; then both tag priors;
+#: then the sparse rows of the cues.
+_Table: TypeAlias = tuple[Ints, Ints, Floats, Floats, int, Ints, Floats]
 
 MOST_CANDIDATES = 8
 # A tag is live if it is at least this likely, relative to the word's likeliest.
@@ -40,34 +46,33 @@ _PREFIX_POWER = 0.5
 class Guesser:
     """Shortlists tags. A score is log P(word | tag), up to a term for the word alone."""
 
-    __slots__ = ("_spelling", "_table", "_tag_count", "known")
+    __slots__ = ("_spelling", "_table", "_tag_count")
 
-    def __init__(self, counts: TagCounts[T], words: list[str]) -> None:
-        self._spelling, self._tag_count = Spelling(words), len(counts.tags)
-        self._table = _table(counts, self._spelling)
-        #: The entries of the vocabulary.
-        self.known = self._entries(self._spelling.vocabulary_features, self._spelling.count)
+    def __init__(self, counts: TagCounts[T], spelling: Spelling, cues: SparseRows) -> None:
+        self._spelling, self._tag_count = spelling, len(counts.tags)
+        self._table = *_weights(counts, spelling), *cues
 
-    def guess(self, words: list[str]) -> Entries:
-        """The entries of words that training never saw."""
-        return self._entries(self._spelling.features(words), 0)
+    def known(self) -> Floats:
+        """The candidates of each word of the vocabulary."""
+        return self._candidates(self._spelling.vocabulary_features, self._spelling.count).copy()
 
-    def _entries(self, features: Ints, first_word: int) -> Entries:
-        room = len(features) * MOST_CANDIDATES + 1
-        offsets, tags = np.empty(len(features) + 1, np.int64), np.empty(room, np.int64)
-        entries = features, offsets, tags, np.empty(room + self._tag_count)
-        _guess(self._table, first_word, entries)
-        return entries
+    def unknown(self, words: list[str]) -> Floats:
+        """The candidates of words that training never saw."""
+        return self._candidates(self._spelling.features(words), 0)
+
+    def _candidates(self, features: Ints, first_word: int) -> Floats:
+        found = np.empty((len(features) * MOST_CANDIDATES + 1, _WIDTH))
+        return found[: _guess(self._table, features, first_word, np.empty(self._tag_count), found)]
 
 
-def _table(counts: TagCounts[T], spelling: Spelling) -> _Table:
+def _weights(counts: TagCounts[T], spelling: Spelling) -> tuple[Ints, Ints, Floats, Floats]:
     """The rows of the spelling's features, and then a row for each word of the vocabulary."""
     tag_count = len(counts.tags)
     keys, seen = summed(counts.windows[:, 0] * tag_count + counts.windows[:, 2], counts.occurrences)
     words, tags = np.divmod(keys, tag_count)
     features = spelling.vocabulary_features[words]
     shares = seen / np.bincount(words, seen)[words]
-    by_word, by_token = normalize(np.bincount(tags, shares)), normalize(np.bincount(tags, seen))
+    by_word, by_token = normalize(summed(tags, shares)[1]), normalize(summed(tags, seen)[1])
     found: list[tuple[Ints, Floats]] = []
 
     def tally(rows: Ints, amounts: Floats, doubt: tuple[float, float]) -> tuple[Ints, Ints, Floats]:
@@ -106,16 +111,16 @@ def _table(counts: TagCounts[T], spelling: Spelling) -> _Table:
     return offsets, keys % tag_count, weights, np.stack([by_word, np.log(by_token)])
 
 
+@one_signature
 @fused_kernel
-def _guess(table: _Table, first_word: int, entries: Entries) -> None:
-    """Word w's own counts are in row ``first_word + w``, unless ``first_word`` is 0.
+def _guess(table: _Table, features: Ints, first_word: int, odds: Floats, found: Floats) -> int:
+    """Fill ``found``, and return how many rows that took.
 
-    The end of ``log_scores`` is scratch space, with a cell for each tag.
+    Word w's own counts are in row ``first_word + w`` of the table, unless ``first_word`` is 0.
+    What is left out is measured on square roots, since Naive Bayes underrates unlikely tags.
     """
-    rows, row_tags, weights, priors = table
-    features, offsets, tags, scores = entries
-    odds = scores[len(tags) :]
-    offsets[0] = size = 0
+    rows, row_tags, weights, priors, width, cue_blocks, unseen = table
+    size = 0
     for word in range(len(features)):
         for tag in range(len(odds)):
             odds[tag] = priors[0, tag]
@@ -135,18 +140,31 @@ def _guess(table: _Table, first_word: int, entries: Entries) -> None:
                 store(odds, tag, load(odds, tag) + total * load(weights, at))
             row = first_word + word
 
-        best = 0.0
+        best = roots = kept_roots = 0.0
         for tag in range(len(odds)):
             best = max(best, odds[tag])
+        for tag in range(len(odds)):
+            roots += math.sqrt(odds[tag])
         first, least = size, best * _LEAST_RATIO
         for tag in range(len(odds)):
             if odds[tag] >= least:
                 at = size
-                while at > first and scores[at - 1] < odds[tag]:
-                    scores[at], tags[at] = scores[at - 1], tags[at - 1]
+                while at > first and found[at - 1, SCORE] < odds[tag]:
+                    found[at, TAG], found[at, SCORE] = found[at - 1, TAG], found[at - 1, SCORE]
                     at -= 1
-                scores[at], tags[at] = odds[tag], tag
+                found[at, TAG], found[at, SCORE] = tag, odds[tag]
                 size = min(size + 1, first + MOST_CANDIDATES)
+
         for at in range(first, size):
-            scores[at] = math.log(scores[at] / best) - priors[1, tags[at]]
-        offsets[word + 1] = size
+            tag = int(found[at, TAG])
+            kept_roots += math.sqrt(found[at, SCORE])
+            score = math.log(found[at, SCORE] / best) - priors[1, tag]
+            for column in range(FOLDED, KIND + 1):
+                cue = place_of(width, cue_blocks, features[word, column], tag)
+                score += unseen[cue]  # Without a cue this is the spare at the end, which is 0.
+                found[at, CUES + column] = cue
+            found[at, COUNT], found[at, LEFT_OUT], found[at, SCORE] = 0, 0, score
+        found[first, COUNT] = size - first
+        if size - first < len(odds):
+            found[first, LEFT_OUT] = max(1 - kept_roots / roots, 0.0)
+    return size

@@ -1,6 +1,5 @@
 """From words to the shortlists of their live tags, with every score but the transitions."""
 
-from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -8,122 +7,128 @@ import numpy as np
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.lanes import load, store
+from probmodels.compiled.one_signature import one_signature
 from probmodels.tagging.counts import T, TagCounts
-from probmodels.tagging.guesser import MOST_CANDIDATES, Entries, Guesser
+from probmodels.tagging.guesser import COUNT, CUES, LEFT_OUT, MOST_CANDIDATES, SCORE, TAG, Guesser
 from probmodels.tagging.neighbours import AFTER, BEFORE, neighbour_tables
 from probmodels.tagging.sentences import Sentences, require_words
-from probmodels.tagging.spelling import FOLDED, KIND, composed
+from probmodels.tagging.spelling import Spelling, composed
+from probmodels.tagging.transitions import SHARPNESS
 from probmodels.trellis.shortlists import Shortlists
-from probmodels.trellis.sparse_rows import place_of, value_at
+from probmodels.trellis.sparse_rows import value_at
 from probmodels.trellis.unrolling import Lists
 
 # A lattice with more arcs than this has its shortlists cut, down to the fewest candidates.
 _MOST_ARCS = 1 << 22
 _FEWEST_CANDIDATES = 3
-#: Few enough that a batch is never cut, so that a sentence is tagged as it would be alone.
+#: Few enough that a batch is never cut, so that each sentence is tagged as it is alone.
 BATCH_WORDS = 2048
+# How often the right tag is missing from a shortlist, as a share of what the guesser left out.
+_ESCAPE_RATE = 0.25
 
-#: The number of tags, the rows' width, and the blocks and values of both neighbour tables.
-_Tables: TypeAlias = tuple[int, int, Ints, Floats, Ints, Floats]
+_Rows: TypeAlias = tuple[int, Ints, Floats]
 
 
 class Lexicon:
     """The emissions of a tagger."""
 
-    __slots__ = ("_guesser", "_ids", "_tables")
+    __slots__ = ("_edge", "_firsts", "_guesser", "_known", "_sides")
 
     def __init__(self, counts: TagCounts[T]) -> None:
         words = list(counts.vocabulary)
-        self._ids = dict(zip(words, range(len(words)), strict=True))
-        self._guesser = Guesser(counts, words)
-        cues, sides = neighbour_tables(counts, self._guesser.known[0])
-        self._tables = len(counts.tags), *cues, sides.blocks, sides.values
+        spelling = Spelling(words)
+        cues, sides = neighbour_tables(counts, spelling.vocabulary_features)
+        self._edge, self._sides = len(counts.tags), (*sides,)
+        self._guesser = Guesser(counts, spelling, cues)
+        self._known = self._guesser.known()
+        self._firsts = dict(zip(words, self._known[:, COUNT].nonzero()[0].tolist(), strict=True))
 
-    def ids(self, words: Sentences[str]) -> tuple[list[int], list[str]]:
-        """Each word's place in the vocabulary, or -1; and the words that have none."""
-        items = words.items
+    def look_up(self, words: Sentences[str]) -> tuple[Ints, list[str]]:
+        """Where each word's candidates begin, or -1 if it is unknown; and the unknown words."""
+        find = self._firsts.get
+        firsts, unknown = [], []
         try:
-            ids = list(map(self._ids.get, items, repeat(-1)))
-            unknown, at = [], -1
-            for _ in range(ids.count(-1)):
-                at = ids.index(-1, at + 1)
-                word = items[at]
-                if not str.isascii(word):
+            for word in words.items:
+                first = find(word, -1)
+                if first < 0 and not str.isascii(word):
                     word = composed(word)
-                    if word in self._ids:
-                        ids[at] = self._ids[word]
-                        continue
-                unknown.append(word)
+                    first = find(word, -1)
+                if first < 0:
+                    unknown.append(word)
+                firsts.append(first)
         except TypeError:
             require_words(words)
             raise
-        return ids, unknown
+        return np.fromiter(firsts, np.int64, len(firsts)), unknown
+
+    def escapes(self, words: Sentences[str]) -> Floats:
+        """For each word, the probability that its tag is not on its shortlist."""
+        firsts, unknown = self.look_up(words)
+        left_out: Floats = self._known[firsts, LEFT_OUT]
+        if unknown:
+            guessed = self._guesser.unknown(unknown)
+            left_out[firsts < 0] = guessed[guessed[:, COUNT] > 0, LEFT_OUT]
+        return _ESCAPE_RATE * left_out
 
     def shortlists(self, words: Sentences[str]) -> Shortlists:
-        ids, unknown = self.ids(words)
-        known = self._guesser.known
-        guessed = self._guesser.guess(unknown) if unknown else known
-        length, most = len(ids), MOST_CANDIDATES
-        steps, states = np.empty(length + 1, np.int64), np.empty((length + 4) * most, np.int64)
+        firsts, unknown = self.look_up(words)
+        guessed = self._guesser.unknown(unknown) if unknown else self._known
+        length, most = len(firsts), MOST_CANDIDATES
+        steps, states = np.empty(length + 1, np.int64), np.empty(length * most, np.int64)
         lists = steps, states, np.empty(length * most * most), np.array(words.bounds, np.int64)
-        numbers = np.array(ids, np.int64)
         while True:
-            nodes, arcs = _gather(self._tables, known, guessed, numbers, most, lists)
+            nodes, arcs = _gather(
+                self._edge, self._sides, self._known, guessed, firsts, most, lists
+            )
             if arcs <= _MOST_ARCS or most == _FEWEST_CANDIDATES:
                 return Shortlists(*lists, nodes, arcs)
             most -= 1
 
 
-def _bonus(tables: _Tables, rows: Ints, at: int, side: int, neighbour: int) -> float:
-    """What the two cues at ``rows[at]`` say of a neighbouring tag."""
-    _, width, _, _, blocks, values = tables
-    by_form = value_at(width, blocks, values, load(rows, at) + side, neighbour, 0.0)
-    return by_form + value_at(width, blocks, values, load(rows, at + 1) + side, neighbour, 0.0)
+def _bonus(sides: _Rows, candidates: Floats, at: int, side: int, neighbour: int) -> float:
+    """What a candidate's cues say of the tag on one side of it."""
+    width, blocks, values = sides
+    bonus = 0.0
+    for column in range(CUES, CUES + 2):
+        row = 2 * (int(candidates[np.uint64(at), column]) + 1) + side
+        bonus += value_at(width, blocks, values, row, neighbour, 0.0)
+    return bonus
 
 
+@one_signature
 @kernel
 def _gather(
-    tables: _Tables, known: Entries, guessed: Entries, ids: Ints, most: int, lists: Lists
+    edge: int, sides: _Rows, known: Floats, guessed: Floats, firsts: Ints, most: int, lists: Lists
 ) -> tuple[int, int]:
-    """Fill ``lists`` with up to ``most`` tags a word, and count the nodes and arcs.
-
-    The end of ``states`` is scratch space, for the cues of the last two steps' candidates.
-    """
-    edge, width, cue_blocks, unseen, _, _ = tables
+    """Fill ``lists`` with up to ``most`` tags a word, and count the nodes and arcs."""
     steps, states, log_scores, bounds = lists
-    rows = states[len(ids) * most :]
-    size = node = arcs = guesses = 0
+    size = node = arcs = next_guess = 0
     for sequence in range(len(bounds) - 1):
         first, stop = load(bounds, sequence), load(bounds, sequence + 1)
-        old, old_nodes = size - 1, 0
+        old_table, old_low, old_count, old_nodes = known, 0, 1, 0
         for step in range(first, stop):
-            word = load(ids, step)
-            features, offsets, tags, scores = known
-            if word < 0:
-                features, offsets, tags, scores = guessed
-                word = guesses
-                guesses += 1
-            low = load(offsets, word)
-            count = min(load(offsets, word + 1) - low, most)
-            own, other = (step & 1) * 2 * most, (~step & 1) * 2 * most
+            table, low = known, load(firsts, step)
+            if low < 0:
+                table, low = guessed, next_guess
+                next_guess += int(guessed[low, COUNT])
+            count = min(int(table[low, COUNT]), most)
             store(steps, step, size)
-            for place in range(count):
-                tag, score, at = load(tags, low + place), load(scores, low + place), own + 2 * place
-                store(states, size + place, tag)
-                for column in range(FOLDED, KIND + 1):
-                    cue = place_of(width, cue_blocks, features[word, column], tag)
-                    score += unseen[cue]  # Without a cue this is the spare at the end, which is 0.
-                    store(rows, at + column, 2 * cue + 2)
+            for at in range(low, low + count):
+                tag, score = int(table[at, TAG]), table[at, SCORE]
+                store(states, size, tag)
+                size += 1
                 if step == stop - 1:
-                    score += _bonus(tables, rows, at, AFTER, edge)
-                for previous in range(size - old):
-                    before, pair = edge, score
-                    if step > first:
-                        before = load(states, old + previous)
-                        pair += _bonus(tables, rows, other + 2 * previous, AFTER, tag)
-                    store(log_scores, node, pair + _bonus(tables, rows, at, BEFORE, before))
+                    score += _bonus(sides, table, at, AFTER, edge)
+                for old in range(old_low, old_low + old_count):
+                    pair, before = score, edge
+                    if count * old_count > 1:  # What every path shares cannot matter.
+                        if step > first:
+                            before = int(old_table[old, TAG])
+                            pair += _bonus(sides, old_table, old, AFTER, tag)
+                        pair += _bonus(sides, table, at, BEFORE, before)
+                    store(log_scores, node, SHARPNESS * pair)
                     node += 1
             arcs += count * old_nodes
-            old, old_nodes, size = size, count * (size - old), size + count
-    store(steps, len(ids), size)
+            old_table, old_low, old_count, old_nodes = table, low, count, count * old_count
+    store(steps, len(firsts), size)
     return node, arcs

@@ -97,22 +97,33 @@ class Tagger(Value, Generic[Tag]):
     def tag_with_confidence_many(
         self, sentences: Iterable[Iterable[str]], *, workers: int = 1
     ) -> list[list[tuple[Tag, float]]]:
+        """``tag_with_confidence`` for each sentence."""
         return self._each(self._with_confidence, sentences, workers)
 
     def posteriors(self, words: Iterable[str]) -> Floats:
-        """The probability of each tag for each word, as (words, tags)."""
-        sentence = one_sentence(words)
-        require_memory(8 * len(sentence.items) * len(self.tags), "The table of posteriors")
-        table = np.zeros((len(sentence.items), len(self.tags)))
-        positions, tags, probabilities = self._posteriors(self._lexicon.shortlists(sentence))
+        """The probability of each tag for each word, as (words, tags).
+
+        The tags that a word's shortlist leaves out have equal shares of what remains.
+        """
+        sentence, tag_count = one_sentence(words), len(self.tags)
+        require_memory(8 * len(sentence.items) * tag_count, "The table of posteriors")
+        lists, escapes = self._lexicon.shortlists(sentence), self._lexicon.escapes(sentence)
+        positions, tags, probabilities = self._posteriors(lists, escapes)
+        shares = escapes / np.maximum(tag_count - np.diff(lists.steps), 1)
+        table = shares[:, np.newaxis].repeat(tag_count, axis=1)
         table[positions, tags] = probabilities
         return table
 
     def best_taggings(self, words: Iterable[str], k: int) -> list[Tagging[Tag]]:
-        """Up to ``k`` taggings of one sentence, best first."""
-        lattice = SecondOrderLattice(self._chain, self._lexicon.shortlists(one_sentence(words)))
+        """The ``k`` likeliest taggings of one sentence, or all that its shortlists allow."""
+        sentence = one_sentence(words)
+        lattice = SecondOrderLattice(self._chain, self._lexicon.shortlists(sentence))
         (paths,), (log_total,) = lattice.best_paths(k), lattice.log_totals().tolist()
-        return [Tagging(self._named(path), min(weight - log_total, 0.0)) for path, weight in paths]
+        log_listed = float(np.log1p(-self._lexicon.escapes(sentence)).sum())
+        return [
+            Tagging(self._named(path), min(weight - log_total, 0.0) + log_listed)
+            for path, weight in paths
+        ]
 
     def evaluate(
         self, sentences: Iterable[Iterable[tuple[str, Tag]]], *, workers: int = 1
@@ -126,7 +137,7 @@ class Tagger(Value, Generic[Tag]):
             words, truth = job
             if (truth < len(self.tags)).any():
                 shares_a_tag = True
-            lists, known = lexicon.shortlists(words), np.array(lexicon.ids(words)[0]) >= 0
+            lists, known = lexicon.shortlists(words), lexicon.look_up(words)[0] >= 0
             return Outcomes(truth, self._chain.best_states(lists), known, lists.bounds)
 
         jobs = (words_and_tags(batch, index) for batch in in_batches(sentences, BATCH_WORDS))
@@ -166,16 +177,16 @@ class Tagger(Value, Generic[Tag]):
     def _with_confidence(self, words: Sentences[str]) -> list[tuple[Tag, float]]:
         lists = self._lexicon.shortlists(words)
         best = self._chain.best_states(lists)
-        positions, tags, probabilities = self._posteriors(lists)
+        positions, tags, probabilities = self._posteriors(lists, self._lexicon.escapes(words))
         confidences = probabilities[tags == best[positions]].tolist()
         return list(zip(self._named(best), confidences, strict=True))
 
-    def _posteriors(self, lists: Shortlists) -> tuple[Ints, Ints, Floats]:
+    def _posteriors(self, lists: Shortlists, escapes: Floats) -> tuple[Ints, Ints, Floats]:
         """Each candidate's word, tag and probability."""
         sizes = np.diff(lists.steps)
         positions = np.arange(len(sizes)).repeat(sizes)
-        lattice = SecondOrderLattice(self._chain, lists)
-        return positions, lists.states[: len(positions)], lattice.posteriors()
+        if_listed = SecondOrderLattice(self._chain, lists).posteriors()
+        return positions, lists.states[: len(positions)], if_listed * (1 - escapes[positions])
 
     def _each(
         self,

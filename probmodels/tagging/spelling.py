@@ -5,13 +5,13 @@ comes from Unicode's character properties.
 """
 
 import unicodedata
-from itertools import repeat
 
 import numpy as np
 
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.lanes import Cells, load
+from probmodels.compiled.one_signature import one_signature
 from probmodels.tokenizers.folding import fold
 from probmodels.tokenizers.spans import LOSSLESS
 
@@ -76,19 +76,27 @@ class Spelling:
         folded, text = _described(words)
         self._folded = dict(zip(dict.fromkeys(folded), range(FIRST_FOLDED, 2**62), strict=False))
         self._seed = hash("probmodels")  # So that nobody can prepare collisions.
-        most_nodes = (2 * _LONGEST_AFFIX + _MOST_RUNS + 2) * len(words)
-        self._slots = np.zeros(2 << most_nodes.bit_length(), np.int64)
         first_node = FIRST_FOLDED + len(self._folded)
-        self.vocabulary_features, self.count = self._traced(folded, text, first_node)
+        nodes = (2 * _LONGEST_AFFIX + _MOST_RUNS + 2) * len(words)
+        for _ in range(2):  # The first pass finds how small the table can be.
+            self._slots = np.zeros(2 << (nodes * 3 // 2).bit_length(), np.int64)
+            self.vocabulary_features = features = self._blank(folded)
+            self.count = _trace(text, self._slots, self._seed, first_node, features)
+            nodes = self.count - first_node
 
     def features(self, words: list[str]) -> Ints:
         """(words, COLUMNS)."""
-        return self._traced(*_described(words), 0)[0]
+        folded, text = _described(words)
+        features = self._blank(folded)
+        _look_up(text, self._slots, self._seed, 0, features)
+        return features
 
-    def _traced(self, folded: list[str], text: Cells, next_node: int) -> tuple[Ints, int]:
+    def _blank(self, folded: list[str]) -> Ints:
         features = np.zeros((len(folded), COLUMNS), np.int64)
-        features[:, FOLDED] = list(map(self._folded.get, folded, repeat(0)))
-        return features, _trace(text, self._slots, self._seed, next_node, features)
+        for word, form in enumerate(folded):
+            if form in self._folded:
+                features[word, FOLDED] = self._folded[form]
+        return features
 
 
 def _described(words: list[str]) -> tuple[list[str], Cells]:
@@ -152,3 +160,6 @@ def _trace(text: Cells, slots: Ints, seed: int, next_node: int, features: Ints) 
         features[word, SHAPES + 1] = node
         start, shape = stop + 1, shape_stop + 1
     return next_node
+
+
+_look_up = one_signature(_trace)

@@ -2,20 +2,27 @@
 
 import numpy as np
 
+from probmodels.arrays import require_memory
 from probmodels.protocols import Smoother
 from probmodels.smoothers import smooth
 from probmodels.tagging.counts import T, TagCounts, summed
 from probmodels.trellis import SecondOrder
 
+#: Multiplies every log weight of the model, whose factors overlap and so overstate their case. It
+#: changes confidences, and no tag.
+SHARPNESS = 0.85
+
 # Whatever the smoother, any tag may follow any other, so that no sentence is impossible.
 _LEAST_PROBABILITY = 1e-30
 # How many counts the pairs' estimate is worth, for each tag that has followed a history.
 _DOUBT = 10.0
+_BYTES_PER_PAIR = 100
 
 
 def tag_chain(counts: TagCounts[T], smoother: Smoother) -> SecondOrder:
     """Triples, interpolated by Witten and Bell's rule with the smoother's estimate from pairs."""
     edge, side = len(counts.tags), len(counts.tags) + 1
+    require_memory(_BYTES_PER_PAIR * side**2, f"A tagger with {edge:,} tags")
     _, before, tag, after = counts.windows.T
     opens = before == edge
     # Each window is a triple. A sentence's first tag also ends one, after two edges.
@@ -23,15 +30,17 @@ def tag_chain(counts: TagCounts[T], smoother: Smoother) -> SecondOrder:
     keys, seen = summed(keys, np.append(counts.occurrences, counts.occurrences[opens]))
     histories, pairs = keys // side, keys % side**2
 
-    pair_counts = np.bincount(pairs, seen, side**2).reshape(side, side)
+    pair_counts = (
+        np.bincount(pairs, seen, side**2).astype(np.float64, copy=False).reshape(side, side)
+    )
     by_pair = np.maximum(smooth(smoother, pair_counts), _LEAST_PROBABILITY)
 
     totals = np.bincount(histories, seen, side**2)
     doubt = _DOUBT * np.maximum(np.bincount(histories, minlength=side**2), 1)
     by_triple = (seen + doubt[histories] * by_pair.ravel()[pairs]) / (totals + doubt)[histories]
     return SecondOrder(
-        np.log(by_pair),
+        SHARPNESS * np.log(by_pair),
         np.column_stack(np.unravel_index(keys, (side,) * 3)),
-        np.log(by_triple),
-        np.log(doubt / (totals + doubt)).reshape(side, side),
+        SHARPNESS * np.log(by_triple),
+        SHARPNESS * np.log(doubt / (totals + doubt)).reshape(side, side),
     )

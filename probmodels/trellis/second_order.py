@@ -3,16 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probmodels.arrays import Floats, Ints, require_memory
+from probmodels.arrays import Floats, Ints
 from probmodels.errors import InputError
 from probmodels.trellis import unrolling
 from probmodels.trellis.checks import as_indices, as_log_weights, require_shape
 from probmodels.trellis.lattice import Lattice
 from probmodels.trellis.shortlists import Shortlists
 from probmodels.trellis.sparse_rows import SparseRows
-
-# What the costliest question, posteriors, holds for each arc and each node.
-_BYTES_PER_ARC = 80
 
 
 class SecondOrder:
@@ -67,7 +64,6 @@ class SecondOrder:
         lists = Shortlists.checked(
             self.state_count, steps, states, log_scores, bounds, log_pair_scores
         )
-        require_memory(_BYTES_PER_ARC * (lists.arcs + lists.nodes), "The lattice")
         return SecondOrderLattice(self, lists)
 
     def unrolled(self, lists: Shortlists) -> Lattice:

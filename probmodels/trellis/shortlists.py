@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probmodels.arrays import Floats, Ints, require
+from probmodels.arrays import Floats, Ints, require, require_memory
 from probmodels.trellis.checks import as_indices, as_log_weights, as_offsets, require_shape
+
+# What the costliest question, posteriors, holds for each arc and each node.
+_BYTES_PER_ARC = 80
 
 
 class Shortlists(NamedTuple):
@@ -49,13 +52,15 @@ class Shortlists(NamedTuple):
         require(first, live, "states", "its step already has that state")
 
         before = _shifted(sizes, sequences, 1)
+        nodes = sizes * before
+        arcs = sizes.astype(np.float64) @ _shifted(nodes, sequences, 0)
+        require_memory(_BYTES_PER_ARC * int(arcs + nodes.sum()), "The lattice")
         scores = scores.repeat(before.repeat(sizes))
         if log_pair_scores is not None:
             pairs = as_log_weights(log_pair_scores, "log_pair_scores", 1)
             require_shape(pairs, "log_pair_scores", scores.shape)
             scores += pairs
-        arcs = int(sizes @ _shifted(sizes * before, sequences, 0))
-        return cls(offsets, live, scores, sequences, len(scores), arcs)
+        return cls(offsets, live, scores, sequences, len(scores), int(arcs))
 
     def sizes(self) -> tuple[Ints, Ints]:
         """For each step, how many candidates it has, and how many nodes each of them has."""

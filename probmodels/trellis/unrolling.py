@@ -5,6 +5,7 @@ import math
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.lanes import Cells, load, store
+from probmodels.compiled.one_signature import one_signature
 from probmodels.trellis.arithmetic import TROPICAL
 from probmodels.trellis.recurrence import Layout, specialize
 from probmodels.trellis.sparse_rows import value_at
@@ -69,6 +70,7 @@ def _unroll(
 unroll = kernel(_unroll)
 
 
+@one_signature
 @kernel
 def decode(chain: Chain, lists: Lists, nodes: int, ints: Ints, floats: Floats, path: Ints) -> bool:
     """Unroll, run the recurrence and follow its pointers. Returns whether every sequence can occur.
