@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 __all__ = ["Cell", "html_table", "printable", "text_table"]
 
-#: Text is aligned left, and numbers right.
+#: A column with a number in it is aligned right.
 Cell: TypeAlias = str | int | float
 
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029)
@@ -29,7 +29,7 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
     lines = [[_shown(cell) for cell in row] for row in (header, *rows)]
     for column in range(len(header)):
         width = max(_width(line[column]) for line in lines)
-        numeric = not any(isinstance(row[column], str) for row in rows)
+        numeric = any(not isinstance(row[column], str) for row in rows)
         for line in lines:
             padding = " " * (width - _width(line[column]))
             line[column] = padding + line[column] if numeric else line[column] + padding

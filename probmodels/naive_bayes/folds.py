@@ -11,7 +11,7 @@ from probmodels.errors import InputError
 from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, labelled_batches
 from probmodels.tokenizers import iterate
 
-_SMALL_CORPUS = 2000
+_FEW_TEXTS, _FEW_LABELS = 2000, 20
 
 
 @attrs.frozen(eq=False)
@@ -30,7 +30,7 @@ class Folds(Generic[Label, Doc]):
         folds: int | Iterable[Hashable] | None,
         seed: int,
     ) -> "Folds[Label, Doc]":
-        """``folds`` is how many to make, or each text's own. None is 10 if few texts, or else 5."""
+        """``folds`` is how many to make, or each text's own. None is 5, or 10 where cheap."""
         index = LabelIndex[Label]()
         documents: list[Doc] = []
         numbers = [np.empty(0, np.int64)]
@@ -41,7 +41,7 @@ class Folds(Generic[Label, Doc]):
         ordered, places = index.ordered()
         truth = places[np.concatenate(numbers)]
         if folds is None:
-            folds = 10 if len(documents) < _SMALL_CORPUS else 5
+            folds = 10 if len(documents) < _FEW_TEXTS and len(ordered) <= _FEW_LABELS else 5
         if isinstance(folds, Iterable):
             assigned = _numbered(iterate(folds, "folds"))
             if len(assigned) != len(truth):

@@ -16,6 +16,7 @@ from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.evaluation import Evaluation, evaluate
 from probmodels.naive_bayes.explanation import Explanation, explain, informative_words
 from probmodels.naive_bayes.generation import sample
+from probmodels.naive_bayes.logarithms import pseudocount_of
 from probmodels.naive_bayes.priors import (
     ByLabel,
     Prior,
@@ -26,7 +27,7 @@ from probmodels.naive_bayes.priors import (
 )
 from probmodels.naive_bayes.scorer import Scorer, kept_counts, posteriors
 from probmodels.naive_bayes.selection import kept_words
-from probmodels.naive_bayes.variants import Multinomial, Variant, never_fails
+from probmodels.naive_bayes.variants import Multinomial, Variant
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.smoothers import AddLambda, require_smoother
 from probmodels.tokenizers import Batch, Vocabulary, Words, batches
@@ -121,8 +122,8 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         check_settings(tokenizer, smoother, variant, min_count, max_words)
         counts = Counts.of(texts, labels, tokenizer, variant, weights)
         model = NaiveBayes(counts, tokenizer, smoother, variant, prior, min_count, max_words)
-        if not never_fails(smoother):
-            _ = model.scorer  # A smoother that refuses these counts says so now.
+        if not pseudocount_of(smoother):
+            _ = model.scorer  # AddLambda cannot fail. Any other smoother should do so now.
         return model
 
     def updated(

@@ -34,9 +34,11 @@ class Scorer:
     ) -> "Scorer":
         words, idf = kept_counts(sums, kept, variant)
         linear = variant.linear(words, sums.documents, smoother)
-        weights = linear.weights if idf is None else linear.weights * idf
-        required = None if linear.required is None else _by_word(linear.required, kept)
-        return Scorer(variant.weighting, _by_word(weights, kept), log_prior + linear.bias, required)
+        weights = linear.weights
+        if idf is not None:
+            weights *= idf[:, np.newaxis]
+        required = None if linear.required is None else _spread(linear.required, kept)
+        return Scorer(variant.weighting, _spread(weights, kept), log_prior + linear.bias, required)
 
     def scores(self, bags: Bags) -> Floats:
         """(documents, labels), from raw counts."""
@@ -88,11 +90,11 @@ def kept_counts(sums: Sums, kept: Bools, variant: Variant) -> tuple[Floats, Floa
     return words * idf, idf
 
 
-def _by_word(table: Floats | Bools, kept: Bools) -> Floats:
-    if table.shape[1] == len(kept):
-        return locked(np.ascontiguousarray(table.T, np.float64))
-    spread = np.zeros((len(kept), len(table)))
-    spread[kept] = table.T
+def _spread(table: Floats, kept: Bools) -> Floats:
+    if len(table) == len(kept):
+        return locked(table)
+    spread = np.zeros((len(kept), table.shape[1]))
+    spread[kept] = table
     return locked(spread)
 
 

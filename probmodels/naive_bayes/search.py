@@ -15,7 +15,7 @@ from probmodels.smoothers import AddLambda, JelinekMercer
 from probmodels.tokenizers import CharacterNgrams, Tweets, Union, WordNgrams, Words
 
 #: A later tokenizer is passed over if its table, labels × words, would have more cells.
-MOST_CELLS = 30_000_000
+MOST_CELLS = 10_000_000
 
 # Each with the most characters that a corpus may have, which bounds time and memory.
 _TOKENIZERS: tuple[tuple[Tokenizer[str], float], ...] = (
@@ -34,16 +34,13 @@ _FOCUSED = attrs.evolve(_MULTINOMIAL, focus=True)
 # Pseudocounts are in units of a word's mean value in a document.
 _PROBES = ((_FOCUSED, 0.2), (_COMPLEMENT, 1.0))
 _REFINEMENTS: Sequence[tuple[Variant, float | None]] = (
-    *((_MULTINOMIAL, pseudocount) for pseudocount in (0.03, 0.1, 0.4)),
-    *((_FOCUSED, pseudocount) for pseudocount in (0.02, 0.07, 0.6)),
+    *((_MULTINOMIAL, pseudocount) for pseudocount in (0.04, 0.4)),
+    *((_FOCUSED, pseudocount) for pseudocount in (0.015, 0.06, 0.6)),
     *((_COMPLEMENT, pseudocount) for pseudocount in (0.3, 3.0)),
     *((attrs.evolve(_COMPLEMENT, focus=True), pseudocount) for pseudocount in (0.5, 3.0)),
     (attrs.evolve(_COMPLEMENT, idf=True), 10.0),
     (_MULTINOMIAL, None),
-    (_FOCUSED, None),
     (Multinomial("presence"), 0.3),
-    (Multinomial("presence", focus=True), 0.3),
-    (Complement("presence"), 1.0),
     (Bernoulli(), 0.3),
 )
 PROBES, REFINEMENTS, REWEIGHTINGS = len(_PROBES), len(_REFINEMENTS), 3

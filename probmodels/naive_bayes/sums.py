@@ -19,7 +19,7 @@ class Sums:
 
     @staticmethod
     def zeros(weighting: Weighting, idf: bool, labels: int, words: int) -> "Sums":
-        # Scoring will need the weights, in two layouts, beside the counts.
+        # Scoring will need the weights, and as much again to make them.
         require_memory(3 * 8 * labels * words, f"a model of {labels:,} labels and {words:,} words")
         frequency = np.zeros(words) if idf else None
         return Sums(

@@ -5,25 +5,30 @@ from typing import TypeAlias
 import attrs
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, exp, log
+from probmodels.arrays import Floats, log
 from probmodels.errors import InputError, plugin_name
 from probmodels.naive_bayes.bags import Frequency, Weighting
+from probmodels.naive_bayes.logarithms import (
+    by_word,
+    concentrations,
+    log_shares,
+    log_thetas,
+    pseudocount_of,
+)
 from probmodels.protocols import Smoother
-from probmodels.smoothers import AddLambda, smooth
-
-_LEAST_LOG = -700.0
+from probmodels.smoothers import smooth
 
 
 @attrs.frozen(eq=False)
 class Linear:
-    """score[label] = bias[label] + the sum over words of value × weights[label, word].
+    """score[label] = bias[label] + the sum over words of value × weights[word, label].
 
     A label is impossible for a document that lacks one of its ``required`` words.
     """
 
     weights: Floats
     bias: Floats
-    required: Bools | None = None
+    required: Floats | None = None
 
 
 @attrs.frozen
@@ -65,9 +70,9 @@ class Multinomial(_Weighted):
         return smooth(smoother, words)
 
     def linear(self, words: Floats, documents: Floats, smoother: Smoother) -> Linear:
-        logs = _log_smoothed(smoother, words)
+        logs = log_thetas(smoother, words)
         if self.focus:
-            logs *= _concentration(logs)
+            logs *= concentrations(logs)
         return Linear(logs, np.zeros(len(documents)))
 
 
@@ -83,13 +88,13 @@ class Complement(_Weighted):
         return smooth(smoother, words.sum(axis=0) - words)
 
     def linear(self, words: Floats, documents: Floats, smoother: Smoother) -> Linear:
-        logs = _log_smoothed(smoother, words.sum(axis=0) - words)
-        if not never_fails(smoother) and np.isinf(logs).any():
+        logs = log_thetas(smoother, words, complement=True)
+        if not pseudocount_of(smoother) and np.isinf(logs).any():
             raise InputError(
                 f"Complement needs smoothing: under {plugin_name(smoother)} a word seen with only "
                 "one label is infinite evidence. Use a smoother such as AddLambda(1.0)"
             )
-        logs *= -_concentration(_log_smoothed(smoother, words)) if self.focus else -1.0
+        logs *= -concentrations(log_thetas(smoother, words)) if self.focus else -1.0
         return Linear(logs, np.zeros(len(documents)))
 
 
@@ -110,63 +115,30 @@ class Bernoulli:
 
     def linear(self, words: Floats, documents: Floats, smoother: Smoother) -> Linear:
         """Start from a document with no words, and pay for each word that is there."""
-        if isinstance(smoother, AddLambda) and never_fails(smoother):
-            return _smoothed_coins(words, documents, smoother.pseudocount)
-        logs = log(self._coins(words, documents, smoother))
-        absent, present = logs[..., 0], logs[..., 1]
-        required = np.isinf(absent)
-        absent[required] = 0.0
-        return Linear(present - absent, absent.sum(axis=1), required if required.any() else None)
+        if pseudocount := pseudocount_of(smoother):
+            totals = documents + 2 * pseudocount
+            absent = log_shares(words, pseudocount, totals, out_of=documents)
+            present = log_shares(words, pseudocount, totals)
+            required = None
+        else:
+            absent, present = map(
+                by_word, np.moveaxis(log(self._coins(words, documents, smoother)), -1, 0)
+            )
+            certain = np.isinf(absent)
+            absent[certain] = 0.0
+            required = certain.astype(np.float64) if certain.any() else None
+        present -= absent
+        return Linear(present, _column_sums(absent), required)
 
     def _coins(self, words: Floats, documents: Floats, smoother: Smoother) -> Floats:
-        return smooth(smoother, np.stack([_absences(words, documents), words], axis=-1))
+        absences = np.abs(documents[:, np.newaxis] - words)  # Fractions can round below zero.
+        return smooth(smoother, np.stack([absences, words], axis=-1))
+
+
+def _column_sums(table: Floats) -> Floats:
+    """In two stages: one running sum of a million words would lose three digits more."""
+    sums: Floats = np.add.reduceat(table, np.arange(0, len(table), 1024)).sum(axis=0)
+    return sums
 
 
 Variant: TypeAlias = Multinomial | Complement | Bernoulli
-
-
-def never_fails(smoother: Smoother) -> bool:
-    """Whether the smoother is known to turn any counts into positive probabilities."""
-    return type(smoother) is AddLambda and smoother.pseudocount > 0
-
-
-# The next two spell out AddLambda in place: a table can be gigabytes, and tuning makes hundreds.
-
-
-def _log_smoothed(smoother: Smoother, counts: Floats) -> Floats:
-    if not (isinstance(smoother, AddLambda) and never_fails(smoother)):
-        return log(smooth(smoother, counts))
-    logs = counts + smoother.pseudocount
-    totals = log(logs.sum(axis=1, keepdims=True))
-    return np.subtract(np.log(logs, out=logs), totals, out=logs)
-
-
-def _smoothed_coins(words: Floats, documents: Floats, pseudocount: float) -> Linear:
-    absent, present = _absences(words, documents), words + pseudocount
-    absent += pseudocount
-    np.log(absent, out=absent)
-    np.log(present, out=present)
-    present -= absent
-    absent -= log(documents + 2 * pseudocount)[:, np.newaxis]
-    return Linear(present, absent.sum(axis=1))
-
-
-def _absences(words: Floats, documents: Floats) -> Floats:
-    absences = documents[:, np.newaxis] - words
-    return np.maximum(absences, 0.0, out=absences)  # Fractional sums can round below zero.
-
-
-def _concentration(log_thetas: Floats) -> Floats:
-    """For each word: near 0 if all labels use it alike, and 1 if only one label does."""
-    if len(log_thetas) == 1:
-        return np.ones(log_thetas.shape[1])
-    totals, moments = np.zeros((2, log_thetas.shape[1]))
-    with np.errstate(under="ignore"):
-        for row in log_thetas:
-            row = np.maximum(row, _LEAST_LOG)
-            totals += (thetas := exp(row))
-            moments += thetas * row
-    entropy = log(totals) - moments / totals
-    # Never 0, which would turn an impossible word's -inf into NaN.
-    concentration: Floats = np.sqrt(np.maximum(1 - entropy / np.log(len(log_thetas)), 1e-12))
-    return concentration

@@ -107,3 +107,13 @@ def test_document_counts(corpus):
     assert_array_equal(wrapped.toarray(), wanted.toarray())
     assert_array_equal(counts.toarray(), wanted.toarray())
     assert model.document_counts([]).shape == (0, len(model.vocabulary))
+
+
+@pytest.mark.parametrize("kind", PEERS)
+@pytest.mark.parametrize("smoother", [AddLambda(0.5), lambda counts: AddLambda(0.5)(counts)])
+def test_many_labels(corpus, kind, smoother):
+    texts, labels = corpus[0], np.arange(400) % 300
+    counts = CountVectorizer(analyzer=str.split).fit_transform(texts)
+    wanted = PEERS[kind](alpha=0.5).fit(counts, labels).predict_joint_log_proba(counts)
+    model = NaiveBayes.train(texts, labels, variant=kind(), smoother=smoother)
+    assert_allclose(model.log_scores(texts), wanted, rtol=0, atol=1e-9)

@@ -3,6 +3,7 @@ import enum
 import itertools
 import pickle
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import attrs
 import numpy as np
@@ -151,14 +152,6 @@ def test_documents_need_not_be_text():
     assert model.predict_one((2,)) == "low"
 
 
-def test_every_way_of_predicting_agrees(corpus):
-    texts, labels = corpus
-    model = NaiveBayes.train(texts, labels, variant=Multinomial("log", normalize=True))
-    assert [model.predict_one(text) for text in texts] == model.predict(texts)
-    many = texts * 30
-    assert_array_equal(model.log_scores(many, workers=2), np.tile(model.log_scores(texts), (30, 1)))
-
-
 def test_a_model_is_a_value(model):
     scores = model.log_scores(TEXTS)
     for twin in pickle.loads(pickle.dumps(model)), copy.deepcopy(model):
@@ -247,3 +240,15 @@ def test_counts_are_validated(model, change):
 def test_fields_are_validated(model, change):
     with pytest.raises((InputError, InputTypeError)):
         attrs.evolve(model, **change)
+
+
+@pytest.mark.parametrize("labels", [1, 2, 4, 5, 37])
+@pytest.mark.parametrize("variant", [Multinomial(), Complement("log", normalize=True), Bernoulli()])
+def test_every_way_of_predicting_agrees(corpus, labels, variant):
+    texts = [*corpus[0], " ".join(corpus[0])]
+    model = NaiveBayes.train(texts, np.arange(len(texts)) % labels, variant=variant)
+    scores = model.log_scores(texts)
+    assert model.predict(texts) == scores.argmax(axis=1).tolist()
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(model.predict_one, texts)) == model.predict(texts)
+    assert_array_equal(model.log_scores(texts * 15, workers=2), np.tile(scores, (15, 1)))

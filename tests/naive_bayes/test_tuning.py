@@ -1,0 +1,145 @@
+import attrs
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import softmax
+
+from benchmarks.corpora import labelled
+from probmodels import NaiveBayes, tune
+from probmodels.errors import InputError, InputTypeError
+from probmodels.naive_bayes import Bernoulli, Candidate, Complement, cross_validate
+from probmodels.naive_bayes.calibration import calibrate
+from probmodels.smoothers import AddLambda, MaximumLikelihood
+from probmodels.tokenizers import WordNgrams
+
+
+def test_calibration_recovers_a_known_distortion():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, (30_000, 3))
+    truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    temperature, offsets = calibrate(7 * logits - [5, -1, -4] - 900, truth, fit_offsets=True)
+    assert temperature == pytest.approx(7, rel=0.03)
+    assert_allclose(offsets, [5, -1, -4], atol=0.3)
+    assert calibrate(logits / 50, truth, False).temperature == pytest.approx(1 / 50, rel=0.03)
+
+
+@pytest.mark.parametrize("sign", [1, -1, 0])
+def test_calibration_never_reverses_or_blows_up(sign):
+    truth = np.arange(40) % 2
+    temperature, offsets = calibrate(sign * 3.0 * np.eye(2)[truth], truth, fit_offsets=True)
+    assert 0.01 < temperature < 100
+    assert_allclose(offsets, 0, atol=1e-9)
+
+
+def test_the_default_search_is_deterministic_and_reports_progress(corpus):
+    reports = []
+    tuning, again = tune(*corpus, callback=reports.append), tune(*map(iter, corpus))
+    assert (tuning.model, tuning.trials) == (again.model, again.trials)
+    count = len(tuning.trials)
+    assert [(report.done, report.total) for report in reports] == [
+        (n + 1, count) for n in range(count)
+    ]
+    assert reports[-1].best == tuning.trials[0]
+    assert tuning.trials[0].score == max(trial.score for trial in tuning.trials)
+    assert len(str(tuning).split("\n")) == count + 1
+
+
+def test_word_order_is_found_when_it_is_the_only_evidence():
+    texts = [f"{pair} n{number}" for number in range(30) for pair in ("up down", "down up")]
+    assert tune(texts, [0, 1] * 30).model.predict(["up down", "down up"]) == [0, 1]
+
+
+def test_own_candidates_score_as_in_cross_validation(corpus):
+    candidates = [
+        Candidate(WordNgrams(), Complement(idf=True)),
+        Candidate(str.split, Bernoulli(), AddLambda(0.1), min_count=2),
+        Candidate(WordNgrams(), Complement(), prior="learned"),
+    ]
+    tuning = tune(*corpus, candidates=candidates, metric="accuracy", folds=4, fit_offsets=False)
+    assert {trial.candidate for trial in tuning.trials} == set(candidates)
+    for trial in tuning.trials:
+        options = attrs.asdict(
+            trial.candidate, recurse=False, filter=lambda f, _: f.name != "rounds"
+        )
+        assert trial.score == cross_validate(*corpus, folds=4, **options).accuracy
+    worst = tune(
+        *corpus, candidates=candidates, metric=lambda e: -e.accuracy, folds=4, fit_offsets=False
+    )
+    assert worst.model.variant == tuning.trials[-1].candidate.variant
+
+
+def test_rounds_end_in_ordinary_sample_weights(corpus):
+    texts, labels = corpus
+    tuning = tune(texts, labels, candidates=[Candidate(rounds=3)])
+    wrong = np.not_equal(NaiveBayes.train(texts, labels).predict(texts), labels)
+    assert tuning.weights[wrong].mean() > tuning.weights.mean() == pytest.approx(1)
+    later = tuning.model.updated(["new w1"], ["other"])
+    at_once = NaiveBayes.train([*texts, "new w1"], [*labels, "other"], weights=[*tuning.weights, 1])
+    scores = attrs.evolve(at_once, offsets=tuning.model.offsets).log_scores(texts)
+    assert_allclose(later.predict_proba(texts), softmax(scores / tuning.model.temperature, axis=1))
+
+
+def test_held_out_labels_do_not_leak():
+    rng = np.random.default_rng(0)
+    texts = [" ".join(map(str, rng.integers(3000, size=15))) for _ in range(600)]
+    tuning = tune(texts, rng.permutation(600) % 2)
+    assert max(trial.evaluation.accuracy for trial in tuning.trials) < 0.58
+    assert tuning.model.predict_proba(map(str, range(3000))).max(axis=1).mean() < 0.6
+
+
+def test_a_given_prior_gets_no_offsets(corpus):
+    model = tune(*corpus, candidates=[Candidate(prior=[0.1, 0.1, 0.8])]).model
+    assert_allclose(np.exp(model.log_scores([""])), [[0.1, 0.1, 0.8]])
+
+
+def test_an_unsmoothed_candidate_loses_without_stopping_the_search(corpus):
+    candidates = [Candidate(smoother=MaximumLikelihood(), rounds=1), Candidate()]
+    assert tune(*corpus, candidates=candidates, metric="log_loss").model.smoother == AddLambda()
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels"),
+    [
+        (["good", "bad"], [1, 0]),
+        (["the cat", "a cat", "the dog", "a dog", "the lone owl"], list("ccddo")),
+        (
+            ["fine film", "awful film", "great show", "dull show", "nice one", "poor one"],
+            [1, 0] * 3,
+        ),
+        (["a", "b", "c"], [7, 7, 7]),
+        ([f"word{n} item{n // 2}" for n in range(60)], [n // 2 for n in range(60)]),
+    ],
+)
+def test_tiny_corpora_and_rare_labels(texts, labels):
+    model = tune(texts, labels).model
+    assert model.predict(texts) == labels
+    assert_allclose(model.predict_proba(["", "unseen"]).sum(axis=1), 1)
+
+
+def test_own_tokenizers(corpus):
+    documents = [text.split() for text in corpus[0]]
+    assert tune(documents, corpus[1], tokenizers=[tuple]).model.tokenizer is tuple
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"candidates": []}, "no candidates"),
+        ({"tokenizers": []}, "no candidates"),
+        ({"candidates": [AddLambda()]}, "must be a Candidate"),
+        ({"candidates": [Candidate()], "tokenizers": [str.split]}, "not both"),
+        ({"metric": "auc"}, "accuracy"),
+        ({"metric": lambda _: np.nan}, "NaN"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises((InputError, InputTypeError), match=message):
+        tune(["a", "b"], [0, 1], **options)
+
+
+@pytest.mark.parametrize(("name", "linear_svm"), [("airline", 0.7974), ("rt-polarity", 0.7735)])
+def test_tuned_models_are_accurate_and_calibrated(public_data, name, linear_svm):
+    texts, labels, new_texts, new_labels = labelled(name, public_data)
+    result = tune(texts, labels).model.evaluate(new_texts, new_labels)
+    assert result.accuracy > linear_svm
+    assert result.calibration_error <= 0.04
