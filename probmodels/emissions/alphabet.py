@@ -175,15 +175,24 @@ def symbols_in(observations: Run) -> tuple[Hashable, ...]:
         found = map(chr, np.flatnonzero(np.bincount(_code_points(observations))).tolist())
     elif isinstance(observations, np.ndarray):
         flat = np.ma.compressed(observations) if is_masked(observations) else observations.ravel()
-        found = (flat if flat.dtype == object else np.unique(flat)).tolist()
+        found = _distinct(flat).tolist()
     try:
-        distinct = {_whole(plain(value)) for value in set(found) if not is_missing(value)}
+        distinct = set(found)
     except TypeError as error:
         raise InputTypeError(f"each step must be one hashable value: {error}") from None
+    if set(map(type, distinct)) in ({str}, {int}):
+        return tuple(sorted(distinct))
+    distinct = {_whole(plain(value)) for value in distinct if not is_missing(value)}
     try:
         return tuple(sorted(distinct, key=lambda value: (type(value).__name__, value)))
     except TypeError:  # Enum members, for instance.
         return tuple(sorted(distinct, key=repr))
+
+
+def _distinct(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype == np.int64 and _all_below(np.ascontiguousarray(values), _WIDEST_TABLE):
+        return np.flatnonzero(np.bincount(values))
+    return values if values.dtype == object else np.unique(values)
 
 
 def _whole(value: Hashable) -> Hashable:

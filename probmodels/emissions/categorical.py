@@ -1,7 +1,7 @@
 """One symbol a step, from a finite alphabet."""
 
 import reprlib
-from collections.abc import Callable, Hashable, Iterable, Set
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Self, final
 
@@ -12,12 +12,16 @@ from numpy.typing import NDArray
 from probmodels.arrays import Floats, Ints, locked, log, same_array
 from probmodels.compiled import kernel
 from probmodels.emissions.alphabet import Alphabet, Rows, as_symbols, is_range, plain, symbols_in
-from probmodels.emissions.distributions import as_table, draw, free_entries, reestimated_rows
-from probmodels.emissions.family import Family, brief
+from probmodels.emissions.distributions import (
+    Proportions,
+    as_table,
+    draw,
+)
+from probmodels.emissions.family import brief
 from probmodels.emissions.observations import Run
 from probmodels.emissions.scoring import Tabulated
 from probmodels.errors import InputError
-from probmodels.protocols import Observations, Smoother
+from probmodels.protocols import Observations
 
 #: The share of starts in which symbols are placed by their neighbours, and not at random.
 _BY_CONTEXT = 0.7
@@ -29,7 +33,7 @@ def _symbols(symbols: Iterable[Hashable] | None) -> tuple[Hashable, ...] | None:
 
 @final
 @attrs.frozen(slots=False)
-class Categorical(Family, Tabulated):
+class Categorical(Proportions, Tabulated):
     """``probabilities[i, k]`` is the chance of symbol k in state i.
 
     Symbols are 0, 1, 2, ... unless ``symbols`` names them; with one character each, as in
@@ -42,8 +46,6 @@ class Categorical(Family, Tabulated):
         default=None, converter=_symbols, repr=reprlib.repr
     )
     missing: Hashable = attrs.field(default=None, converter=plain)
-
-    _per_state = ("probabilities",)
 
     def __attrs_post_init__(self) -> None:
         columns = self.probabilities.shape[1]
@@ -92,14 +94,6 @@ class Categorical(Family, Tabulated):
         table[:-1] = log(self.probabilities).T
         return locked(table)
 
-    @property
-    def free_parameters(self) -> int:
-        return free_entries(self.probabilities)
-
-    @property
-    def locations(self) -> Floats:
-        return -self.probabilities
-
     def rows(self, observations: Run, /) -> Ints:
         return self._alphabet.rows(observations)
 
@@ -131,18 +125,6 @@ class Categorical(Family, Tabulated):
         rows = self.rows(observations)
         _add_rows(rows, self._checked_weights(weights, len(rows)), total.T)
         return total
-
-    def reestimated(
-        self,
-        statistics: Floats,
-        /,
-        smoother: Smoother | None = None,
-        frozen: Set[str] = frozenset(),
-    ) -> Self:
-        if "probabilities" in frozen:
-            return self
-        counts = np.ascontiguousarray(statistics)
-        return self._with(probabilities=reestimated_rows(self.probabilities, counts, smoother))
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
         return self._alphabet.array[draw(self.probabilities, self._checked_states(states), rng)]

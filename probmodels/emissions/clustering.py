@@ -4,7 +4,7 @@ import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import fused_kernel
-from probmodels.emissions.gaussian import diagonal_moments
+from probmodels.emissions.moments import diagonal_moments
 
 _SAMPLE_PER_CLUSTER = 500
 _ROUNDS = 10

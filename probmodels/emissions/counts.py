@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Bools, Floats, Ints, locked, log, normalize, require, same_array
 from probmodels.compiled import fused_kernel
-from probmodels.emissions.distributions import as_table, free_entries, reestimated_rows
+from probmodels.emissions.distributions import Proportions, as_table
 from probmodels.emissions.family import UNVISITED, Family, brief, for_each_state, state_rows
 from probmodels.emissions.missing import as_numbers, refuse_first
 from probmodels.emissions.observations import Numbers, Run
@@ -98,7 +98,7 @@ class Poisson(Family):
 
 @final
 @attrs.frozen(slots=False)
-class Multinomial(Family):
+class Multinomial(Proportions):
     """Each step counts how often each category came up; ``probabilities`` is (states, categories).
 
     Totals may differ from step to step. ``trials`` is the total that ``sample`` draws. A step with
@@ -107,8 +107,6 @@ class Multinomial(Family):
 
     probabilities: Floats = attrs.field(converter=as_table, eq=same_array, repr=brief)
     trials: int | None = attrs.field(default=None, converter=_trials)
-
-    _per_state = ("probabilities",)
 
     @classmethod
     def draft(cls, observations: Run, states: int, /) -> Self:
@@ -122,14 +120,6 @@ class Multinomial(Family):
     def _terms(self) -> Floats:
         logs = log(self.probabilities)
         return np.array([logs, np.zeros(logs.shape)], order="C")
-
-    @property
-    def free_parameters(self) -> int:
-        return free_entries(self.probabilities)
-
-    @property
-    def locations(self) -> Floats:
-        return -self.probabilities
 
     def has_latent_parts(self, observations: Run, /) -> bool:
         return bool(np.isnan(self.prepared(observations)).any())
@@ -163,17 +153,6 @@ class Multinomial(Family):
         """Each step's total, and each state's probability of that step's observed categories."""
         shares = ~np.isnan(counts) @ self.probabilities.T
         return np.nansum(counts, axis=1, keepdims=True), np.where(shares > 0, shares, 1.0)
-
-    def reestimated(
-        self,
-        statistics: Floats,
-        /,
-        smoother: Smoother | None = None,
-        frozen: Set[str] = frozenset(),
-    ) -> Self:
-        if "probabilities" in frozen:
-            return self
-        return self._with(probabilities=reestimated_rows(self.probabilities, statistics, smoother))
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> Ints:
         if self.trials is None:

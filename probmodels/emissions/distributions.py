@@ -1,13 +1,44 @@
 """Tables whose rows are discrete distributions: estimating them and drawing from them."""
 
+from collections.abc import Set
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, as_probabilities
 from probmodels.compiled import kernel
-from probmodels.emissions.family import UNVISITED, state_rows
+from probmodels.emissions.family import UNVISITED, Family, state_rows
 from probmodels.protocols import Smoother
 from probmodels.smoothers import smooth
+
+
+class Proportions(Family):
+    """An emission with one table of probabilities, whose statistics are counts of that shape."""
+
+    probabilities: Floats
+
+    _per_state = ("probabilities",)
+
+    @property
+    def free_parameters(self) -> int:
+        return free_entries(self.probabilities)
+
+    @property
+    def locations(self) -> Floats:
+        return -self.probabilities
+
+    def reestimated(
+        self,
+        statistics: Floats,
+        /,
+        smoother: Smoother | None = None,
+        frozen: Set[str] = frozenset(),
+    ) -> Self:
+        if "probabilities" in frozen:
+            return self
+        counts = np.ascontiguousarray(statistics)
+        return self._with(probabilities=reestimated_rows(self.probabilities, counts, smoother))
 
 
 def as_table(values: ArrayLike, name: str = "emission probabilities") -> Floats:

@@ -1,16 +1,32 @@
 """Variance floors, as shares of each feature's variance over all the data."""
 
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, as_floats, require
+from probmodels.emissions.family import Family
+from probmodels.emissions.observations import Run
 from probmodels.errors import InputError
 
 Floor: TypeAlias = float | tuple[float, ...]
 
 _COARSEST = 0.05  # A few far-apart values are levels, and not the steps of a coarse instrument.
+
+
+class Floored(Family):
+    """An emission with a density that is never zero, and variances that must be kept from it."""
+
+    variance_floor: Floor
+
+    @property
+    def can_rule_out(self) -> bool:
+        return False
+
+    def guarded(self, observations: Run, /) -> Self:
+        floor = _fitted_to_resolution(self.variance_floor, self.prepared(observations))
+        return self._with(variance_floor=floor)
 
 
 def as_floor(floor: ArrayLike) -> Floor:
@@ -29,7 +45,7 @@ def require_one_each(floor: Floor, features: int) -> None:
         raise InputError(f"variance_floor has {len(floor)} values, for {features} features")
 
 
-def fitted_to_resolution(floor: Floor, values: Floats) -> Floor:
+def _fitted_to_resolution(floor: Floor, values: Floats) -> Floor:
     """A floor at which a state gains nothing by shrinking on to one value.
 
     At that floor, the peak density times the usual gap between neighbouring values is 1.

@@ -10,10 +10,16 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, locked, require, same_array
 from probmodels.compiled import fused_kernel
-from probmodels.emissions.family import UNVISITED, Family, brief, state_rows
-from probmodels.emissions.floors import Floor, as_floor, fitted_to_resolution, require_one_each
-from probmodels.emissions.gaussian import Gaussian, diagonal_moments, refuse_infinite
-from probmodels.emissions.moments import BLOCK, Moments, load_block
+from probmodels.emissions.family import UNVISITED, brief, state_rows
+from probmodels.emissions.floors import (
+    Floor,
+    Floored,
+    as_floor,
+    require_one_each,
+)
+from probmodels.emissions.gaussian import Gaussian
+from probmodels.emissions.missing import refuse_infinite
+from probmodels.emissions.moments import BLOCK, Moments, diagonal_moments, load_block
 from probmodels.emissions.observations import Numbers, Run
 from probmodels.errors import InputError
 from probmodels.protocols import Observations, Smoother
@@ -44,7 +50,7 @@ def _covariances(values: ArrayLike) -> Floats:
 
 @final
 @attrs.frozen(slots=False)
-class FullGaussian(Family):
+class FullGaussian(Floored):
     """``means`` is (states, features) and ``covariances`` is (states, features, features).
 
     With each feature scaled by its spread over all the data, training takes the variance in no
@@ -87,14 +93,6 @@ class FullGaussian(Family):
 
     def has_latent_parts(self, observations: Run, /) -> bool:
         return bool(np.isnan(self.prepared(observations)).any())
-
-    @property
-    def can_rule_out(self) -> bool:
-        return False
-
-    def guarded(self, observations: Run, /) -> Self:
-        floor = fitted_to_resolution(self.variance_floor, self.prepared(observations))
-        return self._with(variance_floor=floor)
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         values = self.prepared(observations)

@@ -10,16 +10,18 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, locked, require, same_array
 from probmodels.compiled import fused_kernel
-from probmodels.emissions.family import UNVISITED, Family, brief, for_each_state, state_rows
-from probmodels.emissions.floors import Floor, as_floor, fitted_to_resolution, require_one_each
-from probmodels.emissions.missing import as_numbers, refuse_first
-from probmodels.emissions.moments import BLOCK, Moments, load_block
+from probmodels.emissions.family import UNVISITED, brief, for_each_state, state_rows
+from probmodels.emissions.floors import (
+    Floor,
+    Floored,
+    as_floor,
+    require_one_each,
+)
+from probmodels.emissions.missing import as_numbers, refuse_infinite
+from probmodels.emissions.moments import BLOCK, MANY_STATES, Moments, diagonal_moments, load_block
 from probmodels.emissions.observations import Numbers, Run
 from probmodels.errors import InputError
 from probmodels.protocols import Observations, Smoother
-
-#: From this many states on, a loop across them is long enough to vectorise.
-_MANY_STATES = 32
 
 
 def _means(values: ArrayLike) -> Floats:
@@ -32,14 +34,9 @@ def _variances(values: ArrayLike) -> Floats:
     return locked(variances)
 
 
-def refuse_infinite(values: Floats) -> None:
-    """Raise an error that names the first infinite observation."""
-    refuse_first(np.isfinite(values), values, "a finite number")
-
-
 @final
 @attrs.frozen(slots=False)
-class Gaussian(Family):
+class Gaussian(Floored):
     """``means`` and ``variances`` are both (states,), or both (states, features).
 
     Training takes no variance below ``variance_floor`` times that feature's variance over all the
@@ -83,18 +80,10 @@ class Gaussian(Family):
     def locations(self) -> Floats:
         return self.means.reshape(self.state_count, -1)
 
-    @property
-    def can_rule_out(self) -> bool:
-        return False
-
-    def guarded(self, observations: Run, /) -> Self:
-        floor = fitted_to_resolution(self.variance_floor, self.prepared(observations))
-        return self._with(variance_floor=floor)
-
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         values = as_numbers(observations, self.feature_count)
         scores = np.empty((len(values), len(self.means)))
-        if len(self.means) < _MANY_STATES:
+        if len(self.means) < MANY_STATES:
             scratch = np.empty((self.feature_count + 1, BLOCK))
             finite = _score_along_time(values, self._terms, scratch, scores)
         else:
@@ -137,16 +126,6 @@ class Gaussian(Family):
         return values
 
 
-def diagonal_moments(values: Floats, weights: Floats) -> Moments:
-    """The moments of each feature by itself, over the steps at which it is present."""
-    sums = np.zeros((3, weights.shape[1], values.shape[1]))
-    if not _add_moments(values, weights, np.empty((values.shape[1] + 1, BLOCK)), sums):
-        refuse_infinite(values)
-    if not np.isfinite(sums).all():
-        raise InputError("the observations are too large to square: use a larger unit")
-    return Moments(*sums)
-
-
 def _score(value: float, centre: float, scale: float, peak: float) -> float:
     distance = (value - centre) * scale
     score = peak - distance * distance
@@ -187,42 +166,4 @@ def _score_across_states(values: Floats, terms: Floats, scores: Floats) -> bool:
             centres, scales, peaks = terms[0, feature], terms[1, feature], terms[2, feature]
             for state in range(scores.shape[1]):
                 scores[step, state] += _score(value, centres[state], scales[state], peaks[state])
-    return finite
-
-
-@fused_kernel
-def _add_moments(values: Floats, weights: Floats, scratch: Floats, sums: Floats) -> bool:
-    """Two passes over each block, which is then merged into ``sums`` as in ``Moments``."""
-    features = values.shape[1]
-    shares = scratch[features]
-    finite = True
-    for first in range(0, len(values), BLOCK):
-        steps = min(BLOCK, len(values) - first)
-        finite &= load_block(values, first, steps, scratch)
-        block = weights[first:]
-        for state in range(weights.shape[1]):
-            for step in range(steps):
-                shares[step] = block[step, state]
-            for feature in range(features):
-                weight = total = 0.0
-                for step in range(steps):
-                    value = scratch[feature, step]
-                    weight += shares[step] * (value == value)
-                    total += shares[step] * (value if value == value else 0.0)
-                if not weight > UNVISITED:
-                    continue
-                mean = total / weight
-                drift = scatter = 0.0
-                for step in range(steps):
-                    value = scratch[feature, step]
-                    gap = value - mean if value == value else 0.0
-                    drift += shares[step] * gap
-                    scatter += shares[step] * gap * gap
-                mean += drift / weight
-                scatter = max(scatter - drift / weight * drift, 0.0)
-                earlier, gap = sums[0, state, feature], mean - sums[1, state, feature]
-                share = weight / (earlier + weight)
-                sums[0, state, feature] += weight
-                sums[1, state, feature] += gap * share
-                sums[2, state, feature] += scatter + earlier * share * gap * gap
     return finite

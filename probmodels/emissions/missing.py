@@ -123,3 +123,8 @@ def refuse_first(valid: Bools, values: Floats, rule: str) -> None:
         position, feature = faults[0].tolist()
         within = f" (feature {feature})" if values.shape[1] > 1 else ""
         raise ObservationError(f"{values[position, feature]:.15g}{within} is not {rule}", position)
+
+
+def refuse_infinite(values: Floats) -> None:
+    """Raise an error that names the first infinite observation."""
+    refuse_first(np.isfinite(values), values, "a finite number")

@@ -6,10 +6,15 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, same_array
+from probmodels.compiled import fused_kernel
 from probmodels.emissions.family import UNVISITED
+from probmodels.emissions.missing import refuse_infinite
+from probmodels.errors import InputError
 
 #: Steps that a kernel takes at once, transposed so that its loops run along time in the cache.
 BLOCK = 256
+#: From this many states on, a loop across them is long enough to vectorise.
+MANY_STATES = 32
 
 _ROUNDING = 4e-16
 
@@ -59,6 +64,22 @@ class Moments:
         return (weights * gap)[:, :, None] * gap[:, None, :]
 
 
+def diagonal_moments(values: Floats, weights: Floats) -> Moments:
+    """The moments of each feature by itself, over the steps at which it is present."""
+    features, states = values.shape[1], weights.shape[1]
+    if states < MANY_STATES:
+        sums = np.zeros((3, states, features))
+        _moments_along_time(values, weights, np.empty((features + 1, BLOCK)), sums)
+    else:
+        by_feature = np.zeros((features, 4, states))
+        _moments_across_states(values, weights, by_feature)
+        sums = by_feature.transpose(1, 2, 0)[:3].copy()
+    if not np.isfinite(sums).all():
+        refuse_infinite(values)
+        raise InputError("the observations are too large to square: use a larger unit")
+    return Moments(*sums)
+
+
 def load_block(values: Floats, first: int, steps: int, columns: Floats) -> bool:
     """For kernels: put some steps into the first rows of ``columns``. True if none is infinite."""
     block = values[first:]
@@ -69,3 +90,67 @@ def load_block(values: Floats, first: int, steps: int, columns: Floats) -> bool:
         for step in range(steps):
             infinite |= abs(columns[feature, step]) == np.inf
     return not infinite
+
+
+@fused_kernel
+def _moments_along_time(values: Floats, weights: Floats, scratch: Floats, sums: Floats) -> None:
+    """Two passes over each block, which is then merged into ``sums`` as in ``Moments``."""
+    features = values.shape[1]
+    shares = scratch[features]
+    for first in range(0, len(values), BLOCK):
+        steps = min(BLOCK, len(values) - first)
+        load_block(values, first, steps, scratch)
+        block = weights[first:]
+        for state in range(weights.shape[1]):
+            for step in range(steps):
+                shares[step] = block[step, state]
+            for feature in range(features):
+                weight = total = 0.0
+                for step in range(steps):
+                    value = scratch[feature, step]
+                    weight += shares[step] * (value == value)
+                    total += shares[step] * (value if value == value else 0.0)
+                if not weight > UNVISITED:
+                    continue
+                mean = total / weight
+                drift = scatter = 0.0
+                for step in range(steps):
+                    value = scratch[feature, step]
+                    gap = value - mean if value == value else 0.0
+                    drift += shares[step] * gap
+                    scatter += shares[step] * gap * gap
+                mean += drift / weight
+                scatter = max(scatter - drift / weight * drift, 0.0)
+                earlier, gap = sums[0, state, feature], mean - sums[1, state, feature]
+                share = weight / (earlier + weight)
+                sums[0, state, feature] += weight
+                sums[1, state, feature] += gap * share
+                sums[2, state, feature] += scatter + earlier * share * gap * gap
+
+
+@fused_kernel
+def _moments_across_states(values: Floats, weights: Floats, sums: Floats) -> None:
+    """Two passes over all the steps. ``sums`` is (features, weight/mean/scatter/drift, states)."""
+    states = weights.shape[1]
+    for feature in range(values.shape[1]):
+        weight, mean = sums[feature, 0], sums[feature, 1]
+        scatter, drift = sums[feature, 2], sums[feature, 3]
+        for step in range(len(values)):
+            value = values[step, feature]
+            if value == value:
+                for state in range(states):
+                    weight[state] += weights[step, state]
+                    mean[state] += weights[step, state] * value
+        for state in range(states):
+            mean[state] /= max(weight[state], UNVISITED)
+        for step in range(len(values)):
+            value = values[step, feature]
+            if value == value:
+                for state in range(states):
+                    gap = value - mean[state]
+                    drift[state] += weights[step, state] * gap
+                    scatter[state] += weights[step, state] * gap * gap
+        for state in range(states):
+            shift = drift[state] / max(weight[state], UNVISITED)
+            mean[state] += shift
+            scatter[state] = max(scatter[state] - shift * drift[state], 0.0)

@@ -1,7 +1,9 @@
 """The containers that people keep observations in, brought to a few sliceable forms."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import reduce
 from itertools import chain
+from operator import iadd
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -53,14 +55,14 @@ def join(sequences: object) -> tuple[Run, Ints]:
     forms = set(map(type, parts))
     if forms == {np.ndarray} and (joined := _join_alike(parts)):
         return joined
-    if not forms <= {str, list, tuple}:
+    if not (plain := forms <= {str, list, tuple}):
         parts = [_member(part, index) for index, part in enumerate(parts)]
     bounds = _bounds(parts)
     if len(parts) == 1:
         return as_sequence(parts[0]), bounds
     if forms == {str}:
         return "".join(parts), bounds
-    return _concatenated(parts), bounds
+    return reduce(iadd, parts, []) if plain else _concatenated(parts), bounds
 
 
 def _as_array(values: object) -> NDArray[Any]:

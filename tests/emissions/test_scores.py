@@ -169,3 +169,19 @@ def test_bad_parameters_are_named_with_their_place(build, message):
 def test_typed_and_single_precision_rows_are_renormalised():
     for row in ([0.333] * 3, np.full(3, 1 / 3, np.float32)):
         assert_allclose(Categorical([row]).probabilities, 1 / 3, rtol=1e-15)
+
+
+@pytest.mark.parametrize("states", [3, 40])
+def test_gaussian_estimates_are_weighted_moments_at_any_offset(rng, states):
+    values, weights = rng.integers(-50, 50, (700, 2)) / 8, rng.random((700, states))
+    values[rng.random(values.shape) < 0.2] = np.nan
+    weights[:, -1] = 0
+    emission = Gaussian(np.zeros((states, 2)), np.ones((states, 2)))
+    fitted = emission.reestimated(emission.statistics(values + 2.0**30, weights))
+    for state, feature in np.ndindex(states - 1, 2):
+        seen = ~np.isnan(values[:, feature])
+        column, shares = values[seen, feature], weights[seen, state]
+        mean, variance = np.average(column, weights=shares), np.cov(column, ddof=0, aweights=shares)
+        assert_allclose(fitted.means[state, feature] - 2.0**30, mean, atol=1e-6)
+        assert_allclose(fitted.variances[state, feature], variance, rtol=1e-8)
+    assert_array_equal([fitted.means[-1], fitted.variances[-1]], [[0, 0], [1, 1]])
