@@ -1,8 +1,8 @@
 """Reads any iterable or column once, in batches that stay in the processor's cache."""
 
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice, pairwise
 from typing import Any, Generic, TypeVar
 
 import attrs
@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 
 _BATCH_CHARACTERS = 1 << 17
 _BATCH_DOCUMENTS = 4096
+_SCALE_FOR_THREADS = 6
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 
 
@@ -93,24 +94,41 @@ def iterate(values: Iterable[Item], name: str) -> Iterator[Item]:
         raise InputTypeError(f"{name} must be iterable, not {described(values)}") from None
 
 
-def batches(documents: Iterable[Doc], name: str = "texts") -> Iterator[Batch[Doc]]:
-    """Cut documents into batches of about 130,000 characters."""
-    return _batches(iterate(documents, name), name)
+def batches(
+    documents: Iterable[Doc], name: str = "texts", *, for_threads: bool = False
+) -> Iterator[Batch[Doc]]:
+    """Cut documents into batches of about 130,000 characters.
+
+    Batches ``for_threads`` are larger, so that the threads wait for the GIL less often.
+    """
+    scale = _SCALE_FOR_THREADS if for_threads else 1
+    return _batches(
+        _taker(documents, name), name, scale * _BATCH_CHARACTERS, scale * _BATCH_DOCUMENTS
+    )
 
 
-def _batches(documents: Iterator[Doc], name: str) -> Iterator[Batch[Doc]]:
+def _taker(documents: Iterable[Doc], name: str) -> Callable[[int, int], list[Doc]]:
+    if type(documents) is list:  # A slice is several times faster than an iterator.
+        return lambda start, count: documents[start : start + count]
+    stream = iterate(documents, name)
+    return lambda _, count: list(islice(stream, count))
+
+
+def _batches(
+    take: Callable[[int, int], list[Doc]], name: str, characters: int, most: int
+) -> Iterator[Batch[Doc]]:
     start, wanted = 0, 128
-    while taken := list(islice(documents, wanted)):
+    while taken := take(start, wanted):
         lengths = _lengths(taken)
-        reach = np.cumsum(lengths)
-        # The next read is sized by this one. Documents that prove longer are cut up here.
-        wanted = min(len(taken) * _BATCH_CHARACTERS // (int(reach[-1]) + 1) + 1, _BATCH_DOCUMENTS)
-        first = 0
-        while first < len(taken):
-            last = int(reach.searchsorted(reach[first] + 2 * _BATCH_CHARACTERS, "right"))
-            yield Batch(taken[first:last], start + first, name, lengths[first:last])
-            first = last
+        total = int(lengths.sum())
+        if total <= 2 * characters:
+            yield Batch(taken, start, name, lengths)
+        else:  # The last read, which sized this one, held shorter documents.
+            cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // characters)) + 1
+            for first, last in pairwise([0, *cuts.tolist(), len(taken)]):
+                yield Batch(taken[first:last], start + first, name, lengths[first:last])
         start += len(taken)
+        wanted = min(len(taken) * characters // (total + 1) + 1, most)
 
 
 def _lengths(documents: list[Any]) -> Ints:

@@ -52,11 +52,12 @@ def test_an_endless_stream_is_read_lazily():
     assert next(numbers) < 5000
 
 
-def test_batches_stay_small_when_texts_grow():
+@pytest.mark.parametrize("for_threads", [False, True])
+def test_batches_stay_small_when_texts_grow(for_threads):
     texts = ["a"] * 200 + ["b" * 100_000] * 100 + ["c" * 3_000_000, "d"]
-    cut = [batch.documents for batch in batches(texts)]
+    cut = [batch.documents for batch in batches(texts, for_threads=for_threads)]
     assert [text for documents in cut for text in documents] == texts
-    assert all(sum(map(len, documents[1:])) < 600_000 for documents in cut)
+    assert all(sum(map(len, documents[1:])) < 2_000_000 for documents in cut)
 
 
 @pytest.mark.parametrize(
