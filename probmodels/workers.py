@@ -13,9 +13,11 @@ Result = TypeVar("Result")
 
 def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
     """Like ``map``, on ``workers`` threads, reading only a few jobs ahead. One starts no thread."""
-    if not isinstance(workers, int | Integral) or workers < 1:
+    if workers == 1:
+        return map(work, jobs)
+    if not isinstance(workers, Integral) or workers < 1:
         raise InputError(f"workers must be a whole number, 1 or more, not {workers!r}")
-    return map(work, jobs) if workers == 1 else _threaded(work, jobs, workers)
+    return _threaded(work, jobs, workers)
 
 
 def _threaded(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:

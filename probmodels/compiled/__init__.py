@@ -26,12 +26,16 @@ class Kernel(Generic[P, R]):
         self._on_disk = on_disk
         self._compiled: Callable[P, R] | None = None
 
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+    @property
+    def dispatcher(self) -> Callable[P, R]:
         if self._compiled is None:
             from probmodels.compiled.backend import compile_kernel
 
             self._compiled = compile_kernel(self.source, self._fastmath, self._on_disk)
-        return self._compiled(*args, **kwargs)
+        return self._compiled
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return (self._compiled or self.dispatcher)(*args, **kwargs)
 
 
 def kernel(source: Callable[P, R]) -> Kernel[P, R]:

@@ -49,6 +49,17 @@ def compile_kernel(
     return cast(Callable[P, R], dispatcher)
 
 
+def machine_code(dispatcher: Callable[P, R], arguments: tuple[object, ...]) -> Callable[P, R]:
+    """What ``dispatcher`` would run on these arguments, were none of them locked."""
+    if numba.config.DISABLE_JIT:
+        return dispatcher
+    signature = tuple(
+        kind.copy(readonly=False) if isinstance(kind, numba.types.Array) else kind
+        for kind in map(numba.typeof, arguments)
+    )
+    return cast(Callable[P, R], cast(Any, dispatcher).compile(signature))
+
+
 class _DiskCache(NullCache):  # type: ignore[misc]
     """One cache file a signature: processes that share an index can swap each other's code."""
 

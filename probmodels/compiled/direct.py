@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
 from probmodels.compiled import Kernel
 
@@ -11,19 +11,15 @@ R = TypeVar("R")
 
 
 def direct(kernel: Kernel[P, R], *args: P.args, **kwargs: P.kwargs) -> Callable[P, R]:
-    """Run ``kernel`` once on these arguments, and return the machine code that ran.
+    """The machine code of ``kernel`` for arguments like these, whether locked or not.
 
     Nothing checks its later arguments: they must have the same dtypes, axes and layout.
     """
-    import numba
+    from probmodels.compiled.backend import machine_code
 
-    kernel(*args, **kwargs)
-    dispatcher = cast(Any, kernel._compiled)
-    if numba.config.DISABLE_JIT:
-        return kernel
-    return cast(Callable[P, R], dispatcher.compile(tuple(map(numba.typeof, args))))
+    return machine_code(kernel.dispatcher, args)
 
 
 def bound(kernel: Kernel[P, R], *args: P.args, **kwargs: P.kwargs) -> Callable[[], R]:
-    """Run ``kernel`` once, and return a call that runs it again on the same arrays."""
+    """A call that runs ``kernel`` on these same arrays each time."""
     return partial(direct(kernel, *args, **kwargs), *args, **kwargs)

@@ -1,9 +1,10 @@
 """Operations that let one loop run on a single Python value or on a row of SIMD lanes.
 
 Each is defined here for one lane. Compiled, a ``width`` above 1 makes a vector, on which ``+``,
-``*``, ``<``, ``>``, ``!=`` and ``&`` work lane by lane. Widths must be compile-time constants.
+``-``, ``*``, ``<``, ``>``, ``!=`` and ``&`` work lane by lane. A width is a constant power of two.
 """
 
+import math
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from probmodels.compiled import primitive
 
 T = TypeVar("T")
 
-#: A flat array of floats, of objects, or of pairs of floats stored as complex numbers.
+#: A flat array of numbers or objects. Two rows of floats hold a pair of floats in each column.
 Cells: TypeAlias = NDArray[Any]
 
 _lowered = primitive("lanes_llvm")
@@ -21,13 +22,13 @@ _lowered = primitive("lanes_llvm")
 
 @_lowered
 def load(cells: Cells, at: int, width: int = 1) -> Any:
-    """``width`` cells from ``at`` on. Compiled, a complex cell comes as a pair of floats."""
-    return cells[at]
+    """``width`` cells from ``at`` on."""
+    return cells[at] if cells.ndim == 1 else tuple(cells[:, at])
 
 
 @_lowered
 def store(cells: Cells, at: int, value: object) -> None:
-    cells[at] = value
+    cells[at if cells.ndim == 1 else (..., at)] = value
 
 
 @_lowered
@@ -49,11 +50,17 @@ def any_lane(condition: bool) -> bool:
 
 @_lowered
 def local(cells: Cells, length: int) -> Cells:
-    """``length`` cells of the same type, compiled into registers; for 0, ``cells`` itself."""
-    return np.empty(length, cells.dtype) if length else cells
+    """``length`` cells of the same kind, compiled into registers; for 0, ``cells`` itself."""
+    return np.empty((*cells.shape[:-1], length), cells.dtype) if length else cells
 
 
 @_lowered
 def power_of_two(exponent: float) -> float:
-    """For a whole exponent from -1022 to 1023. Compiled, it vectorises."""
-    return float(2.0**exponent)
+    """For a whole exponent up to 1023. Below -1022, and for NaN, it is 0."""
+    return math.ldexp(1.0, int(exponent)) if exponent > -1023 else 0.0
+
+
+@_lowered
+def binary_exponent(value: float) -> float:
+    """floor(log2(value)), and -1023 for 0."""
+    return math.frexp(value)[1] - 1.0 if value else -1023.0

@@ -10,8 +10,9 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from probmodels.compiled import lanes
 
-_INDEX = ir.IntType(32)
-_PAIR = types.UniTuple(types.float64, 2)
+_INDEX, _WORD = ir.IntType(32), ir.IntType(64)
+# Added to a whole number, this leaves it in the low bits of the float, with an exponent's bias.
+_BIAS = 2.0**52 + 1023
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -40,21 +41,41 @@ def _define(
     return register
 
 
-def _widened(element: Any, width: Any) -> Any:
+def _widened(kind: Any, width: Any) -> Any:
     if not isinstance(width, types.IntegerLiteral):
         return None  # Numba then asks again, with the literal value.
-    element = types.unliteral(element)
-    return element if width.literal_value == 1 else Lanes(element, width.literal_value)
+    if isinstance(kind, types.BaseTuple):
+        return types.UniTuple(_widened(types.float64, width), len(kind))
+    kind = types.unliteral(kind)
+    return kind if width.literal_value == 1 else Lanes(kind, width.literal_value)
 
 
 def _cell(cells: Any) -> Any:
-    return _PAIR if cells.dtype == types.complex128 else cells.dtype
+    return types.UniTuple(cells.dtype, 2) if cells.ndim == 2 else cells.dtype
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, held: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    at = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [at], inbounds=True), held.as_pointer())
+def _addresses(context: Any, builder: Any, signature: Any, arguments: Any, held: Any) -> list[Any]:
+    """Of a cell, or of each half of a pair."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    places = [context.cast(builder, arguments[1], signature.args[1], types.intp)]
+    if signature.args[0].ndim == 2:
+        places.append(builder.add(places[0], builder.extract_value(array.shape, 1)))
+    pointers = (builder.gep(array.data, [at], inbounds=True) for at in places)
+    return [builder.bitcast(pointer, held.as_pointer()) for pointer in pointers]
+
+
+def _like(value: Any, element: Any) -> Any:
+    """The LLVM type of ``element`` in as many lanes as ``value`` has."""
+    is_vector = isinstance(value.type, ir.VectorType)
+    return ir.VectorType(element, value.type.count) if is_vector else element
+
+
+def _broadcast(builder: Any, value: Any, held: Any) -> Any:
+    if value.type == held:
+        return value
+    blank = ir.Constant(held, ir.Undefined)
+    first = builder.insert_element(blank, value, _INDEX(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(_INDEX, held.count)(None))
 
 
 @_define(
@@ -62,29 +83,45 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, held: A
     lambda cells, at, width=None: _cell(cells) if width is None else _widened(_cell(cells), width),
 )
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    held = context.get_value_type(signature.return_type)
-    return builder.load(_address(context, builder, signature, arguments, held), align=1)
+    kind, paired = signature.return_type, signature.args[0].ndim == 2
+    held = context.get_value_type(kind.dtype if paired else kind)
+    addresses = _addresses(context, builder, signature, arguments, held)
+    parts = [builder.load(address, align=1) for address in addresses]
+    return context.make_tuple(builder, kind, parts) if paired else parts[0]
 
 
 @_define(lanes.store, lambda cells, at, value: types.none)
 def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    cell, kind, value = _cell(signature.args[0]), signature.args[2], arguments[2]
-    if not isinstance(kind, Lanes):
-        value = context.cast(builder, value, kind, cell)
-    elif kind.element != cell:
-        value = builder.trunc(value, context.get_value_type(Lanes(cell, kind.width)))
-    builder.store(value, _address(context, builder, signature, arguments, value.type), align=1)
+    cells, kind, value = signature.args[0], signature.args[2], arguments[2]
+    if cells.ndim == 2:
+        parts = cgutils.unpack_tuple(builder, value)
+    elif not isinstance(kind, Lanes):
+        parts = [context.cast(builder, value, kind, cells.dtype)]
+    elif kind.element != cells.dtype:
+        parts = [builder.trunc(value, _like(value, context.get_value_type(cells.dtype)))]
+    else:
+        parts = [value]
+    addresses = _addresses(context, builder, signature, arguments, parts[0].type)
+    for part, address in zip(parts, addresses, strict=True):
+        builder.store(part, address, align=1)
     return context.get_dummy_value()
 
 
-@_define(lanes.spread, lambda value, width: _widened(value, width))
+@_define(
+    lanes.spread,
+    lambda value, width: _widened(
+        types.int64 if isinstance(value, types.Integer) else value, width
+    ),
+)
 def _spread(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = signature.return_type
-    if not isinstance(kind, Lanes):
-        return arguments[0]
-    blank = ir.Constant(context.get_value_type(kind), ir.Undefined)
-    first = builder.insert_element(blank, arguments[0], _INDEX(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(_INDEX, kind.width)(None))
+    if not isinstance(kind, types.BaseTuple):
+        value = context.cast(
+            builder, arguments[0], signature.args[0], getattr(kind, "element", kind)
+        )
+        return _broadcast(builder, value, context.get_value_type(kind))
+    held, halves = context.get_value_type(kind.dtype), cgutils.unpack_tuple(builder, arguments[0])
+    return context.make_tuple(builder, kind, [_broadcast(builder, half, held) for half in halves])
 
 
 @_define(lanes.choose, lambda condition, if_true, if_false: if_true)
@@ -104,32 +141,47 @@ def _local(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind, length = signature.args[0], signature.args[1].literal_value
     array = context.make_array(kind)(context, builder, arguments[0])
     if length:
-        space = ir.ArrayType(context.get_data_type(kind.dtype), length)
+        space = ir.ArrayType(context.get_data_type(kind.dtype), kind.ndim * length)
         array.data = builder.bitcast(cgutils.alloca_once(builder, space), array.data.type)
-        array.shape = cgutils.pack_array(builder, [context.get_constant(types.intp, length)])
+        shape = [context.get_constant(types.intp, size) for size in (2, length)[-kind.ndim :]]
+        array.shape = cgutils.pack_array(builder, shape)
     return array._getvalue()
 
 
-@_define(lanes.power_of_two, lambda exponent: types.float64)
+@_define(lanes.power_of_two, lambda exponent: exponent)
 def _power_of_two(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    # Adding 2**52 leaves the biased exponent in the low bits, to be shifted into place.
-    double, word = ir.DoubleType(), ir.IntType(64)
-    biased = builder.bitcast(builder.fadd(arguments[0], double(2.0**52 + 1023)), word)
-    return builder.bitcast(builder.shl(biased, word(52)), double)
+    (exponent,) = arguments
+    floats, words, least = exponent.type, _like(exponent, _WORD), exponent.type(-1023.0)
+    clamped = builder.select(builder.fcmp_ordered(">", exponent, least), exponent, least)
+    biased = builder.bitcast(builder.fadd(clamped, floats(_BIAS)), words)
+    return builder.bitcast(builder.shl(biased, words(52)), floats)
+
+
+@_define(lanes.binary_exponent, lambda value: value)
+def _binary_exponent(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    (value,) = arguments
+    floats, words = value.type, _like(value, _WORD)
+    biased = builder.lshr(builder.bitcast(value, words), words(52))
+    in_low_bits = builder.or_(biased, builder.bitcast(floats(2.0**52), words))
+    return builder.fsub(builder.bitcast(in_low_bits, floats), floats(_BIAS))
 
 
 def _lane_wise(operation: object, instruction: Callable[..., Any], compares: bool = False) -> None:
+    """The second operand may be one number, which then serves every lane."""
+
     def typer(a: Any, b: Any) -> Any:
-        if isinstance(a, Lanes) and a == b:
+        if isinstance(a, Lanes) and b in (a, a.element):
             return Lanes(types.boolean, a.width) if compares else a
         return None
 
-    @_define(operation, typer, Lanes, Lanes)
+    @_define(operation, typer, Lanes, types.Any)
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return instruction(builder, *arguments)
+        a, b = arguments
+        return instruction(builder, a, _broadcast(builder, b, a.type))
 
 
 _lane_wise(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_lane_wise(operator.sub, lambda builder, a, b: builder.fsub(a, b))
 _lane_wise(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
 _lane_wise(operator.and_, lambda builder, a, b: builder.and_(a, b))
 _lane_wise(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), compares=True)

@@ -11,7 +11,7 @@ R = TypeVar("R")
 
 
 def one_signature(kernel: Kernel[P, R]) -> Callable[P, R]:
-    """Skip dispatch, as ``direct`` does. The first call runs twice, which must do no harm."""
+    """Skip dispatch, as ``direct`` does."""
     machine_code: Callable[P, R] | None = None
 
     def call(*args: P.args, **kwargs: P.kwargs) -> R:

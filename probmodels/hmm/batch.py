@@ -1,6 +1,6 @@
 """Sequences joined end to end, and cut again into pieces that fit the processor's cache."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self, TypeVar
 
 import attrs
@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 #: The size of a piece's table. Larger ones fall out of cache; smaller ones spend longer in Python.
 PIECE_CELLS = 1 << 17
+_UNCUT = range(1)
 
 
 class Span(NamedTuple):
@@ -43,7 +44,7 @@ class Piece(NamedTuple):
         return Span(first, stop, np.array([0, stop - first]))
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)  # Freezing would add a tenth to the time of a small call.
 class Batch:
     """Sequence ``s`` is ``observations[bounds[s] : bounds[s + 1]]``."""
 
@@ -108,21 +109,21 @@ class Batch:
     def whole(self) -> Span:
         return Span(0, len(self.observations), self.bounds)
 
-    def pieces(self, states: int, longest: int = 0) -> Iterator[Piece]:
+    def pieces(self, states: int, longest: int = 0) -> list[Piece]:
         """The batch in order. A sequence of up to ``longest`` steps is never cut."""
-        bounds, steps = self.bounds, _piece_steps(states)
-        if len(self.observations) <= steps:
-            yield Piece(slice(0, len(bounds) - 1), self.whole, range(1))
-            return
-        low = 0
+        bounds, length = self.bounds, len(self.observations)
+        if length * states <= PIECE_CELLS:
+            return [Piece(slice(0, len(bounds) - 1), Span(0, length, bounds), _UNCUT)]
+        pieces, low, steps = [], 0, _piece_steps(states)
         while low < len(bounds) - 1:
             first = bounds.item(low)
             high = max(int(bounds.searchsorted(first + steps, "right")) - 1, low + 1)
             stop = bounds.item(high)
-            whole = stop - first <= max(steps, longest)
-            cuts = range(1) if whole else range(first, stop - 1, steps)
-            yield Piece(slice(low, high), Span(first, stop, bounds[low : high + 1] - first), cuts)
+            whole = Span(first, stop, bounds[low : high + 1] - first)
+            cuts = _UNCUT if stop - first <= max(steps, longest) else range(first, stop - 1, steps)
+            pieces.append(Piece(slice(low, high), whole, cuts))
             low = high
+        return pieces
 
     def restated(self, error: ObservationError, first: int = 0) -> ObservationError:
         """An error whose position counts from step ``first``, placed within its own sequence."""

@@ -7,13 +7,15 @@ import numpy as np
 from probmodels.arrays import Floats, Ints, log
 from probmodels.emissions.scoring import Tabulated, log_scores
 from probmodels.errors import ObservationError
-from probmodels.hmm.batch import Batch, Span
+from probmodels.hmm.batch import PIECE_CELLS, Batch, Span
 from probmodels.hmm.states import UNKNOWN
 from probmodels.protocols import Emission
 from probmodels.trellis.graph import Graph
 from probmodels.trellis.transitions import Transitions
 from probmodels.trellis.viterbi import require_possible
 from probmodels.trellis.weights import Weights, flat_weights
+
+_COUNTING = np.arange(PIECE_CELLS + 1)
 
 
 class Chain:
@@ -39,7 +41,7 @@ class Chain:
         if self._table is not None and batch.known is None and batch.forbidden is None:
             scores, rows = self._table, self._rows(batch, span)
         else:
-            scores, rows = Weights(self.log_scores(batch, span)), np.arange(span.stop - span.first)
+            scores, rows = Weights(self.log_scores(batch, span)), _own_rows(span.stop - span.first)
         return Graph(
             self.transitions, start or self.start, end or self.end, scores, rows, span.bounds
         )
@@ -65,6 +67,10 @@ class Chain:
             return self.emission.rows(batch.observations[span.first : span.stop])
         except ObservationError as error:
             raise batch.restated(error, span.first) from None
+
+
+def _own_rows(steps: int) -> Ints:
+    return _COUNTING[:steps] if steps <= len(_COUNTING) else np.arange(steps)
 
 
 def require_paths(batch: Batch, span: Span, graph: Graph, log_totals: Floats) -> None:

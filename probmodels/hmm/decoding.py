@@ -6,7 +6,7 @@ from probmodels.arrays import Floats, Ints, require_memory
 from probmodels.hmm.batch import Batch, Piece
 from probmodels.hmm.chain import Chain, require_paths
 from probmodels.trellis.arithmetic import TROPICAL
-from probmodels.trellis.sweep import pointer_size, pointer_table, sweep
+from probmodels.trellis.sweep import pointer_table, sweep
 from probmodels.trellis.viterbi import follow_pointers
 from probmodels.trellis.weights import Weights
 from probmodels.workers import in_order
@@ -19,7 +19,9 @@ def decode(chain: Chain, batch: Batch, workers: int = 1) -> tuple[Ints, Floats]:
     """
     steps, transitions = len(batch.observations), chain.transitions
     longest = steps if batch.alone else int(np.diff(batch.bounds).max(initial=0))
-    require_memory(8 * steps + pointer_size(transitions) * chain.states * longest, "Decoding")
+    require_memory(
+        8 * steps + transitions.arcs.pointer_type.itemsize * chain.states * longest, "Decoding"
+    )
     path, totals = np.empty(steps, np.int64), np.empty(len(batch.bounds) - 1)
 
     def decode_piece(piece: Piece) -> None:

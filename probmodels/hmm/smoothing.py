@@ -46,7 +46,7 @@ def posteriors(chain: Chain, batch: Batch, workers: int = 1) -> Floats:
     return table
 
 
-def smoothing_pieces(chain: Chain, batch: Batch) -> Iterator[Piece]:
+def smoothing_pieces(chain: Chain, batch: Batch) -> list[Piece]:
     cells = _WHOLE_CELLS if chain.states < 16 else _WHOLE_CELLS_FROM_16_STATES
     return batch.pieces(chain.states, cells // chain.states)
 

@@ -79,12 +79,12 @@ def _search(
         wanted = k - len(found)
         if not wanted:
             break
-        if len(found) == 1 and math.log(k) < (stop - first) * math.log(transitions.widest):
+        if len(found) == 1 and math.log(k) < (stop - first) * math.log(transitions.arcs.widest):
             require_memory(8 * k * (stop - first), f"The {k:,} best paths")
         count = _list_detours(
             transitions.states,
-            transitions.arcs,
-            transitions.sources,
+            transitions.arcs.firsts,
+            transitions.arcs.sources,
             transitions.log_weights,
             *(delta, arrivals, cells, path, first, step, losses, places),
         )

@@ -27,7 +27,7 @@ def handover(graph: Graph, summed: Sweep) -> tuple[Floats, float]:
     """
     if len(graph.rows) == 1:
         return graph.start.logs[0], 0.0
-    row = summed.last_row[: graph.transitions.states]
+    row = summed.last_row[..., : graph.transitions.states]
     if summed.arithmetic is WIDE:
         return wide.to_relative_logs(row)
     return log(row), summed.last_log_scale + graph.start.scaled.log_peaks.item()

@@ -9,6 +9,8 @@ from probmodels.compiled.lanes import Cells
 from probmodels.trellis.transitions import Transitions
 from probmodels.trellis.weights import Weights
 
+_MANY = 4
+
 
 class Graph(NamedTuple):
     """Sequence ``s`` runs from step ``bounds[s]`` to ``bounds[s + 1]``.
@@ -28,12 +30,18 @@ class Graph(NamedTuple):
     @property
     def cells(self) -> int:
         transitions = self.transitions
-        return len(self.rows) * transitions.states or int(transitions.layers[len(self.rows)])
+        return len(self.rows) * transitions.states or int(transitions.arcs.layers[len(self.rows)])
+
+    @property
+    def has_many(self) -> bool:
+        """Whether there are enough sequences, of like enough length, to gain by going abreast."""
+        bounds = self.bounds
+        return len(bounds) > _MANY and bool(bounds[-1] >= _MANY * (bounds[1:] - bounds[:-1]).max())
 
     def first_cells(self, steps: Ints) -> Ints:
         """Where each of ``steps`` begins in a table."""
         states = self.transitions.states
-        return steps * states if states else self.transitions.layers[steps]
+        return steps * states if states else self.transitions.arcs.layers[steps]
 
     def first_steps(self) -> Ints:
         """The first step of each sequence that has one."""
@@ -61,7 +69,8 @@ class Graph(NamedTuple):
     def unreversed(self, table: Cells) -> Cells:
         """A table over the reversed graph, as one over this graph."""
         if self.transitions.states:
-            return table.reshape(-1, self.transitions.states)[::-1].flatten()
-        layers = self.transitions.layers
-        moves = np.repeat(len(table) - layers[1:] - layers[:-1], np.diff(layers))
-        return table[np.arange(len(table)) + moves]
+            rows = table.reshape(*table.shape[:-1], len(self.rows), self.transitions.states)
+            return rows[..., ::-1, :].copy().reshape(table.shape)
+        layers = self.transitions.arcs.layers
+        moves = np.repeat(layers[-1] - layers[1:] - layers[:-1], np.diff(layers))
+        return table[..., np.arange(layers[-1]) + moves]

@@ -10,6 +10,7 @@ from probmodels.compiled.lanes import Cells
 from probmodels.errors import ImpossibleError, InputError
 from probmodels.protocols import Selective, Semiring
 from probmodels.semirings import Entropy, LogSum, MaxProduct, SumProduct, Tropical
+from probmodels.trellis.arcs import sorted_arcs
 from probmodels.trellis.arithmetic import ENTROPY, LOG_SUM, TROPICAL, Arithmetic
 from probmodels.trellis.best_paths import best_paths
 from probmodels.trellis.checks import as_indices, as_log_weights, require_shape
@@ -78,20 +79,15 @@ class Trellis:
         scores, weights = _as_scores(log_scores), as_log_weights(log_weights, "log_weights", 1)
         states = scores.shape[1]
         limits = np.full(len(weights), states)
-        arcs = as_indices(sources, "sources", limits) * states + as_indices(
-            targets, "targets", limits
-        )
-        arcs, order, repeats = np.unique(arcs, return_index=True, return_counts=True)
-        if len(arcs) < len(weights):
-            source, target = divmod(arcs[repeats.argmax()], states)
+        keys = as_indices(sources, "sources", limits) * states
+        keys += as_indices(targets, "targets", limits)
+        keys, places, repeats = np.unique(keys, return_index=True, return_counts=True)
+        if len(keys) < len(weights):
+            source, target = divmod(keys[repeats.argmax()], states)
             raise InputError(f"the arc from {source} to {target} is listed more than once")
-        possible = weights[order] > -np.inf
-        transitions = Transitions.from_arcs(
-            states,
-            np.array([0, states]),
-            *np.divmod(arcs[possible], states),
-            weights[order][possible],
-        )
+        possible = weights[places] > -np.inf
+        arcs, order = sorted_arcs(states, np.array([0, states]), *np.divmod(keys[possible], states))
+        transitions = Transitions(arcs, weights[places[possible][order]])
         return cls._over(_graph(scores, transitions, log_start, log_end))
 
     @classmethod
@@ -103,7 +99,7 @@ class Trellis:
     @property
     def shape(self) -> tuple[int, int]:
         """(time, states)."""
-        return len(self._graph.rows), self._graph.transitions.widest
+        return len(self._graph.rows), self._graph.transitions.arcs.widest
 
     def total(self, semiring: Semiring[W], *, mark: Mark[W] | None = None) -> W:
         """The ``plus`` of every path's weight."""
@@ -119,7 +115,7 @@ class Trellis:
         times = Tropical.times if swept.arithmetic is TROPICAL else semiring.times
         scores = swept.arithmetic.lift(self._graph.log_scores())
         leaving = map(times, _values(swept.arrivals), _values(scores))
-        return self._rows(np.fromiter(leaving, np.object_, len(scores)))
+        return self._rows(np.fromiter(leaving, np.object_))
 
     def backward(self, semiring: Semiring[W], *, mark: Mark[W] | None = None) -> list[list[W]]:
         """For each step and state, the ``plus`` of the paths on from there, its score left out."""
@@ -210,10 +206,8 @@ def _is(semiring: object, *kinds: type) -> bool:
 
 
 def _values(cells: Cells) -> list[Any]:
-    """Cells as a semiring's values: a complex cell holds a pair."""
-    if cells.dtype == np.complex128:
-        return list(zip(cells.real.tolist(), cells.imag.tolist(), strict=True))
-    return list(cells.tolist())
+    """Cells as a semiring's values: two rows hold a pair in each column."""
+    return list(zip(*cells.tolist(), strict=True) if cells.ndim == 2 else cells.tolist())
 
 
 def _as_scores(log_scores: ArrayLike) -> Floats:
@@ -235,6 +229,6 @@ def _graph(
         require_shape(logs, name, (states,))
         return Weights(logs)
 
-    rows = np.arange(steps) if transitions.states else transitions.layers[:-1]
+    rows = np.arange(steps) if transitions.states else transitions.arcs.layers[:-1]
     ends = edge(start, "log_start"), edge(end, "log_end")
     return Graph(transitions, *ends, Weights(scores), rows, np.array([0, steps]))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, require
 from probmodels.compiled.lanes import Cells
+from probmodels.trellis.arcs import Arcs
 from probmodels.trellis.arithmetic import TROPICAL
 from probmodels.trellis.best_paths import best_paths
 from probmodels.trellis.checks import as_indices, as_log_weights, as_offsets, require_shape
@@ -97,6 +98,6 @@ class Lattice:
 def _graph(
     steps: Ints, arcs: Ints, sources: Cells, log_weights: Floats, log_scores: Floats, bounds: Ints
 ) -> Graph:
-    transitions = Transitions(0, steps, arcs, sources, log_weights)
-    ends = flat_weights(transitions.widest)
+    transitions = Transitions(Arcs(0, steps, arcs, sources), log_weights)
+    ends = flat_weights(transitions.arcs.widest)
     return Graph(transitions, ends, ends, Weights(log_scores), steps[:-1], bounds)

@@ -8,7 +8,8 @@ import numpy as np
 
 from probmodels.arrays import Floats, Ints, exp, log_sum_exp, require_memory
 from probmodels.compiled import Kernel, fused_kernel
-from probmodels.compiled.lanes import Cells, load, store
+from probmodels.compiled.lanes import Cells, load, spread, store
+from probmodels.compiled.one_signature import one_signature
 from probmodels.trellis import wide
 from probmodels.trellis.arithmetic import RESCALED, WIDE, Arithmetic
 from probmodels.trellis.forward import log_backward, log_forward, log_totals, sum_paths
@@ -16,10 +17,11 @@ from probmodels.trellis.graph import Graph
 from probmodels.trellis.rescaling import FEW_STATES
 from probmodels.trellis.sweep import Sweep, sweep
 from probmodels.trellis.viterbi import require_possible
-from probmodels.trellis.weights import read_only
 
 # Both passes may be exact and yet favour different states so strongly that their product is not.
 _LEAST_TOTAL = 2.0**-800
+# Lanes may be read past the end of the last row.
+_SLACK = 4
 
 
 class Smoothed(NamedTuple):
@@ -39,13 +41,13 @@ def forward_backward(graph: Graph, posteriors: Floats, *, count_moves: bool = Fa
     while True:
         arithmetic = forward.arithmetic
         backward = sweep(turned, arithmetic, table=True)
-        onward = np.empty(len(posteriors) if count_moves else 0, arithmetic.dtype)
+        onward = arithmetic.empty(len(posteriors) + _SLACK if count_moves else 0)
         few = arithmetic is RESCALED and transitions.states <= FEW_STATES
         if backward.exact and _combiner(arithmetic, few * transitions.states)(
             transitions.states,
-            transitions.layers,
+            transitions.arcs.layers,
             graph.scores.lifted(arithmetic),
-            read_only(graph.rows),
+            graph.rows,
             forward.scales,
             forward.arrivals,
             backward.arrivals,
@@ -61,10 +63,10 @@ def forward_backward(graph: Graph, posteriors: Floats, *, count_moves: bool = Fa
 def pair_posteriors(graph: Graph) -> Floats:
     """P(state i at t, state j at t + 1) as (time - 1, i, j), for one sequence on a full grid."""
     transitions = graph.transitions
-    states, targets = transitions.widest, transitions.targets
+    states, targets = transitions.arcs.widest, transitions.arcs.targets
     require_memory(24 * (graph.cells + states) * (states + 1), "The table of pair posteriors")
-    log_transitions = np.full((len(transitions.layers) - 1, states, states), -np.inf)
-    log_transitions[targets // states, transitions.sources, targets % states] = (
+    log_transitions = np.full((len(transitions.arcs.layers) - 1, states, states), -np.inf)
+    log_transitions[targets // states, transitions.arcs.sources, targets % states] = (
         transitions.log_weights
     )
     alpha, totals = log_forward(graph)
@@ -84,20 +86,29 @@ def _relative(table: Floats, states: int) -> Floats:
 
 def _moves(graph: Graph, arithmetic: Arithmetic, leaving: Cells, onward: Cells) -> Floats:
     """Each arc's weight times the sum over steps of ``leaving[t - 1, i] * onward[t, j]``."""
-    transitions = graph.transitions
-    states, sources, targets = transitions.states, transitions.sources, transitions.targets
-    leaving, onward = leaving.reshape(-1, states), onward.reshape(-1, states)
-    onward[graph.first_steps()] = 0.0 if arithmetic is RESCALED else complex(*wide.ZERO)
-    plan = transitions.plan(arithmetic)
-    if transitions.dense and arithmetic is RESCALED:
+    transitions, zero = graph.transitions, arithmetic.operations.zero
+    states, sources, targets = (
+        transitions.states,
+        transitions.arcs.sources,
+        transitions.arcs.targets,
+    )
+    # No arc joins one sequence to the next.
+    onward.T[graph.cells :] = zero
+    rows = onward[..., : graph.cells].reshape(*arithmetic.axes, len(graph.rows), states)
+    rows.T[:, graph.first_steps()] = zero
+
+    plan = transitions.plan(arithmetic, graph.has_many)
+    lanes = transitions.arcs.blocks(plan.layout.width, plan.layout.dense).lanes
+    weights = plan.arrays[2]
+    if plan.layout.dense:
         with np.errstate(under="ignore"):
-            counts = (leaving[:-1].T @ onward[1:])[sources, targets]
-            counts *= exp(transitions.log_weights - plan.log_scale)
+            counts = (leaving.reshape(-1, states)[:-1].T @ rows[1:])[sources, targets]
+            counts *= weights[lanes]
     else:
-        counts = np.zeros(len(sources))
-        _arc_counter(arithmetic)(
-            states, sources, targets, plan.weights, leaving.ravel(), onward.ravel(), counts
-        )
+        counts = np.zeros(weights.shape[-1])
+        count_arcs = _arc_counter(arithmetic, plan.layout.width)
+        count_arcs(states, *plan.arrays, leaving, onward, counts)
+        counts = counts[lanes]
     moves = np.zeros((states, states))
     moves[sources, targets] = counts
     return moves
@@ -135,7 +146,7 @@ def _combiner(arithmetic: Arithmetic, fixed: int) -> Callable[..., bool]:
             if lattice:
                 cell = load(layers, step)
                 size, stride = load(layers, step + 1) - cell, 1
-            mirror, score = len(backward) - cell - size, load(rows, step) * stride
+            mirror, score = backward.shape[-1] - cell - size, load(rows, step) * stride
             total = zero
             for state in range(size):
                 leaving = times(load(forward, cell + state), load(scores, score + state))
@@ -150,32 +161,35 @@ def _combiner(arithmetic: Arithmetic, fixed: int) -> Callable[..., bool]:
             for state in range(size):
                 both = times(load(forward, cell + state), load(backward, mirror + state))
                 store(posteriors, cell + state, min(plain(times(both, share)), 1.0))
-            if len(onward):
+            if onward.size:
                 for state in range(size):
                     rest = times(load(scores, score + state), load(backward, mirror + state))
                     store(onward, cell + state, times(rest, arc_share))
         return True
 
-    return fused_kernel(combine) if rescaled else Kernel(combine)
+    return one_signature(fused_kernel(combine) if rescaled else Kernel(combine))
 
 
 @cache
-def _arc_counter(arithmetic: Arithmetic) -> Callable[..., None]:
+def _arc_counter(arithmetic: Arithmetic, width: int) -> Callable[..., None]:
     times = arithmetic.operations.times
     plain: Callable[[Any], float] = _itself if arithmetic is RESCALED else wide.plain
 
     def count_arcs(
         states: int,
+        arcs: Ints,
         sources: Cells,
-        targets: Ints,
         weights: Cells,
         leaving: Cells,
         onward: Cells,
         counts: Floats,
     ) -> None:
-        for cell in range(states, len(onward), states):
-            for arc in range(len(counts)):
-                before = times(load(leaving, cell - states + sources[arc]), load(weights, arc))
-                counts[arc] += plain(times(before, load(onward, cell + targets[arc])))
+        for cell in range(states, leaving.shape[-1], states):
+            for block in range(len(arcs) - 1):
+                after = load(onward, cell + block * width, width)
+                for arc in range(load(arcs, block), load(arcs, block + 1)):
+                    before = spread(load(leaving, cell - states + load(sources, arc)), width)
+                    use = plain(times(times(before, load(weights, arc * width, width)), after))
+                    store(counts, arc * width, load(counts, arc * width, width) + use)
 
     return Kernel(count_arcs)

@@ -28,15 +28,18 @@ class Operations(NamedTuple):
     times: Callable[[Any, Any], Any]
     prefers: Callable[[Any, Any], bool] | None = None
     mark: Marker | None = None
+    #: Puts a value in its standard form, once a step.
+    tidy: Callable[[Any], Any] | None = None
     rescaled: bool = False
 
 
 class Layout(NamedTuple):
     """How the work is arranged. The answers are the same under every layout."""
 
-    #: Targets taken at once. Above 1, the weights are a matrix cut into blocks of columns;
-    #: at 1, they are a list of arcs for each target.
+    #: Targets taken at once, as a block.
     width: int = 1
+    #: Whether every state is a source for every block, so that sources need not be looked up.
+    dense: bool = False
     #: Sequences stepped side by side, so that each weight is fetched once for them all.
     abreast: int = 1
     #: The number of states, where it is fixed at compile time.
@@ -47,11 +50,13 @@ class Layout(NamedTuple):
 
 def specialize(operations: Operations, layout: Layout) -> Recurrence:
     """The recurrence as Python source. What it closes over is constant once compiled."""
-    zero, one, plus, times, prefers, mark, rescaled = operations
-    width, abreast, fixed, skips = layout
-    dense, grouped, traced, marked = width > 1, abreast > 1, prefers is not None, mark is not None
+    zero, one, plus, times, prefers, mark, tidy, rescaled = operations
+    width, dense, abreast, fixed, skips = layout
+    laned, grouped, traced = width > 1, abreast > 1, prefers is not None
+    marked, tidied = mark is not None, tidy is not None
     tile, whole_rows = abreast * width, abreast * width if fixed else 0
-    prefers, mark = prefers or plus, mark or _unmarked
+    # A step that is switched off is compiled away, but its name must still be a function.
+    prefers, mark, tidy = prefers or _unused, mark or _unused, tidy or _unused
 
     def recurrence(
         states: int,  # 0 in a lattice, where ``layers`` gives each step's own nodes.
@@ -87,11 +92,11 @@ def specialize(operations: Operations, layout: Layout) -> Recurrence:
             local(scales, abreast),
         )
         size = stride = fixed if fixed else states
-        room = width if fixed else len(last_row) // abreast
-        lattice = False if dense else states == 0
+        room = width if fixed else last_row.shape[-1] // abreast
+        lattice = False if laned else states == 0
         live_count = 0
 
-        for leader in range(0, len(totals), abreast):
+        for leader in range(0, totals.shape[-1], abreast):
             length = 0
             for seat in range(abreast):
                 sequence = order[leader + seat] if grouped else leader
@@ -126,7 +131,8 @@ def specialize(operations: Operations, layout: Layout) -> Recurrence:
                                 source = load(live, arc) if skips else arc
                                 weight = load(weights, (block * size + source) * width, width)
                             else:
-                                source, weight = int(load(sources, arc)), load(weights, arc)
+                                source = int(load(sources, arc))
+                                weight = load(weights, arc * width, width)
                             if marked:
                                 weight = mark(weight, time, source, block)
                             for seat in range(abreast):
@@ -143,13 +149,14 @@ def specialize(operations: Operations, layout: Layout) -> Recurrence:
                                 store(running, at, plus(total, path))
                         for seat in range(abreast):
                             total, step = load(running, seat * width, width), firsts[seat] + time
+                            if tidied:
+                                total = tidy(total)
                             store(arriving, seat * room + block * width, total)
                             if traced and (step < stops[seat] if grouped else True):
                                 cell = (node if lattice else step * size) + block * width
                                 store(pointers, cell, load(best, seat * width, width))
                             if rescaled:
-                                small = total < spread(FAINT, width)
-                                faint |= any_lane(small & (total != spread(exempt, width))) << seat
+                                faint |= any_lane((total < FAINT) & (total != exempt)) << seat
 
                 # What leaves each state: that, times its score.
                 for seat in range(abreast):
@@ -165,10 +172,10 @@ def specialize(operations: Operations, layout: Layout) -> Recurrence:
                             if math.isnan(factor):
                                 return math.nan
                             log_scales[seat] -= math.log(factor)
-                        if len(arrivals):
+                        if arrivals.size:
                             store(scales, 2 * step, log_scales[seat])
                             store(scales, 2 * step + 1, factor)
-                    if len(arrivals):
+                    if arrivals.size:
                         cell = node if lattice else step * size
                         for state in range(size):
                             store(arrivals, cell + state, load(arriving, at + state))
@@ -204,10 +211,10 @@ def specialize(operations: Operations, layout: Layout) -> Recurrence:
 
         for state in range(fixed):
             store(last_row, state, load(arriving, state))
-        return load(log_scales, 0) if len(totals) else 0.0
+        return load(log_scales, 0) if totals.shape[-1] else 0.0
 
     return recurrence
 
 
-def _unmarked(weight: Any, step: int, source: int, target: int) -> Any:
-    return weight
+def _unused(*arguments: Any) -> Any:
+    raise NotImplementedError

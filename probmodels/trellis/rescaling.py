@@ -16,8 +16,10 @@ import numpy as np
 
 from probmodels.arrays import Floats
 from probmodels.compiled import Kernel
-from probmodels.compiled.lanes import Cells, choose, load, local, power_of_two, spread, store
+from probmodels.compiled.lanes import Cells, choose, load, local, power_of_two, store
+from probmodels.compiled.one_signature import one_signature
 from probmodels.semirings import Tropical
+from probmodels.trellis.exponential import split_exp
 
 FAINT = 2.0**-256
 FLOOR = 2.0**-700
@@ -29,8 +31,6 @@ LOG_SLIGHT = math.log(2.0**-150)
 
 _larger = Tropical.plus
 _LOG_NOTHING = -600.0
-_LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06
-_SERIES = tuple(1 / math.factorial(power) for power in range(14))
 
 
 class Scaled(NamedTuple):
@@ -47,7 +47,7 @@ def scaled(logs: Floats) -> Scaled:
     rows, size = logs.shape
     values, log_peaks = np.empty(logs.size), np.empty(rows)
     exponentiate = _exponentiator(size if size <= FEW_STATES else 0)
-    return Scaled(values, log_peaks, exponentiate(logs.reshape(-1), size, values, log_peaks))
+    return Scaled(values, log_peaks, exponentiate(logs.ravel(), size, values, log_peaks))
 
 
 def rescue(rows: Cells, at: int, size: int, exempt: float) -> float:
@@ -62,18 +62,6 @@ def rescue(rows: Cells, at: int, size: int, exempt: float) -> float:
     for state in range(size):
         store(rows, at + state, load(rows, at + state) * factor)
     return factor
-
-
-def quick_exp(x: float) -> float:
-    """exp(x) to within 2 ulp, and 0 below e**-600. Unlike libm's, it vectorises."""
-    twos = np.rint(x * (1 / math.log(2.0)))
-    rest = x - twos * _LN2_HIGH - twos * _LN2_LOW
-    # The odd and even terms are summed side by side, which halves the wait on each product.
-    square, even, odd = rest * rest, _SERIES[12], _SERIES[13]
-    for power in range(10, 0, -2):
-        even, odd = even * square + _SERIES[power], odd * square + _SERIES[power + 1]
-    series = 1 + (rest + square * (even + odd * rest))
-    return choose(x > _LOG_NOTHING, series * power_of_two(twos), 0.0)
 
 
 @cache
@@ -93,14 +81,15 @@ def _exponentiator(fixed: int) -> Callable[[Floats, int, Floats, Floats], bool]:
             for lane in range(1, width):
                 high = _larger(high, load(lanes, lane))
             log_peaks[row] = high = choose(high > -math.inf, high, 0.0)
-            store(values, last, load(logs, last, width) + spread(-high, width))
+            store(values, last, load(logs, last, width) - high)
             for at in range((size - 1) // width):
                 cell = first + at * width
-                store(values, cell, load(logs, cell, width) + spread(-high, width))
+                store(values, cell, load(logs, cell, width) - high)
         slight = 0
         for cell in range(len(values)):
             slight += (values[cell] < LOG_SLIGHT) & (values[cell] > -math.inf)
-            values[cell] = quick_exp(values[cell])
+            digits, power = split_exp(values[cell])
+            values[cell] = choose(values[cell] > _LOG_NOTHING, digits * power_of_two(power), 0.0)
         return slight > 0
 
-    return Kernel(exponentiate, fastmath=("contract",))
+    return one_signature(Kernel(exponentiate, fastmath=("contract",)))

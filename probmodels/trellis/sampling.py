@@ -26,14 +26,14 @@ def sample_paths(graph: Graph, count: int, seed: Seed) -> Ints:
     if steps:
         _sample_backward(
             transitions.states,
-            transitions.arcs,
-            transitions.sources,
+            transitions.arcs.firsts,
+            transitions.arcs.sources,
             transitions.log_weights,
             graph.end.logs[0],
             alpha,
             graph.first_cells(np.arange(steps + 1)),
             np.random.default_rng(seed).random(paths.shape),
-            np.empty(transitions.widest),
+            np.empty(transitions.arcs.widest),
             paths,
         )
     return paths

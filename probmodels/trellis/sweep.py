@@ -10,15 +10,12 @@ from probmodels.compiled.lanes import Cells
 from probmodels.trellis.arithmetic import RESCALED, Arithmetic
 from probmodels.trellis.graph import Graph
 from probmodels.trellis.transitions import Transitions
-from probmodels.trellis.weights import read_only
 
 _NO_FLOATS = np.empty(0)
 _NO_INTS = np.empty(0, np.int64)
 _NO_POINTERS = np.empty(0, np.uint8)
-_POINTER_TYPES = {1: np.uint8, 2: np.uint16, 4: np.uint32}
 # Backpointers are written a whole block of lanes at a time.
 _POINTER_SLACK = 32
-_MANY = 4
 
 # glibc gives memory back to the system unless it has seen a larger block freed, and faulting a
 # piece's tables in again costs more than filling them. This block is never touched.
@@ -46,13 +43,8 @@ class Sweep(NamedTuple):
         return not math.isnan(self.last_log_scale)
 
 
-def pointer_size(transitions: Transitions) -> int:
-    """In bytes."""
-    return 1 if transitions.widest <= 1 << 8 else 2 if transitions.widest <= 1 << 16 else 4
-
-
 def pointer_table(transitions: Transitions, cells: int) -> Cells:
-    return np.empty(cells + _POINTER_SLACK, _POINTER_TYPES[pointer_size(transitions)])
+    return np.empty(cells + _POINTER_SLACK, transitions.arcs.pointer_type)
 
 
 def sweep(
@@ -68,59 +60,44 @@ def sweep(
     ``start`` replaces the graph's start weights with values that are already lifted.
     """
     transitions, _, end, scores, rows, bounds = graph
-    plan, dtype = transitions.plan(arithmetic, _are_many(bounds)), arithmetic.dtype
-    room = plan.room * plan.abreast
-    totals, last_row = np.empty(len(bounds) - 1, dtype), np.empty(room, dtype)
-    arrivals = np.empty(graph.cells if table else 0, dtype)
+    recurrence, layout, arrays, room, log_step, slight = transitions.plan(
+        arithmetic, graph.has_many
+    )
+    totals, last_row = arithmetic.empty(len(bounds) - 1), arithmetic.empty(room)
+    arrivals = arithmetic.empty(graph.cells if table else 0)
 
-    finals = _NO_INTS
     if arithmetic.operations.prefers is None:
-        pointers = _NO_POINTERS
+        finals, pointers = _NO_INTS, _NO_POINTERS
     else:
-        finals = np.empty(len(totals), np.int64)
+        finals = np.empty(len(bounds) - 1, np.int64)
         if pointers is None:
             pointers = pointer_table(transitions, graph.cells)
 
-    log_peaks, scales, log_ends, exempt = _NO_FLOATS, _NO_FLOATS, 0.0, -1.0
     if arithmetic is RESCALED:
         first, last, middle = graph.start.scaled, end.scaled, scores.scaled
-        log_peaks, log_ends = middle.log_peaks, first.log_peaks.item() + last.log_peaks.item()
-        if not (first.slight or middle.slight or plan.slight or last.slight):
-            exempt = 0.0
-        if table:
-            scales = np.empty(2 * len(rows))
+        lifted = first.values, last.values, middle.values
+        slight = slight or first.slight or middle.slight or last.slight
+        log_ends = first.log_peaks.item() + last.log_peaks.item()
+        rescaling = middle.log_peaks, log_ends, log_step, -1.0 if slight else 0.0
+        scales = np.empty(2 * len(rows)) if table else _NO_FLOATS
+    else:
+        start = graph.start.lifted(arithmetic) if start is None else start
+        lifted = start, end.lifted(arithmetic), scores.lifted(arithmetic)
+        rescaling, scales = (_NO_FLOATS, 0.0, 0.0, 0.0), _NO_FLOATS
 
-    last_log_scale = plan.recurrence(
-        transitions.states,
-        transitions.layers,
-        transitions.arcs,
-        transitions.sources,
-        plan.weights,
-        graph.start.lifted(arithmetic) if start is None else start,
-        end.lifted(arithmetic),
-        scores.lifted(arithmetic),
-        read_only(rows),
-        read_only(bounds),
-        _seating(bounds, plan.abreast) if plan.abreast > 1 else _NO_INTS,
-        log_peaks,
-        log_ends,
-        plan.log_scale,
-        exempt,
-        last_row,
-        np.zeros(room, dtype),
-        np.empty(plan.room, np.int64),
-        totals,
-        finals,
-        pointers,
-        arrivals,
-        scales,
+    last_log_scale = recurrence(
+        *(transitions.states, transitions.arcs.layers, *arrays),
+        *lifted,
+        *(rows, bounds, _seating(bounds, layout.abreast) if layout.abreast > 1 else _NO_INTS),
+        *rescaling,
+        *(
+            last_row,
+            np.zeros(last_row.shape, last_row.dtype),
+            np.empty(room, np.int64) if layout.skips else _NO_INTS,
+        ),
+        *(totals, finals, pointers, arrivals, scales),
     )
     return Sweep(arithmetic, totals, arrivals, last_row, finals, pointers, scales, last_log_scale)
-
-
-def _are_many(bounds: Ints) -> bool:
-    """Whether there are enough sequences, of like enough length, to gain by going abreast."""
-    return len(bounds) > _MANY and bounds[-1] >= _MANY * (bounds[1:] - bounds[:-1]).max()
 
 
 def _seating(bounds: Ints, abreast: int) -> Ints:

@@ -12,14 +12,13 @@ from probmodels.trellis.arithmetic import TROPICAL
 from probmodels.trellis.graph import Graph
 from probmodels.trellis.sweep import sweep
 from probmodels.trellis.transitions import Transitions
-from probmodels.trellis.weights import read_only
 
 
 def follow_pointers(
     transitions: Transitions, pointers: Cells, bounds: Ints, finals: Ints, path: Ints
 ) -> None:
     """Fill ``path`` backward from each sequence's final state."""
-    _follow(transitions.states, transitions.layers, pointers, read_only(bounds), finals, path)
+    _follow(transitions.states, transitions.arcs.layers, pointers, bounds, finals, path)
 
 
 def log_delta(graph: Graph) -> Floats:

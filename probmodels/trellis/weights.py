@@ -11,12 +11,12 @@ from probmodels.trellis.rescaling import Scaled, scaled
 
 
 class Weights:
-    """Start weights, end weights or scores, as C-ordered (rows, states). Each is lifted once."""
+    """Start weights, end weights or scores, as (rows, states). Each is lifted once."""
 
     __slots__ = ("_lifted", "_scaled", "logs")
 
     def __init__(self, logs: Floats) -> None:
-        self.logs: Floats = read_only(logs if logs.ndim == 2 else logs[np.newaxis])
+        self.logs = logs if logs.ndim == 2 else logs[np.newaxis]
         self._scaled: Scaled | None = None
         self._lifted: dict[Arithmetic, Cells] = {}
 
@@ -32,7 +32,7 @@ class Weights:
             return self.scaled.values
         cells = self._lifted.get(arithmetic)
         if cells is None:
-            cells = arithmetic.lift(self.logs.reshape(-1))
+            cells = arithmetic.lift(self.logs.ravel())
             if arithmetic.built_in:
                 self._lifted[arithmetic] = cells
         return cells
@@ -42,10 +42,3 @@ class Weights:
 def flat_weights(states: int) -> Weights:
     """A weight of one for each state."""
     return Weights(np.zeros(states))
-
-
-def read_only(cells: Cells) -> Cells:
-    """A locked view. Numba would compile a kernel twice to serve locked and unlocked arrays."""
-    view = cells.view()
-    view.setflags(write=False)
-    return view

@@ -1,7 +1,7 @@
 """Sum-product on wide numbers, which cannot underflow: the form that is always exact.
 
-A wide number ``(digits, power)`` stands for ``digits * (2**256)**power``. It does the work of a
-logarithm with no ``exp`` or ``log`` on each arc, and its precision does not fall with its size.
+A wide number ``(digits, power)`` stands for ``digits * 2**power``. It does the work of a logarithm
+with no ``exp`` or ``log`` on each arc, and its precision does not fall with its size.
 """
 
 import math
@@ -10,32 +10,28 @@ import numpy as np
 
 from probmodels.arrays import Floats, log
 from probmodels.compiled import Kernel
-from probmodels.compiled.lanes import Cells, choose
+from probmodels.compiled.lanes import binary_exponent, choose, power_of_two
+from probmodels.compiled.one_signature import one_signature
 from probmodels.semirings import Pair
-from probmodels.trellis.rescaling import quick_exp
+from probmodels.trellis.exponential import split_exp
 
 ZERO = (0.0, -math.inf)
 ONE = (1.0, 0.0)
 
-_BASE = 2.0**256
-_LOG_BASE = math.log(_BASE)
-_LARGEST_DIGITS = 2.0**128
-
 
 def plus(a: Pair, b: Pair, /) -> Pair:
-    if a[1] == b[1]:
-        return a[0] + b[0], a[1]
-    high, low = (a, b) if a[1] > b[1] else (b, a)
-    return high[0] + choose(high[1] - low[1] == 1, low[0] / _BASE, 0.0), high[1]
+    power = choose(b[1] > a[1], b[1], a[1])
+    return b[0] * power_of_two(b[1] - power) + a[0] * power_of_two(a[1] - power), power
 
 
 def times(a: Pair, b: Pair, /) -> Pair:
-    digits, power = a[0] * b[0], a[1] + b[1]
-    if digits < 1 / _LARGEST_DIGITS:
-        return digits * _BASE, power - 1
-    if digits > _LARGEST_DIGITS:
-        return digits / _BASE, power + 1
-    return digits, power
+    return a[0] * b[0], a[1] + b[1]
+
+
+def tidy(a: Pair, /) -> Pair:
+    """The same number with its digits between 1 and 2. Once a step keeps them in range."""
+    excess = binary_exponent(a[0])
+    return a[0] * power_of_two(excess * -1.0), a[1] + excess
 
 
 def inverse(a: Pair, /) -> Pair:
@@ -44,39 +40,33 @@ def inverse(a: Pair, /) -> Pair:
 
 def plain(a: Pair, /) -> float:
     """A wide probability as a float."""
-    digits, power = a
-    if power < -4:
-        return 0.0
-    while power < 0:
-        digits, power = digits / _BASE, power + 1
-    return digits
+    return a[0] * power_of_two(a[1])
 
 
-def lift(logs: Floats) -> Cells:
-    pairs = np.empty(len(logs), np.complex128)
-    _split_logs(logs, pairs.view(np.float64))
+def lift(logs: Floats) -> Floats:
+    pairs = np.empty((2, len(logs)))
+    _lift(logs, pairs[0], pairs[1])
     return pairs
 
 
-def to_logs(pairs: Cells) -> Floats:
-    logs: Floats = log(pairs.real) + pairs.imag * _LOG_BASE
+def to_logs(pairs: Floats) -> Floats:
+    logs: Floats = log(pairs[0]) + pairs[1] * math.log(2)
     return logs
 
 
-def to_relative_logs(pairs: Cells) -> tuple[Floats, float]:
+def to_relative_logs(pairs: Floats) -> tuple[Floats, float]:
     """Logs and a part common to them all, kept apart so that their differences stay precise."""
-    power = float(np.nan_to_num(pairs.imag.max(), neginf=0.0))
-    return to_logs(pairs - complex(0, power)), power * _LOG_BASE
+    power = float(pairs[1].max())
+    power = power if power > -math.inf else 0.0
+    return to_logs(pairs - [[0], [power]]), power * math.log(2)
 
 
-def _split(logs: Floats, pairs: Floats) -> None:
+def _split_all(logs: Floats, digits: Floats, powers: Floats) -> None:
     for cell in range(len(logs)):
-        power = np.rint(logs[cell] * (1 / _LOG_BASE))
-        rest = logs[cell] - power * _LOG_BASE
-        # Rounding leaves a meaningless rest in a logarithm as large as 1e18.
-        digits = quick_exp(choose(abs(rest) < _LOG_BASE * 0.51, rest, 0.0))
-        pairs[2 * cell] = choose(power > -math.inf, digits, 0.0)
-        pairs[2 * cell + 1] = power
+        near_one, power = split_exp(logs[cell])
+        # Rounding leaves meaningless digits in a logarithm as large as 1e16.
+        near_one = choose((near_one > 0.5) & (near_one < 2.0), near_one, 1.0)
+        digits[cell], powers[cell] = choose(power > -math.inf, near_one, 0.0), power
 
 
-_split_logs = Kernel(_split, fastmath=("contract",))
+_lift = one_signature(Kernel(_split_all, fastmath=("contract",)))
