@@ -34,7 +34,7 @@ class Table:
         self.size = 0
         self.text: Bytes = np.zeros(1024 + PADDING, np.uint8)
         self.offsets: Ints = np.zeros(128 + 1, np.int64)
-        self.slots: Ints = np.zeros(256, np.int64)
+        self.slots: Ints = np.zeros(512, np.int64)
         # Differs between processes, so that nobody can prepare words that collide.
         self.seed = hash("probmodels")
 
@@ -42,7 +42,7 @@ class Table:
         copy = Table.__new__(Table)
         copy.size, copy.seed, copy.slots = self.size, self.seed, self.slots.copy()
         copy.text, copy.offsets = self.text, self.offsets
-        copy._reallocate(min(spare_words, len(self.slots) // 2 - self.size), spare_bytes)
+        copy._reallocate(min(spare_words, _capacity(len(self.slots)) - self.size), spare_bytes)
         return copy
 
     def spans(self, start: int, stop: int) -> Spans:
@@ -64,7 +64,8 @@ class Table:
                 return ids[: bounds[-1]], bounds
             # The words or their text have run out of room.
             used = int(self.offsets[size])
-            more = max(min(size // 2, MOST_WORDS - size), 1)
+            free = _capacity(len(self.slots)) - size
+            more = max(min(size // 2, free or size, MOST_WORDS - size), 1)
             self.reserve(more, used // 2 + int(spans.stops[done] - spans.starts[done]))
 
     def finder(self, spans: Spans, ids: Ids) -> Callable[[], object]:
@@ -78,20 +79,28 @@ class Table:
         """Make room for more words, of ``size`` bytes in all."""
         if self.size + words > MOST_WORDS:
             raise LimitError(f"a vocabulary can hold at most {MOST_WORDS:,} words")
-        slots = 2 << (self.size + words - 1).bit_length()
+        slots = len(self.slots)
+        while _capacity(slots) < self.size + words:
+            slots *= 2
         if slots > len(self.slots):
             old, self.slots = self.slots, np.zeros(slots, np.int64)
             if self.size:
                 _spread(old, self.slots)
+            del old  # Before the words are copied, so that the peak is lower.
         self._reallocate(words, size)
 
     def _reallocate(self, words: int, size: int) -> None:
         used = self.offsets[self.size]
-        text = np.zeros(used + size + PADDING, np.uint8)
-        offsets = np.zeros(self.size + words + 1, np.int64)
+        text = np.empty(used + size + PADDING, np.uint8)
+        offsets = np.empty(self.size + words + 1, np.int64)
         text[:used] = self.text[:used]
         offsets[: self.size + 1] = self.offsets[: self.size + 1]
         self.text, self.offsets = text, offsets
+
+
+def _capacity(slots: int) -> int:
+    """A small table is kept sparse to save probes, and a large one full to save memory."""
+    return slots // 3 if slots <= 1 << 17 else slots * 5 // 8
 
 
 @kernel
