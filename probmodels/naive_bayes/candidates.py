@@ -78,19 +78,25 @@ class TrainingSet(Generic[Label]):
         """
         weighed = self.bags.weighed(candidate.variant.weighting)
 
-        def trained() -> Scorer:
-            return self.scorer(
-                candidate, self.sums(candidate.variant, weighed, weights), self.words
-            )
-
-        weights = np.ones(len(weighed))
-        for _ in range(candidate.rounds):
-            scores = or_blind_guess(trained().weighed_scores(weighed)) + calibration.offsets
+        def trained(weights: Floats) -> tuple[Scorer, Floats]:
+            """The scorer, and the probability that it denies to each document's own label."""
+            sums = self.sums(candidate.variant, weighed, weights)
+            scorer = self.scorer(candidate, sums, self.words)
+            scores = or_blind_guess(scorer.weighed_scores(weighed)) + calibration.offsets
             probabilities = posteriors(scores, _SOFTENING * calibration.temperature)
-            doubt = 1 - probabilities[np.arange(len(weights)), self.truth]
-            weights = _WEIGHT_KEPT * weights + _WEIGHT_PER_DOUBT * doubt
-            weights /= weights.mean()
-        return weights, trained()
+            return scorer, 1 - probabilities[np.arange(len(weights)), self.truth]
+
+        weights, step = np.ones(len(weighed)), 1.0
+        scorer, doubt = trained(weights)
+        for _ in range(candidate.rounds):
+            target = _WEIGHT_KEPT * weights + _WEIGHT_PER_DOUBT * doubt
+            proposed = weights + step * (target / target.mean() - weights)
+            new_scorer, new_doubt = trained(proposed)
+            if new_doubt @ new_doubt <= doubt @ doubt:
+                weights, scorer, doubt = proposed, new_scorer, new_doubt
+            else:  # It overshot. Left alone, the weight would swing from label to label.
+                step /= 2
+        return weights, scorer
 
 
 def or_blind_guess(scores: Floats) -> Floats:

@@ -22,10 +22,10 @@ _TOKENIZERS: tuple[tuple[Tokenizer[str], float], ...] = (
     (Words(), np.inf),
     (WordNgrams(1, 2), 200e6),
     (WordNgrams(1, 2, Tweets()), 50e6),
-    (CharacterNgrams(1, 3, across_words=True), 10e6),
-    (Union((WordNgrams(1, 2), CharacterNgrams(2, 5))), 10e6),
+    (CharacterNgrams(1, 4, across_words=True), 10e6),
+    (Union((WordNgrams(1, 2), CharacterNgrams(2, 4))), 10e6),
 )
-_ROUNDS = 4
+_ROUNDS = 6
 
 _MULTINOMIAL = Multinomial("log", normalize=True)
 _COMPLEMENT = Complement("log", normalize=True)
@@ -63,7 +63,7 @@ def refinements(corpus: Tokenized[Label, Doc]) -> list[Candidate[Doc]]:
 
 def reweightings(corpus: Tokenized[Label, Doc], best: Candidate[Doc]) -> list[Candidate[Doc]]:
     """Rounds of reweighting for the best so far, and for the kind that gains most from them."""
-    heavy = _candidates(corpus, ((_COMPLEMENT, 2.0), (attrs.evolve(_COMPLEMENT, focus=True), 2.0)))
+    heavy = _candidates(corpus, ((_COMPLEMENT, 3.0), (attrs.evolve(_COMPLEMENT, focus=True), 2.0)))
     return [attrs.evolve(candidate, rounds=_ROUNDS) for candidate in (best, *heavy)]
 
 
@@ -71,8 +71,9 @@ def _candidates(
     corpus: Tokenized[Label, Doc],
     settings: Sequence[tuple[Variant, float | None]],
 ) -> list[Candidate[Doc]]:
-    values = corpus.whole.bags.weighed(Weighting("log", normalize=True)).values
-    unit = float(values.mean()) if len(values) else 1.0
+    # Normalising gives each of a document's n distinct words about 1 / sqrt(n).
+    sizes = np.diff(corpus.whole.bags.bounds)
+    unit = float(np.sqrt(sizes).sum() / sizes.sum()) if sizes.any() else 1.0
 
     def smoother(weighting: Weighting, pseudocount: float | None) -> AddLambda | JelinekMercer:
         if pseudocount is None:
