@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 from probmodels.cli.failures import PipeClosedError, UsageError
 from probmodels.display import printable
@@ -29,7 +29,7 @@ def say(text: object) -> None:
 @contextmanager
 def lines_to(path: str | None) -> Iterator[Write]:
     """A function that writes lines to ``path``, or without one to standard output."""
-    if path is None or path == "-":
+    if path is None or _is_standard_output(path):
         yield partial(_in_pieces, _to_standard_output)
         return
     from probmodels.files import write_atomically
@@ -71,8 +71,12 @@ def check_files(inputs: Iterable[str | None], outputs: Iterable[str | None] = ()
     sources = [path for path in inputs if path is not None]
     if sources.count("-") > 1:
         raise UsageError("standard input can be read only once")
-    held = {path: _identity(path) for path in sources}
-    targets = [path for path in outputs if path not in (None, "-") and path is not None]
+    if "-" in sources and sys.stdin is None:
+        raise UsageError("standard input is closed")
+    held = {path: _identity(sys.stdin if path == "-" else path) for path in sources}
+    if (printed := _identity(sys.stdout)) and printed in held.values():
+        raise UsageError("standard output goes to a file that is also an input")
+    targets = [path for path in outputs if path is not None and path != "-"]
     if len({os.path.realpath(path) for path in targets}) < len(targets):
         raise UsageError("two outputs were given the same file")
     for path in targets:
@@ -86,19 +90,23 @@ def check_files(inputs: Iterable[str | None], outputs: Iterable[str | None] = ()
 
 
 def require_file(path: str) -> None:
-    if path == "-":
+    if _is_standard_output(path):
         raise UsageError("a model needs a file of its own, and cannot go through a pipe")
 
 
-def _identity(path: str) -> tuple[int, int] | None:
+def _identity(file: str | IO[str] | None) -> tuple[int, int] | None:
     """What tells a regular file from all others, under any name or link."""
     try:
-        status = os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(path)
-    except (AttributeError, ValueError):
-        if sys.stdin is None:
-            raise UsageError("standard input is closed") from None
-        return None  # Standard input has been replaced by something that is not a file.
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+        status = os.stat(file) if isinstance(file, str) else file and os.fstat(file.fileno())
+    except ValueError:  # A stream that is not a file.
+        return None
+    return (status.st_dev, status.st_ino) if status and stat.S_ISREG(status.st_mode) else None
+
+
+def _is_standard_output(path: str) -> bool:
+    """Under a name such as /dev/stdout too: replacing that file would lose what it holds."""
+    ours = _identity(sys.stdout)
+    return path == "-" or (ours is not None and os.path.exists(path) and _identity(path) == ours)
 
 
 def _require_writable(path: str) -> None:

@@ -43,7 +43,9 @@ def _welcome(inputs: Sequence[str], printing: bool) -> bool:
     if not _is_terminal(sys.stderr) or ("-" in inputs and _is_terminal(sys.stdin)):
         return False
     # A pipe may well end at the same terminal as the bar.
-    return not printing or (sys.stdout.seekable() and not sys.stdout.isatty())
+    return not printing or (
+        sys.stdout is not None and sys.stdout.seekable() and not sys.stdout.isatty()
+    )
 
 
 def _is_terminal(stream: IO[str] | None) -> bool:

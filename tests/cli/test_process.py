@@ -97,6 +97,15 @@ def test_a_file_on_standard_input_is_not_overwritten(airline):
         assert b"is an input" in subprocess.run(command, stdin=texts, stderr=PIPE).stderr
 
 
+def test_appending_through_standard_output_loses_nothing(airline):
+    Path("log").write_text("earlier\n")
+    command = [*COMMAND, "predict", "air.model"]
+    with open("log", "a") as log:
+        subprocess.run([*command, "-o", "/dev/stdout"], input=b"thank you", stdout=log, check=True)
+        assert b"also an input" in subprocess.run([*command, "log"], stdout=log, stderr=PIPE).stderr
+    assert Path("log").read_text() == "earlier\npositive\n"
+
+
 def test_a_terminal_gets_a_progress_bar_and_standard_output_none(airline):
     Path("[red].jsonl").write_text('{"label": "a", "text": "x"}\n' * 3)
     ours, theirs = pty.openpty()
