@@ -93,7 +93,7 @@ def training_curve(fit: Fit[Obs, State], ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax, 6.4, 3.8)
     marker = "o" if fit.iterations <= 60 else ""
     ax.plot(fit.log_likelihoods, color=BLUE, marker=marker, markersize=4)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=(1, 2, 5, 10), min_n_ticks=1))
     ax.ticklabel_format(axis="y", style="plain", useOffset=False)
     ax.grid(axis="y", color="#EEEEEE")
     iterations = f"{fit.iterations:,} iteration{'s' * (fit.iterations != 1)}"

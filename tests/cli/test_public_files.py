@@ -75,7 +75,8 @@ def test_segments_tile_the_lambda_genome(cli, public_data):
 
 def test_earthquakes_reach_the_published_likelihood(cli, public_data):
     counts = public_data / "series/earthquakes.txt"
-    cli("hmm", "fit", counts, "--emission", "poisson", "--states", 3, "-o", "m")
+    options = "--emission", "poisson", "--states", 3, "--smoother", "maximum-likelihood"
+    cli("hmm", "fit", counts, *options, "-o", "m")
     total = cli.json("hmm", "score", "m", counts)["log_likelihood"]
     assert total == pytest.approx(-328.52748, abs=1e-3)
 
