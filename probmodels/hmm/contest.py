@@ -29,7 +29,7 @@ def best_of(guesses: list[HMM[Any]], starts: Starts, train: Train) -> HMM[Any]:
     retries = starts.states // _STATES_PER_RETRY
     # With two states there is no third to take over from the one that is given up.
     for _ in range(starts.states if starts.states > 2 else 0):
-        rivals = list(starts.rearranged(best.model, min(_RIVALS, starts.states)))
+        rivals = list(starts.rearranged(best.model, _RIVALS))
         rival = _winner(rivals, train) if rivals else best
         if _score(rival) > _score(best) + _BETTER_FIT:
             best = rival

@@ -28,7 +28,10 @@ from probmodels.hmm.training import (
     training_batch,
 )
 from probmodels.protocols import Observations, Smoother, Trainable
+from probmodels.smoothers import AddLambda
 
+#: Unsmoothed, a model rules out what it never saw: after one sequence, starting in another state.
+FAINT_SMOOTHER = AddLambda(0.001)
 #: Starts are compared on a sample of at least this many steps, if the data is much longer.
 _SAMPLE, _SAMPLE_PER_STATE = 1 << 15, 1 << 10
 
@@ -42,7 +45,7 @@ def fit_hmm(
     seed: Seed = 0,
     max_iterations: int = 500,
     tolerance: float | None = 1e-4,
-    smoother: Smoother | None = None,
+    smoother: Smoother | None = FAINT_SMOOTHER,
     callback: Callable[[Progress[Observed, int]], object] | None = None,
     workers: int = 1,
 ) -> Fit[Observed, int]:
@@ -55,7 +58,7 @@ def fit_hmm(
     ``restarts`` starts, guessed by clustering, compete for a few iterations, and the best is
     improved by merging and splitting states. Baum-Welch then runs from it under the remaining
     options, and that run is what the result records. Built-in emissions have their states in a
-    stable order, such as by rising mean.
+    stable order, such as by rising mean. ``smoother=None`` gives plain maximum likelihood.
     """
     require_whole(states, "states")
     require_whole(restarts, "restarts")

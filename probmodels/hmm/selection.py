@@ -15,14 +15,10 @@ from probmodels.emissions.observations import Run
 from probmodels.errors import InputError
 from probmodels.hmm.batch import Batch
 from probmodels.hmm.expectations import total_log_likelihood
-from probmodels.hmm.fitting import fit_hmm, unambiguous_batch
+from probmodels.hmm.fitting import FAINT_SMOOTHER, fit_hmm, unambiguous_batch
 from probmodels.hmm.model import HMM
 from probmodels.hmm.training import Fit, Observed, Progress, placed, require_whole
 from probmodels.protocols import Observations, Smoother, Trainable
-from probmodels.smoothers import AddLambda
-
-#: Unsmoothed, a model can rule out a held-out start, transition or symbol that it never saw.
-_HELD_OUT_SMOOTHER = AddLambda(0.1)
 
 
 @attrs.frozen(repr=False)
@@ -60,15 +56,14 @@ def choose_states(
     seed: Seed = 0,
     max_iterations: int = 500,
     tolerance: float | None = 1e-4,
-    smoother: Smoother | None = None,
+    smoother: Smoother | None = FAINT_SMOOTHER,
     callback: Callable[[Progress[Observed, int]], object] | None = None,
     workers: int = 1,
 ) -> Selection[Observed]:
     """Run ``fit_hmm`` for each candidate number of states, and choose the lowest BIC.
 
-    Given ``held_out`` sequences, choose their highest log-likelihood instead; ``smoother`` then
-    defaults to ``AddLambda(0.1)``. Ties go to fewer states. A callback that raises StopIteration
-    ends the search among the candidates fitted so far.
+    Given ``held_out`` sequences, choose their highest log-likelihood instead. Ties go to fewer
+    states. A callback that raises StopIteration ends the search among the candidates so far.
     """
     sizes = _sizes(candidates)
     training = unambiguous_batch(sequences)
@@ -89,7 +84,7 @@ def choose_states(
             seed=seed,
             max_iterations=max_iterations,
             tolerance=tolerance,
-            smoother=_HELD_OUT_SMOOTHER if testing and smoother is None else smoother,
+            smoother=smoother,
             callback=callback,
             workers=workers,
         )

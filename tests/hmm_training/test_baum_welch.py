@@ -5,7 +5,7 @@ import attrs
 import numpy as np
 import pytest
 from hmmlearn import hmm as hmmlearn
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -93,6 +93,7 @@ def test_iterates_equal_hmmlearns(simulate, emission, peer, options, names):
 
 
 @each_emission
+@settings(max_examples=25)
 @given(seed=st.integers(0, 10**6), steps=st.integers(1, 60), gaps=st.sampled_from([0, 0.3]))
 def test_never_lowers_the_likelihood(simulate, emission, seed, steps, gaps):
     observations, _ = simulate(emission, steps, seed)

@@ -24,8 +24,8 @@ TABLE = [[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]
 @pytest.mark.parametrize("seed", range(5))
 def test_states_differ_on_alternating_symbols(seed):
     fit = fit_hmm(["uv" * 50], 2, seed=seed)
-    assert_allclose(fit.model.emission.probabilities, np.eye(2), atol=1e-6)
-    assert fit.log_likelihoods[-1] > -1e-3
+    assert_allclose(fit.model.emission.probabilities, np.eye(2), atol=1e-3)
+    assert fit.log_likelihoods[-1] > -0.1
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,11 @@ def test_does_as_well_as_starting_from_the_truth(simulate, truth, emission):
 def test_finds_the_published_earthquake_model(earthquakes):
     fit = fit_hmm([earthquakes], 3, Poisson)
     assert_allclose(fit.model.emission.rates, [13.134, 19.713, 29.710], atol=0.02)
+
+
+def test_a_new_sequence_may_start_in_any_state(simulate):
+    model = fit_hmm([simulate(Gaussian([0, 50, 100], [1, 1, 1]), 300)[0]], 3).model
+    assert model.log_likelihood_many([[0.0], [50.0], [100.0]]).min() > -10
 
 
 def test_is_repeatable_and_orders_states_whatever_the_seed(simulate):
@@ -126,7 +131,7 @@ def test_rounded_readings_do_not_earn_a_state_each(simulate):
 
 
 def test_bic_counts_every_parameter(earthquakes):
-    selection = choose_states([earthquakes], [3, 1, 2], Poisson)
+    selection = choose_states([earthquakes], [3, 1, 2], Poisson, smoother=None)
     expected = [2 * 391.9189, 2 * 341.8787, 2 * 328.5275] + np.log(107) * np.array([1, 5, 11])
     assert_allclose(list(selection.scores.values()), expected, atol=0.01)
     assert selection.model is selection.fits[selection.states].model
