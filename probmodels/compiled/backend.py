@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import pickle
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -12,9 +14,14 @@ from types import FunctionType
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, NullCache
+import numpy
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.serialize import dumps
 from numba.extending import register_jitable
+
+from probmodels.compiled import store
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -39,7 +46,8 @@ def compile_kernel(
     function = cast(FunctionType, source)
     reached = _reached_from(function)
     name = function.__name__
-    if on_disk:
+    # A frozen or zipped program has no source files by which to tell that a kernel has changed.
+    if on_disk := on_disk and bool(_source_digest(__file__)):
         # Numba's own key misses options and edits in other files, and shared names can collide.
         name += "_" + _digest(fastmath, _source_digest(__file__), *map(_describe, reached))
     dispatcher = numba.njit(nogil=True, fastmath=set(fastmath), **_OPTIONS)(_named(function, name))
@@ -61,34 +69,29 @@ def machine_code(dispatcher: Callable[P, R], arguments: tuple[object, ...]) -> C
 
 
 class _DiskCache(NullCache):  # type: ignore[misc]
-    """One cache file a signature: processes that share an index can swap each other's code."""
+    """One file a signature. Numba's cache has no checksum, and processes race for its index."""
 
     def __init__(self, name: str | None, helpers: list[FunctionType]) -> None:
         self._name = name
         self._helpers = helpers
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # A cache that is unwritable or damaged only costs a compilation.
-        with suppress(Exception):
-            # The public method first imports all that compiling needs, which takes 0.3 s.
-            if (found := self._file(signature)._load_overload(signature, context)) is not None:
-                return found
+        if self._name and (contents := store.read(self._file(signature, context))):
+            with suppress(Exception):  # A cache that fails only costs a compilation.
+                return CompileResult._rebuild(context, *pickle.loads(contents))
         for helper in self._helpers:
             _register(helper)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(Exception):
-            file = self._file(signature)
-            file.flush()
-            file.save_overload(signature, result)
+        # Code that holds this process's addresses is of no use to another.
+        if self._name and not result.library.has_dynamic_globals:
+            with suppress(Exception):
+                store.write(self._file(signature, result.target_context), dumps(result._reduce()))
 
-    def _file(self, signature: Any) -> Any:
-        if self._name is None:
-            return NullCache()
-        machine = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
-        name = f"{self._name}_{_digest(signature, machine)}"
-        return FunctionCache(_named(cast(FunctionType, _digest), name))
+    def _file(self, signature: Any, context: Any) -> str:
+        tools = sys.version, numba.__version__, numpy.__version__, context.codegen().magic_tuple()
+        return f"{self._name}_{_digest(signature, tools)}.kernel"
 
 
 def _register(helper: FunctionType) -> None:
@@ -131,7 +134,6 @@ def _describe(function: FunctionType) -> object:
 @cache
 def _source_digest(file: str) -> str:
     path = Path(file)
-    # A frozen or zipped program has no source files, and Numba caches nothing for it.
     return _digest(path.read_bytes()) if path.is_file() else ""
 
 
