@@ -4,7 +4,6 @@ The same smoother serves a classifier's words and an HMM's transitions. Every on
 without counts a valid distribution, and all but ``GoodTuring`` take fractional counts.
 """
 
-import math
 from numbers import Real
 
 import attrs
@@ -26,6 +25,7 @@ __all__ = [
     "smooth",
 ]
 
+_LARGEST_SETTING = 1e100  # Keeps the sum of any row finite.
 _SUM_TOLERANCE = 1e-6  # Loose enough for a plugin that works in float32.
 
 
@@ -76,10 +76,9 @@ def _amount(smoother: object, field: "attrs.Attribute[float]", value: float) -> 
     name = f"{plugin_name(smoother)}'s {field.name}"
     if not isinstance(value, float):
         raise InputTypeError(f"{name} must be a number, not {value!r}")
-    if not 0 <= value < math.inf:
-        raise InputError(f"{name} must be finite and 0 or more, not {value!r}")
-    if value > (highest := field.metadata.get("highest", math.inf)):
-        raise InputError(f"{name} must be at most {highest}, not {value!r}")
+    highest = field.metadata.get("highest", _LARGEST_SETTING)
+    if not 0 <= value <= highest:
+        raise InputError(f"{name} must be from 0 to {highest}, not {value!r}")
 
 
 def _plain(value: float) -> float:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple
 import attrs
 import numpy as np
 
-from probmodels.arrays import Floats, Ints, Value, locked, same_array
+from probmodels.arrays import Floats, Ints, Value, locked, require_memory, same_array
 from probmodels.display import Cell, html_table, text_table
 from probmodels.errors import InputError
 from probmodels.naive_bayes.bags import Bags
@@ -80,6 +80,8 @@ class Evaluation(Value, Generic[Label]):
         loss = squared_error = 0.0
         for part in parts:
             if (new := len(index.labels) - len(confusion)) > 0:
+                size = len(index.labels)
+                require_memory(32 * size**2, f"a confusion matrix of {size:,} labels")
                 confusion = np.pad(confusion, (0, new))
             np.add.at(confusion, (part.truth, part.predicted), 1)
             places = np.clip(np.ceil(part.confidence * _BINS) - 1, 0, _BINS - 1).astype(np.int64)

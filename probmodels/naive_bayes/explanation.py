@@ -133,6 +133,7 @@ def informative_words(
 def _leads(model: "NaiveBayes[Label, Doc]") -> Floats:
     """(labels, vocabulary): how far a word's weight for a label is above that for any other."""
     weights = model.scorer.weights[model.kept].T
+    weights[model.counts.documents == 0] = -np.inf
     if len(weights) == 1:
         return np.zeros(weights.shape)
     second, first = np.partition(weights, -2, axis=0)[-2:]

@@ -88,4 +88,4 @@ def _stratified(groups: Ints, truth: Ints, folds: int, seed: int) -> Ints:
     """Shuffle the groups, and deal them out label by label, the largest first."""
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
     order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes, truth[firsts]))
-    return (np.argsort(order) % folds)[groups]
+    return (np.argsort(order) % min(folds, max(len(order), 1)))[groups]

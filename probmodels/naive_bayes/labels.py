@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sized
 from contextlib import suppress
-from itertools import islice, tee
+from itertools import islice, starmap, tee
 from operator import itemgetter
 from typing import Any, Generic, TypeVar, cast
 
@@ -11,6 +11,7 @@ import numpy as np
 from probmodels.arrays import Floats, Ints, as_floats
 from probmodels.errors import InputError, InputTypeError
 from probmodels.tokenizers import Batch, batches, is_missing, iterate
+from probmodels.tokenizers.batching import described
 
 Doc = TypeVar("Doc")
 Label = TypeVar("Label", bound=Hashable)
@@ -22,8 +23,14 @@ def unzip(pairs: Iterable[tuple[Doc, Label]]) -> tuple[Iterator[Doc], Iterator[L
 
     Training reads both in step, so only a batch is held at a time.
     """
-    texts, labels = tee(pairs)
+    texts, labels = tee(starmap(_pair, enumerate(iterate(pairs, "pairs"))))
     return map(itemgetter(0), texts), map(itemgetter(1), labels)
+
+
+def _pair(position: int, pair: tuple[Doc, Label]) -> tuple[Doc, Label]:
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise InputTypeError(f"pairs[{position}] is {described(pair)}, not a (text, label) pair")
+    return pair
 
 
 def in_label_order(labels: Iterable[Label]) -> tuple[Label, ...]:

@@ -285,7 +285,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
             encoded = self.counts.vocabulary.encode(self.tokenizer, batch)
             return finish(Bags.of(encoded), batch.start or 0)
 
-        return in_order(work, batches(texts), workers)
+        return in_order(work, batches(texts, for_threads=workers != 1), workers)
 
     def _stacked(self, tables: Iterable[Floats]) -> Floats:
         return np.concatenate([np.empty((0, len(self.labels))), *tables])

@@ -9,7 +9,7 @@ import attrs
 
 from probmodels.arrays import Floats, locked
 from probmodels.display import Cell, html_table, text_table
-from probmodels.errors import InputError, InputTypeError, plugin_name
+from probmodels.errors import InputError, InputTypeError, LimitError, plugin_name
 from probmodels.naive_bayes import search
 from probmodels.naive_bayes.calibration import Calibration, calibrate
 from probmodels.naive_bayes.candidates import Candidate, or_blind_guess
@@ -25,8 +25,9 @@ Metric: TypeAlias = (
 )
 
 _SIGNS = {"accuracy": 1, "macro_f1": 1, "log_loss": -1, "brier_score": -1}
+_MOST_LABELS = 3_000
 _ENOUGH_HELD_OUT = 20_000
-_SCORED_TOGETHER = 16
+_MOST_SCORES_HELD = 30_000_000
 _HEADER = ("score", "accuracy", "tokenizer", "variant", "smoother", "other settings")
 
 
@@ -102,8 +103,15 @@ def tune(
     """
     if candidates is not None and tokenizers is not None:
         raise InputError("pass candidates or tokenizers, not both")
+    if callback is not None and not callable(callback):
+        raise InputTypeError(f"callback must be a function, not {callback!r}")
     measure = _measure(metric)
     corpus = Folds.of(texts, labels, folds, seed)
+    if len(corpus.labels) > _MOST_LABELS:
+        raise LimitError(
+            f"there are {len(corpus.labels):,} labels, and tune takes at most {_MOST_LABELS:,}. "
+            "The arguments are texts, then labels"
+        )
     if folds is None:
         corpus = corpus.holding_out(_ENOUGH_HELD_OUT)
     contest = _Contest(corpus, measure, fit_offsets, callback)
@@ -196,9 +204,12 @@ class _Contest(Generic[Label, Doc]):
         return Tuning(model, tuple(sorted(self.trials, key=lambda trial: -trial.score)), weights)
 
     def _try(self, corpus: Tokenized[Label, Doc], candidates: list[Candidate[Doc]]) -> None:
+        together = 1 + _MOST_SCORES_HELD // (
+            len(self.folds.held_out_truth) * len(self.folds.labels)
+        )
         for group in _grouped(candidates, attrgetter("variant.weighting")):
-            for start in range(0, len(group), _SCORED_TOGETHER):
-                some = group[start : start + _SCORED_TOGETHER]
+            for start in range(0, len(group), together):
+                some = group[start : start + together]
                 for candidate, scores in zip(some, corpus.held_out_scores(some), strict=True):
                     self._judge(corpus, candidate, or_blind_guess(scores))
 

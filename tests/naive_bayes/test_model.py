@@ -252,3 +252,8 @@ def test_every_way_of_predicting_agrees(corpus, labels, variant):
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(model.predict_one, texts)) == model.predict(texts)
     assert_array_equal(model.log_scores(texts * 15, workers=2), np.tile(scores, (15, 1)))
+
+
+def test_texts_are_not_mistaken_for_pairs():
+    with pytest.raises(InputTypeError, match=r"pairs\[1\]"):
+        NaiveBayes.train(*unzip([("a", 1), "ab"]))

@@ -6,7 +6,7 @@ from scipy.special import softmax
 
 from benchmarks.corpora import labelled
 from probmodels import NaiveBayes, tune
-from probmodels.errors import InputError, InputTypeError
+from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.naive_bayes import Bernoulli, Candidate, Complement, cross_validate
 from probmodels.naive_bayes.calibration import calibrate
 from probmodels.smoothers import AddLambda, MaximumLikelihood
@@ -143,3 +143,8 @@ def test_tuned_models_are_accurate_and_calibrated(public_data, name, linear_svm)
     result = tune(texts, labels).model.evaluate(new_texts, new_labels)
     assert result.accuracy > linear_svm
     assert result.calibration_error <= 0.04
+
+
+def test_swapped_arguments_are_refused_at_once():
+    with pytest.raises(LimitError, match="4,000 labels"):
+        tune(["spam", "ham"] * 2000, [f"text {number}" for number in range(4000)])
