@@ -26,7 +26,7 @@ from probmodels.trellis.sparse_rows import SparseRows, place_of
 #: first has their number, and how much was left out (see ``_guess``); the others have zeros there.
 #: Each then has a tag, its score and its two cues. One array costs one trip to memory.
 COUNT, LEFT_OUT, TAG, SCORE, CUES = range(5)
-_WIDTH = CUES + 2
+WIDTH = CUES + 2
 
 #: Feature f has ``tags`` and their ``weights`` at ``offsets[f : f + 2]``; then both tag priors;
 #: then the sparse rows of the cues.
@@ -37,8 +37,9 @@ MOST_CANDIDATES = 8
 _LEAST_RATIO = 0.01
 
 # How many counts a coarser estimate is worth: so many, and so many for each tag seen.
-_SUFFIX_DOUBT = 3.0, 3.0
-_PREFIX_DOUBT = _SHAPE_DOUBT = 3.0, 1.0
+_SUFFIX_DOUBT = 2.0, 2.0
+_PREFIX_DOUBT = 3.0, 4.0
+_SHAPE_DOUBT = 3.0, 1.0
 _WORD_DOUBT = 0.5, 0.5
 _PREFIX_POWER = 0.5
 
@@ -61,7 +62,7 @@ class Guesser:
         return self._candidates(self._spelling.features(words), 0)
 
     def _candidates(self, features: Ints, first_word: int) -> Floats:
-        found = np.empty((len(features) * MOST_CANDIDATES + 1, _WIDTH))
+        found = np.empty((len(features) * MOST_CANDIDATES + 1, WIDTH))
         return found[: _guess(self._table, features, first_word, np.empty(self._tag_count), found)]
 
 

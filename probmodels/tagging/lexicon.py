@@ -1,5 +1,6 @@
 """From words to the shortlists of their live tags, with every score but the transitions."""
 
+from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -8,8 +9,18 @@ from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.lanes import load, store
 from probmodels.compiled.one_signature import one_signature
+from probmodels.compiled.raw import prefetch
 from probmodels.tagging.counts import T, TagCounts
-from probmodels.tagging.guesser import COUNT, CUES, LEFT_OUT, MOST_CANDIDATES, SCORE, TAG, Guesser
+from probmodels.tagging.guesser import (
+    COUNT,
+    CUES,
+    LEFT_OUT,
+    MOST_CANDIDATES,
+    SCORE,
+    TAG,
+    WIDTH,
+    Guesser,
+)
 from probmodels.tagging.neighbours import AFTER, BEFORE, neighbour_tables
 from probmodels.tagging.sentences import Sentences, require_words
 from probmodels.tagging.spelling import Spelling, composed
@@ -25,6 +36,10 @@ _FEWEST_CANDIDATES = 3
 BATCH_WORDS = 2048
 # How often the right tag is missing from a shortlist, as a share of what the guesser left out.
 _ESCAPE_RATE = 0.25
+# How many words ahead their candidates are fetched from memory.
+_AHEAD = 16
+_INT = np.dtype(np.int64)
+_UNKNOWN = np.int64(-1).tobytes()
 
 _Rows: TypeAlias = tuple[int, Ints, Floats]
 
@@ -41,25 +56,29 @@ class Lexicon:
         self._edge, self._sides = len(counts.tags), (*sides,)
         self._guesser = Guesser(counts, spelling, cues)
         self._known = self._guesser.known()
-        self._firsts = dict(zip(words, self._known[:, COUNT].nonzero()[0].tolist(), strict=True))
+        # Held as bytes, since joining those is twice as fast as making an array of integers.
+        firsts = self._known[:, COUNT].nonzero()[0].astype(_INT).view("V8").tolist()
+        self._firsts: dict[str, bytes] = dict(zip(words, firsts, strict=True))
 
     def look_up(self, words: Sentences[str]) -> tuple[Ints, list[str]]:
         """Where each word's candidates begin, or -1 if it is unknown; and the unknown words."""
-        find = self._firsts.get
-        firsts, unknown = [], []
+        items, find = words.items, self._firsts.get
+        unknown = []
         try:
-            for word in words.items:
-                first = find(word, -1)
-                if first < 0 and not str.isascii(word):
-                    word = composed(word)
-                    first = find(word, -1)
-                if first < 0:
+            firsts = bytearray().join(map(find, items, repeat(_UNKNOWN)))
+            at = firsts.find(_UNKNOWN)
+            while at >= 0:
+                index = (at + 7) // 8
+                word, at = items[index], 8 * index
+                if str.isascii(word) or (first := find(word := composed(word))) is None:
                     unknown.append(word)
-                firsts.append(first)
+                else:
+                    firsts[at : at + 8] = first
+                at = firsts.find(_UNKNOWN, at + 8)
         except TypeError:
             require_words(words)
             raise
-        return np.fromiter(firsts, np.int64, len(firsts)), unknown
+        return np.frombuffer(firsts, _INT), unknown
 
     def escapes(self, words: Sentences[str]) -> Floats:
         """For each word, the probability that its tag is not on its shortlist."""
@@ -74,8 +93,8 @@ class Lexicon:
         firsts, unknown = self.look_up(words)
         guessed = self._guesser.unknown(unknown) if unknown else self._known
         length, most = len(firsts), MOST_CANDIDATES
-        steps, states = np.empty(length + 1, np.int64), np.empty(length * most, np.int64)
-        lists = steps, states, np.empty(length * most * most), np.array(words.bounds, np.int64)
+        steps, states = np.empty(length + 1, _INT), np.empty(length * most, _INT)
+        lists = steps, states, np.empty(length * most * most), np.array(words.bounds, _INT)
         while True:
             nodes, arcs = _gather(
                 self._edge, self._sides, self._known, guessed, firsts, most, lists
@@ -103,10 +122,13 @@ def _gather(
     """Fill ``lists`` with up to ``most`` tags a word, and count the nodes and arcs."""
     steps, states, log_scores, bounds = lists
     size = node = arcs = next_guess = 0
+    for step in range(min(len(firsts), _AHEAD)):
+        prefetch(known, load(firsts, step) * WIDTH)
     for sequence in range(len(bounds) - 1):
         first, stop = load(bounds, sequence), load(bounds, sequence + 1)
         old_table, old_low, old_count, old_nodes = known, 0, 1, 0
         for step in range(first, stop):
+            prefetch(known, load(firsts, min(step + _AHEAD, len(firsts) - 1)) * WIDTH)
             table, low = known, load(firsts, step)
             if low < 0:
                 table, low = guessed, next_guess

@@ -110,7 +110,7 @@ class Tagger(Value, Generic[Tag]):
         lists, escapes = self._lexicon.shortlists(sentence), self._lexicon.escapes(sentence)
         positions, tags, probabilities = self._posteriors(lists, escapes)
         shares = escapes / np.maximum(tag_count - np.diff(lists.steps), 1)
-        table = shares[:, np.newaxis].repeat(tag_count, axis=1)
+        table: Floats = shares[:, np.newaxis].repeat(tag_count, axis=1)
         table[positions, tags] = probabilities
         return table
 

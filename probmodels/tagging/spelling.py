@@ -106,7 +106,7 @@ def _described(words: list[str]) -> tuple[list[str], Cells]:
     forms = folded.split("\0")
     if len(forms) != len(words):
         return _described([word.replace("\0", "\1") for word in words])
-    text = f"{folded}\0{joined.translate(_CLASS_OF)}\0".encode("utf-32-le", LOSSLESS)
+    text = f"{folded}\0{joined.translate(_CLASS_OF)}\0".encode("utf-32", LOSSLESS)
     return forms, np.frombuffer(text, np.int32)
 
 
@@ -125,7 +125,8 @@ def _child(slots: Ints, seed: int, parent: int, code: int, next_node: int) -> tu
 @kernel
 def _trace(text: Cells, slots: Ints, seed: int, next_node: int, features: Ints) -> int:
     """Fill every column but ``FOLDED``. Unless ``next_node`` is 0, number new nodes from it."""
-    start = shape = words = 0
+    start = shape = 1  # Past the byte-order mark.
+    words = 0
     while words < len(features):
         words += load(text, shape) == 0
         shape += 1

@@ -15,7 +15,7 @@ SHARPNESS = 0.85
 # Whatever the smoother, any tag may follow any other, so that no sentence is impossible.
 _LEAST_PROBABILITY = 1e-30
 # How many counts the pairs' estimate is worth, for each tag that has followed a history.
-_DOUBT = 10.0
+_DOUBT = 15.0
 _BYTES_PER_PAIR = 100
 
 

@@ -77,7 +77,7 @@ class SecondOrder:
     def best_states(self, lists: Shortlists) -> Ints:
         """For builders: Viterbi's state at each step, in one compiled call, unchecked."""
         path = np.empty(lists.bounds[-1], np.int64)
-        room = 4 * lists.nodes + lists.arcs + len(lists.bounds) + 1
+        room = unrolling.room(len(lists.bounds) - 1, lists.nodes, lists.arcs)
         ints, floats = np.empty(room, np.int64), np.empty(room)
         if unrolling.decode(self._tables, lists[:4], lists.nodes, ints, floats, path):
             return path

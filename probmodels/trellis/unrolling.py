@@ -70,30 +70,26 @@ def _unroll(
 unroll = kernel(_unroll)
 
 
+def room(sequences: int, nodes: int, arcs: int) -> int:
+    return 4 * nodes + arcs + sequences + 2
+
+
 @one_signature
 @kernel
 def decode(chain: Chain, lists: Lists, nodes: int, ints: Ints, floats: Floats, path: Ints) -> bool:
     """Unroll, run the recurrence and follow its pointers. Returns whether every sequence can occur.
 
     A short sequence takes less time than calling these one by one does, so they share a kernel, and
-    their arrays are cut from ``ints`` and ``floats``.
+    their arrays are cut from ``ints`` and ``floats``, each of the length that ``room`` gives.
     """
     steps, states, _, bounds = lists
     sequences = len(bounds) - 1
     layers, ints = ints[: len(path) + 1], ints[len(path) + 1 :]
     arcs, pointers, ints = ints[: nodes + 1], ints[nodes + 1 :], ints[2 * nodes + 1 :]
     finals, sources = ints, ints[sequences:]
-    scores, flat, arriving, leaving = (
-        floats,
-        floats[nodes:],
-        floats[2 * nodes :],
-        floats[3 * nodes :],
-    )
-    totals, weights, unused = (
-        floats[4 * nodes :][:sequences],
-        floats[4 * nodes + sequences :],
-        floats[:0],
-    )
+    scores, flat, floats = floats[:nodes], floats[nodes:], floats[2 * nodes :]
+    arriving, leaving, floats = floats[:nodes], floats[nodes:], floats[2 * nodes :]
+    totals, weights, unused = floats[:sequences], floats[sequences:], floats[:0]
 
     _unroll(chain, lists, layers, arcs, sources, weights, scores)
     for node in range(nodes):

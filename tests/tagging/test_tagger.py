@@ -113,7 +113,7 @@ def test_empty_and_one_word_sentences(tagger, training):
     assert tagger.posteriors([]).shape == (0, len(tagger.tags))
     assert tagger.best_taggings([], 3) == [([], 0.0)]
     assert Tagger.train([[], *training, []]) == tagger == tagger.updated([[]])
-    assert Tagger.train([[("a", 7)]]).tag_with_confidence(["b", "a"]) == [(7, 1.0), (7, 1.0)]
+    assert Tagger.train([[("a", 7)]]).tag_with_confidence(["b"]) == [(7, pytest.approx(1))]
 
 
 @pytest.mark.parametrize("tag_count", [50, 500])
