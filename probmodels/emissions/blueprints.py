@@ -1,6 +1,6 @@
 """Saying which emission to learn, before there are any parameters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -73,10 +73,11 @@ def _kinds(observations: Run) -> tuple[set[str], bool]:
         if observations.dtype != object:
             return {observations.dtype.kind}, observations[0].size > 1
         observations = observations.tolist()
-    values: list[Any] = list(observations)
-    if vectors := not {list, tuple, np.ndarray}.isdisjoint(map(type, values)):
-        values = [value for step in values if not is_missing(step) for value in _listed(step)]
+    values: Sequence[Any] = observations
     types = set(map(type, values))
+    if vectors := not types.isdisjoint({list, tuple, np.ndarray}):
+        values = [value for step in values if not is_missing(step) for value in _listed(step)]
+        types = set(map(type, values))
     if not types <= {str, int, bool} and (types != {float} or is_missing(values[0])):
         types = {type(value) for value in values if not is_missing(value)}
     return {_kind(found) for found in types}, vectors
