@@ -1,8 +1,9 @@
 """Finding the most promising start for Baum-Welch, without running any of them to the end."""
 
+import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from probmodels.hmm.model import HMM
 from probmodels.hmm.starts import Starts
@@ -19,44 +20,56 @@ _RIVALS = 6
 _STATES_PER_RETRY = 8
 
 
-def best_of(guesses: list[HMM[Any]], starts: Starts, train: Train) -> HMM[Any]:
+class Entry(NamedTuple):
+    """A start, and where its iterations so far have taken it."""
+
+    start: HMM[Any]
+    model: HMM[Any]
+    score: float = -math.inf
+    settled: bool = False
+
+
+def best_of(guesses: list[HMM[Any]], starts: Starts, train: Train) -> Entry:
     """The best of ``guesses``, challenged by rearrangements of itself until they stop winning."""
-    if len(guesses) == 1:
-        return guesses[0]
     steps = len(starts.batch.observations)
     train = partial(train, tolerance=max(_SETTLED_GAIN, _SETTLED_GAIN_A_STEP * steps))
     best = _winner(guesses, train)
-    retries = starts.states // _STATES_PER_RETRY
     # With two states there is no third to take over from the one that is given up.
-    for _ in range(starts.states if starts.states > 2 else 0):
+    if len(guesses) == 1 or starts.states < 3:
+        return best
+    retries = starts.states // _STATES_PER_RETRY
+    for _ in range(starts.states):
         rivals = list(starts.rearranged(best.model, _RIVALS))
         rival = _winner(rivals, train) if rivals else best
-        if _score(rival) > _score(best) + _BETTER_FIT:
+        if rival.score > best.score + _BETTER_FIT:
             best = rival
         elif (retries := retries - 1) < 0:
             break
-    return best.model
+    return best
 
 
-def _winner(models: list[HMM[Any]], train: Train) -> Fit[Any, int]:
+def _winner(models: list[HMM[Any]], train: Train) -> Entry:
     """Successive halving: the better half go on, for twice as long."""
-    iterations = _FIRST_ROUND
-    fits = [train(model, max_iterations=iterations) for model in models]
-    while len(fits) > 1:
-        fits = _distinct(fits)[: (len(fits) + 1) // 2]
-        iterations = 2 * iterations if len(fits) > 1 else _LAST_ROUND
-        fits = [f if f.converged else train(f.model, max_iterations=iterations) for f in fits]
-    return fits[0]
+    entries, iterations = [Entry(model, model) for model in models], _FIRST_ROUND
+    if len(entries) == 1:
+        return entries[0]
+    while len(entries) > 1:
+        entries = [_advanced(entry, train, iterations) for entry in entries]
+        entries, iterations = _distinct(entries)[: (len(entries) + 1) // 2], 2 * iterations
+    return _advanced(entries[0], train, _LAST_ROUND)
 
 
-def _distinct(fits: list[Fit[Any, int]]) -> list[Fit[Any, int]]:
-    """Best first. Of fits that tie, as one model does under other state numbers, only the first."""
-    kept: list[Fit[Any, int]] = []
-    for fit in fits:
-        if all(abs(_score(fit) - _score(other)) > _SAME_FIT for other in kept):
-            kept.append(fit)
-    return sorted(kept, key=_score, reverse=True)
+def _advanced(entry: Entry, train: Train, iterations: int) -> Entry:
+    if entry.settled:
+        return entry
+    fit = train(entry.model, max_iterations=iterations)
+    return Entry(entry.start, fit.model, fit.log_likelihoods[-1], fit.converged)
 
 
-def _score(fit: Fit[Any, int]) -> float:
-    return fit.log_likelihoods[-1]
+def _distinct(entries: list[Entry]) -> list[Entry]:
+    """Best first. Of those that tie, as one model does under other state numbers, the first."""
+    kept: list[Entry] = []
+    for entry in entries:
+        if all(abs(entry.score - other.score) > _SAME_FIT for other in kept):
+            kept.append(entry)
+    return sorted(kept, key=lambda entry: -entry.score)

@@ -77,9 +77,9 @@ def fit_hmm(
         guesses = list(starts.guessed(restarts if states > 1 else 1))
     train = partial(_trained, smoother=smoother, workers=workers)
     best = best_of(guesses, starts, partial(train, sample))
-    if not is_whole:
-        best = _widened(expected_counts(best, sample), draft, trace)
-    fit = train(batch, best, max_iterations=max_iterations, tolerance=tolerance, callback=callback)
+    # Going back to the winner's start costs a few iterations, and makes the record a whole one.
+    start = best.start if is_whole else _widened(expected_counts(best.model, sample), draft, trace)
+    fit = train(batch, start, max_iterations=max_iterations, tolerance=tolerance, callback=callback)
     return attrs.evolve(fit, model=_in_stable_order(fit.model))
 
 

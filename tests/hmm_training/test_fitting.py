@@ -64,6 +64,7 @@ def test_does_as_well_as_starting_from_the_truth(simulate, truth, emission):
 def test_finds_the_published_earthquake_model(earthquakes):
     fit = fit_hmm([earthquakes], 3, Poisson)
     assert_allclose(fit.model.emission.rates, [13.134, 19.713, 29.710], atol=0.02)
+    assert fit.log_likelihoods[0] < fit.log_likelihoods[-1] - 1
 
 
 def test_a_new_sequence_may_start_in_any_state(simulate):
