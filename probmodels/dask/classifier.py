@@ -1,0 +1,136 @@
+"""Naive Bayes over partitions: each is counted where it lies, and the counts are added."""
+
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from functools import partial
+from operator import itemgetter
+from typing import Any, TypeAlias, overload
+
+import pandas
+from dask.bag import Bag
+from dask.dataframe import DataFrame, Series
+from typing_extensions import TypeVar
+
+from probmodels.dask.graphs import each_partition, shared, total, wrong_collection
+from probmodels.errors import InputError, InputTypeError
+from probmodels.naive_bayes import Counts, NaiveBayes, Prior, Variant
+from probmodels.naive_bayes.model import LAPLACE, MULTINOMIAL, WORDS, check_settings
+from probmodels.protocols import Smoother, Tokenizer
+from probmodels.tokenizers.batching import described
+
+Label = TypeVar("Label", bound=Hashable)
+Doc = TypeVar("Doc", default=str)
+_Model: TypeAlias = NaiveBayes[Any, Any]
+
+_USUAL = ("text", "label")
+
+
+def train(
+    corpus: Bag | DataFrame,
+    *,
+    text: Hashable = "text",
+    label: Hashable = "label",
+    weight: Hashable = None,
+    tokenizer: Tokenizer[Doc] = WORDS,
+    smoother: Smoother = LAPLACE,
+    variant: Variant = MULTINOMIAL,
+    prior: Prior[Any] = None,
+    min_count: float = 0,
+    max_words: int | None = None,
+) -> NaiveBayes[Hashable, Doc]:
+    """The model that ``NaiveBayes.train`` would give on the whole corpus.
+
+    ``text``, ``label`` and ``weight`` name a data frame's columns, or the keys or positions within
+    a bag's records. A bag of (text, label) pairs needs no names.
+    """
+    check_settings(tokenizer, smoother, variant, min_count, max_words)
+    keys = (text, label) if weight is None else (text, label, weight)
+    if isinstance(corpus, DataFrame):
+        if lacking := [key for key in keys if key not in corpus.columns]:
+            raise InputError(
+                f"the data frame has no column {lacking[0]!r}, only {list(corpus.columns)}. "
+                "Name its columns with text= and label="
+            )
+        corpus = corpus[list(dict.fromkeys(keys))]  # So that other columns are never read.
+    elif not isinstance(corpus, Bag):
+        raise wrong_collection(corpus, "corpus", "bag or data frame")
+    count = partial(_count, keys=keys, tokenizer=tokenizer, variant=variant)
+    partitions = corpus.to_delayed()  # type: ignore[no-untyped-call]
+    counts = total(each_partition("count", count, partitions))
+    return NaiveBayes(counts, tokenizer, smoother, variant, prior, min_count, max_words)
+
+
+@overload
+def predict(model: NaiveBayes[Label, Doc], texts: Bag) -> Bag: ...
+@overload
+def predict(model: NaiveBayes[Label, Doc], texts: Series) -> Series: ...
+def predict(model: _Model, texts: Bag | Series) -> Any:
+    """The best label for each text, lazily. A series keeps its index."""
+    return _mapped(model, texts, _labels)
+
+
+@overload
+def predict_proba(model: NaiveBayes[Label, Doc], texts: Bag) -> Bag: ...
+@overload
+def predict_proba(model: NaiveBayes[Label, Doc], texts: Series) -> DataFrame: ...
+def predict_proba(model: _Model, texts: Bag | Series) -> Any:
+    """The labels' probabilities, lazily: a bag of arrays, or a frame with a column a label."""
+    return _mapped(model, texts, _probabilities)
+
+
+def _count(
+    partition: Any, keys: tuple[Hashable, ...], tokenizer: Tokenizer[Any], variant: Variant
+) -> Counts[Hashable]:
+    if isinstance(partition, pandas.DataFrame):
+        texts, labels, *weights = (partition[key] for key in keys)
+    else:
+        texts, labels, *weights = _columns(list(partition), keys)
+    return Counts.of(texts, labels, tokenizer, variant, *weights)
+
+
+def _columns(records: list[Any], keys: tuple[Hashable, ...]) -> list[list[Any]]:
+    wanted = f"a record must have the fields {keys}"
+    if records and keys[:2] == _USUAL and not isinstance(records[0], Mapping):
+        keys, wanted = (0, 1, *keys[2:]), "a record must be a (text, label) pair or a mapping"
+    # Indexing a bare text would quietly give its first letters.
+    if str not in set(map(type, records)):
+        with suppress(LookupError, TypeError):
+            return [list(map(itemgetter(key), records)) for key in keys]
+    position = next(at for at, record in enumerate(records) if not _has(record, keys))
+    raise InputError(
+        f"record {position} is {described(records[position])}, but {wanted}. "
+        "Say where the fields are with text= and label="
+    )
+
+
+def _has(record: Any, keys: tuple[Hashable, ...]) -> bool:
+    try:
+        itemgetter(*keys)(record)
+    except (LookupError, TypeError):
+        return False
+    return not isinstance(record, str)
+
+
+def _mapped(model: _Model, texts: Any, work: Callable[[Any, _Model], object]) -> Any:
+    if not isinstance(model, NaiveBayes):
+        raise InputTypeError(f"model must be a NaiveBayes, not a {type(model).__name__}")
+    if isinstance(texts, Bag):
+        return texts.map_partitions(work, shared(model))
+    if isinstance(texts, Series):
+        # Given the form of the result, Dask need not try the model on made-up texts.
+        return texts.map_partitions(work, shared(model), meta=work(texts._meta, model))
+    raise wrong_collection(texts, "texts", "bag or series (one column of a data frame)")
+
+
+def _labels(texts: Any, model: _Model) -> object:
+    labels = model.predict(texts)
+    if not isinstance(texts, pandas.Series):
+        return labels
+    return pandas.Series(labels, texts.index, pandas.Series(model.labels).dtype, "label")
+
+
+def _probabilities(texts: Any, model: _Model) -> object:
+    table = model.predict_proba(texts)
+    if not isinstance(texts, pandas.Series):
+        return list(table)
+    return pandas.DataFrame(table, texts.index, list(model.labels))
