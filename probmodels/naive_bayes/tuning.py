@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
-from typing import Generic, Literal, TypeAlias, cast
+from typing import Generic, Literal, TypeAlias, TypedDict, Unpack, cast, overload
 
 import attrs
 
@@ -82,6 +82,34 @@ def _described(candidate: Candidate[Doc]) -> list[str]:
     return [*names, ", ".join(others)]
 
 
+class _Options(TypedDict, Generic[Label, Doc], total=False):
+    metric: Metric[Label]
+    folds: int | Iterable[Hashable] | None
+    fit_offsets: bool
+    seed: int
+    callback: Callable[[Progress[Label, Doc]], object] | None
+
+
+@overload
+def tune(
+    texts: Iterable[str], labels: Iterable[Label], **options: Unpack[_Options[Label, str]]
+) -> Tuning[Label]: ...
+@overload
+def tune(
+    texts: Iterable[Doc],
+    labels: Iterable[Label],
+    *,
+    tokenizers: Iterable[Tokenizer[Doc]] | None,
+    **options: Unpack[_Options[Label, Doc]],
+) -> Tuning[Label, Doc]: ...
+@overload
+def tune(
+    texts: Iterable[Doc],
+    labels: Iterable[Label],
+    *,
+    candidates: Iterable[Candidate[Doc]] | None,
+    **options: Unpack[_Options[Label, Doc]],
+) -> Tuning[Label, Doc]: ...
 def tune(
     texts: Iterable[Doc],
     labels: Iterable[Label],
