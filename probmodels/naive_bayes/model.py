@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, Generic, TypedDict, Unpack, cast, overload
+from typing import Any, Generic, Self, TypedDict, Unpack, cast, overload
 
 import attrs
 import numpy as np
@@ -122,9 +122,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         check_settings(tokenizer, smoother, variant, min_count, max_words)
         counts = Counts.of(texts, labels, tokenizer, variant, weights)
         model = NaiveBayes(counts, tokenizer, smoother, variant, prior, min_count, max_words)
-        if not pseudocount_of(smoother):
-            _ = model.scorer  # AddLambda cannot fail. Any other smoother should do so now.
-        return model
+        return model._smoothed_once()
 
     def updated(
         self,
@@ -136,7 +134,8 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     ) -> "NaiveBayes[Label, Doc]":
         """The model of all the texts so far. Pass ``prior`` if a given one lacks a new label."""
         counts = self.counts.updated(texts, labels, self.tokenizer, weights)
-        return attrs.evolve(self, counts=counts, prior=self.prior if prior is None else prior)
+        model = attrs.evolve(self, counts=counts, prior=self.prior if prior is None else prior)
+        return model if weights is None else model._smoothed_once()  # They may be fractions.
 
     def merged(self, other: "NaiveBayes[Label, Doc]") -> "NaiveBayes[Label, Doc]":
         """The model of both models' texts, with this one's offsets and temperature."""
@@ -272,6 +271,12 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         offsets = dict(cast(tuple[tuple[Label, float], ...], self.offsets))
         bias += [offsets.get(label, 0.0) for label in self.labels]
         return Scorer.of(self.counts.sums, self.kept, self.variant, self.smoother, bias)
+
+    def _smoothed_once(self) -> Self:
+        """Let a smoother that refuses these counts say so now. ``AddLambda`` never does."""
+        if not pseudocount_of(self.smoother):
+            _ = self.scorer
+        return self
 
     @cached_property
     def _idle_deciders(self) -> list[Callable[[Doc], int]]:

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from probmodels import NaiveBayes
 from probmodels.errors import InputError
 from probmodels.naive_bayes import Bernoulli, Complement, Counts, Multinomial, unzip
-from probmodels.smoothers import AddLambda, WittenBell
+from probmodels.smoothers import AddLambda, GoodTuring, WittenBell
 from probmodels.tokenizers import Whitespace, Words
 
 TEXT = st.lists(st.sampled_from("abcdefgh"), max_size=8).map(" ".join)
@@ -94,3 +94,8 @@ def test_counts_add_with_empty_parts(corpus):
     assert NaiveBayes(counts) == NaiveBayes.train(*corpus)
     with pytest.raises(InputError, match="different weightings"):
         counts + Counts.of([], [], Words(), Bernoulli())
+
+
+def test_an_update_that_the_smoother_refuses_fails_at_once():
+    with pytest.raises(InputError, match="whole counts"):
+        NaiveBayes.train(["a"], [1], smoother=GoodTuring()).updated(["b"], [1], weights=[0.5])
