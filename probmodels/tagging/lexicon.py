@@ -90,18 +90,27 @@ class Lexicon:
         return _ESCAPE_RATE * left_out
 
     def shortlists(self, words: Sentences[str]) -> Shortlists:
+        lists = blank_lists(words.bounds)[:4]
+        return Shortlists(*lists, *self.fill(words, lists))
+
+    def fill(self, words: Sentences[str], lists: Lists) -> tuple[int, int]:
+        """Write the shortlists into arrays that have the words' bounds. Counts nodes and arcs."""
         firsts, unknown = self.look_up(words)
-        guessed = self._guesser.unknown(unknown) if unknown else self._known
-        length, most = len(firsts), MOST_CANDIDATES
-        steps, states = np.empty(length + 1, _INT), np.empty(length * most, _INT)
-        lists = steps, states, np.empty(length * most * most), np.array(words.bounds, _INT)
+        known, most = self._known, MOST_CANDIDATES
+        guessed = self._guesser.unknown(unknown) if unknown else known
         while True:
-            nodes, arcs = _gather(
-                self._edge, self._sides, self._known, guessed, firsts, most, lists
-            )
-            if arcs <= _MOST_ARCS or most == _FEWEST_CANDIDATES:
-                return Shortlists(*lists, nodes, arcs)
+            sizes = _gather(self._edge, self._sides, known, guessed, firsts, most, lists)
+            if sizes[1] <= _MOST_ARCS or most == _FEWEST_CANDIDATES:
+                return sizes
             most -= 1
+
+
+def blank_lists(bounds: list[int]) -> Shortlists:
+    """Room for the longest shortlists that such sentences can have."""
+    candidates = bounds[-1] * MOST_CANDIDATES
+    nodes = candidates * MOST_CANDIDATES
+    arrays = np.empty(bounds[-1] + 1, _INT), np.empty(candidates, _INT), np.empty(nodes)
+    return Shortlists(*arrays, np.array(bounds, _INT), nodes, nodes * MOST_CANDIDATES)
 
 
 def _bonus(sides: _Rows, candidates: Floats, at: int, side: int, neighbour: int) -> float:

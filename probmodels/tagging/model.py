@@ -16,17 +16,19 @@ from probmodels.protocols import Smoother
 from probmodels.smoothers import Dirichlet, smooth
 from probmodels.tagging.counts import T, Tag, TagCounts
 from probmodels.tagging.evaluation import Outcomes, TaggerEvaluation
-from probmodels.tagging.lexicon import BATCH_WORDS, Lexicon
+from probmodels.tagging.lexicon import BATCH_WORDS, Lexicon, blank_lists
 from probmodels.tagging.sentences import Sentences, in_batches, one_sentence, words_and_tags
 from probmodels.tagging.transitions import tag_chain
 from probmodels.tokenizers import Vocabulary
 from probmodels.trellis import SecondOrder, SecondOrderLattice
 from probmodels.trellis.shortlists import Shortlists
+from probmodels.trellis.unrolling import Lists
 from probmodels.workers import in_order
 
 Result = TypeVar("Result")
 
 _SMOOTHER = Dirichlet(150.0)
+_SHORT = 100
 
 
 class Tagging(NamedTuple, Generic[Tag]):
@@ -84,7 +86,21 @@ class Tagger(Value, Generic[Tag]):
 
     def tag(self, words: Iterable[str]) -> list[Tag]:
         """The likeliest tagging of one sentence."""
-        return self._tagged(one_sentence(words))
+        sentence = one_sentence(words)
+        length, idle = len(sentence.items), self._idle
+        if length > _SHORT:
+            return self._tagged(sentence)
+        # Making arrays would be a large part of a short sentence's cost, so they are reused.
+        try:
+            lists, decode = space = idle.pop()
+        except IndexError:
+            blank = blank_lists([0, _SHORT])
+            lists, decode = space = blank[:4], self._chain.decoder(blank)
+        bounds = lists[3]
+        bounds[1] = length
+        tags = self._named(decode(length, self._lexicon.fill(sentence, lists)[0]))
+        idle.append(space)
+        return tags
 
     def tag_many(self, sentences: Iterable[Iterable[str]], *, workers: int = 1) -> list[list[Tag]]:
         """The likeliest tagging of each sentence."""
@@ -166,6 +182,11 @@ class Tagger(Value, Generic[Tag]):
     @cached_property
     def _tag_array(self) -> NDArray[np.object_]:
         return np.fromiter(self.tags, np.object_, len(self.tags))
+
+    @cached_property
+    def _idle(self) -> list[tuple[Lists, Callable[[int, int], Ints]]]:
+        """Arrays for one short sentence, with their decoder, that no thread is using."""
+        return []
 
     def _named(self, states: Ints) -> list[Tag]:
         named: list[Tag] = self._tag_array[states].tolist()

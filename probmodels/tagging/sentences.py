@@ -37,7 +37,7 @@ class Sentences(NamedTuple, Generic[Item]):
 
 
 def one_sentence(words: Iterable[Item]) -> Sentences[Item]:
-    items = words if type(words) is list else list(_items(words, "words"))
+    items = words.copy() if type(words) is list else list(_items(words, "words"))
     return Sentences(items, [0, len(items)], None)
 
 

@@ -1,5 +1,7 @@
 """Second-order chains over many states, of which few are live at any step."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -76,12 +78,25 @@ class SecondOrder:
 
     def best_states(self, lists: Shortlists) -> Ints:
         """For builders: Viterbi's state at each step, in one compiled call, unchecked."""
-        path = np.empty(lists.bounds[-1], np.int64)
+        return self.decoder(lists)(lists.bounds[-1], lists.nodes)
+
+    def decoder(self, lists: Shortlists) -> Callable[[int, int], Ints]:
+        """``best_states`` for lists that are filled again and again, never past their sizes.
+
+        It takes the present numbers of steps and nodes, and overwrites its last answer.
+        """
+        tables, arrays = self._tables, lists[:4]
         room = unrolling.room(len(lists.bounds) - 1, lists.nodes, lists.arcs)
         ints, floats = np.empty(room, np.int64), np.empty(room)
-        if unrolling.decode(self._tables, lists[:4], lists.nodes, ints, floats, path):
-            return path
-        return SecondOrderLattice(self, lists).viterbi()[0]  # Raises, and names the place.
+        paths = np.empty(len(lists.steps), np.int64)
+
+        def best_states(steps: int, nodes: int) -> Ints:
+            path = paths[:steps]
+            if unrolling.decode(tables, arrays, nodes, ints, floats, path):
+                return path
+            return SecondOrderLattice(self, lists).viterbi()[0]  # Raises, and names the place.
+
+        return best_states
 
 
 class SecondOrderLattice:

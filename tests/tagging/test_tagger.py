@@ -200,3 +200,10 @@ def test_counts_hold_each_window_and_nothing_across_sentences():
     assert counts.windows.tolist() == [[0, 1, 0, 2], [0, 2, 0, 2], [1, 2, 1, 0]]
     assert counts.occurrences.tolist() == [160_000, 80_000, 160_000]
     assert (counts.words, counts.sentences) == (400_000, 240_000)
+
+
+def test_reused_arrays_hold_the_widest_short_sentences():
+    rng = random.Random(0)
+    tagger = Tagger.train([[(rng.choice("ab"), rng.randrange(12)) for _ in range(2000)]])
+    sentences = [rng.choices("abc", k=length) for length in (100, 3, 101, 0, 99, 1)]
+    assert list(map(tagger.tag, sentences)) == tagger.tag_many(sentences)
