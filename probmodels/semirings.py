@@ -2,7 +2,7 @@
 
 import math
 from heapq import nlargest
-from typing import ClassVar, TypeAlias
+from typing import TypeAlias
 
 import attrs
 
@@ -27,8 +27,8 @@ class _Products:
     """Weights as plain probabilities."""
 
     __slots__ = ()
-    zero: ClassVar[float] = 0.0
-    one: ClassVar[float] = 1.0
+    zero = 0.0
+    one = 1.0
 
     @staticmethod
     def times(a: float, b: float, /) -> float:
@@ -43,8 +43,8 @@ class _Logarithms:
     """Weights as logarithms."""
 
     __slots__ = ()
-    zero: ClassVar[float] = -math.inf
-    one: ClassVar[float] = 0.0
+    zero = -math.inf
+    one = 0.0
 
     @staticmethod
     def times(a: float, b: float, /) -> float:
@@ -100,8 +100,8 @@ class Tropical(_Logarithms, _Maximum):
 class Counting:
     """The number of possible paths, as a Python integer, which cannot overflow."""
 
-    zero: ClassVar[int] = 0
-    one: ClassVar[int] = 1
+    zero = 0
+    one = 1
 
     def plus(self, a: int, b: int, /) -> int:
         return a + b
@@ -117,8 +117,8 @@ class Counting:
 class Boolean:
     """Whether any path is possible."""
 
-    zero: ClassVar[bool] = False
-    one: ClassVar[bool] = True
+    zero = False
+    one = True
 
     def plus(self, a: bool, b: bool, /) -> bool:
         return a or b
@@ -138,8 +138,8 @@ class KBest:
     """The log weights of the ``k`` best paths, best first. ``best_paths`` gives the paths too."""
 
     k: int
-    zero: ClassVar[tuple[float, ...]] = ()
-    one: ClassVar[tuple[float, ...]] = (0.0,)
+    zero = ()
+    one = (0.0,)
 
     def __attrs_post_init__(self) -> None:
         if self.k < 1:
@@ -162,8 +162,8 @@ class Entropy:
     This is the expectation semiring in a form that neither underflows nor cancels.
     """
 
-    zero: ClassVar[Pair] = (-math.inf, 0.0)
-    one: ClassVar[Pair] = (0.0, 0.0)
+    zero = (-math.inf, 0.0)
+    one = (0.0, 0.0)
 
     @staticmethod
     def plus(a: Pair, b: Pair, /) -> Pair:
