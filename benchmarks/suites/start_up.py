@@ -13,7 +13,8 @@ _HMM = """
 from probmodels import HMM, baum_welch
 from probmodels.emissions import Categorical, Gaussian
 chain = [0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]]
-coins, levels = HMM(*chain, Categorical([[0.9, 0.1], [0.2, 0.8]])), HMM(*chain, Gaussian([0, 1], [1, 1]))
+coins = HMM(*chain, Categorical([[0.9, 0.1], [0.2, 0.8]]))
+levels = HMM(*chain, Gaussian([0, 1], [1, 1]))
 """
 _TEXT = """
 from probmodels import NaiveBayes
@@ -23,7 +24,8 @@ PROGRAMS = {
     "likelihood, categorical": _HMM + "coins.log_likelihood([0, 1, 1])",
     "likelihood, Gaussian": _HMM + "levels.log_likelihood([0.2, 1.3])",
     "Viterbi, categorical": _HMM + "coins.viterbi([0, 1, 1])",
-    "Baum-Welch, categorical": _HMM + "baum_welch(coins, [[0, 1, 1]])",
+    "Baum-Welch, categorical": _HMM + "baum_welch(coins, [[0, 1, 1]], max_iterations=2)",
+    "Baum-Welch, Gaussian": _HMM + "baum_welch(levels, [[0.2, 1.3, 0.9]], max_iterations=2)",
     "training a classifier": _TEXT,
     "training a classifier and predicting": _TEXT + "model.predict(['so late'])",
 }

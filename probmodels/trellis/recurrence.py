@@ -3,6 +3,7 @@
     arriving[t, j] = plus over i of (leaving[t - 1, i] times weight[i, j])
     leaving[t, j]  = arriving[t, j] times score[t, j]
 
+Its three parts share one function, since Numba takes half a second longer to compile them apart.
 It costs one ``plus`` and one ``times`` for each arc at each step: O(N^2 T) when dense.
 """
 
@@ -84,136 +85,135 @@ def specialize(operations: Operations, layout: Layout) -> Recurrence:
         scales: Floats,  # Beside each row of the table: its log scale and its latest factor.
     ) -> float:
         """Returns the last row's log scale, or NaN as soon as rescaling is unsafe."""
+        # Each sequence that goes abreast has a seat: a row of these, and a part of the tile.
         arriving, leaving = local(last_row, whole_rows), local(scratch, whole_rows)
         running, best = local(scratch, tile), local(live, tile)
-        firsts, stops, log_scales = (
-            local(live, abreast),
-            local(live, abreast),
-            local(scales, abreast),
-        )
-        size = stride = fixed if fixed else states
+        firsts, stops = local(live, abreast), local(live, abreast)
+        log_scales = local(scales, abreast)
         room = width if fixed else last_row.shape[-1] // abreast
         lattice = False if laned else states == 0
-        live_count = 0
+        size, node, live_count = fixed if fixed else states, 0, 0
 
-        for leader in range(0, totals.shape[-1], abreast):
+        for leader in range(0, len(bounds) - 1, abreast):
             length = 0
             for seat in range(abreast):
                 sequence = order[leader + seat] if grouped else leader
-                firsts[seat], stops[seat] = load(bounds, sequence), load(bounds, sequence + 1)
-                length, log_scales[seat] = max(length, stops[seat] - firsts[seat]), 0.0
+                first, stop = load(bounds, sequence), load(bounds, sequence + 1)
+                store(firsts, seat, first)
+                store(stops, seat, stop)
+                store(log_scales, seat, 0.0)
+                length = choose(stop - first > length, stop - first, length)
 
             for time in range(length):
-                node = 0
                 if lattice:
-                    node = load(layers, firsts[0] + time)
-                    size, stride = load(layers, firsts[0] + time + 1) - node, 1
+                    node = load(layers, first + time)
+                    size = load(layers, first + time + 1) - node
 
-                # What arrives at each state: the start weight, or the plus over its arcs.
+                # 1. What arrives at each state: its start weight, or the plus over its arcs.
                 faint, blocks = 0, (size + width - 1) // width
                 if time == 0:
+                    blocks = 0
                     for seat in range(abreast):
                         for state in range(size):
                             store(arriving, seat * room + state, load(start, state))
-                else:
-                    for turn in range(blocks):
-                        # To and fro, so that the weights used last are still in cache.
-                        block = (blocks - 1 - turn if time % 2 else turn) if dense else turn
-                        if dense:
-                            low, high = 0, (live_count if skips else size)
-                        else:
-                            low, high = load(arcs, node + block), load(arcs, node + block + 1)
-                        for seat in range(abreast):
-                            store(running, seat * width, spread(zero, width))
-                            store(best, seat * width, spread(0, width))
-                        for arc in range(low, high):
-                            if dense:
-                                source = load(live, arc) if skips else arc
-                                weight = load(weights, (block * size + source) * width, width)
-                            else:
-                                source = int(load(sources, arc))
-                                weight = load(weights, arc * width, width)
-                            if marked:
-                                weight = mark(weight, time, source, block)
-                            for seat in range(abreast):
-                                at = seat * width
-                                total = load(running, at, width)
-                                path = times(
-                                    spread(load(leaving, seat * room + source), width), weight
-                                )
-                                if traced:
-                                    rivals = spread(source, width), load(best, at, width)
-                                    store(
-                                        best, at, choose(prefers(path, total), rivals[0], rivals[1])
-                                    )
-                                store(running, at, plus(total, path))
-                        for seat in range(abreast):
-                            total, step = load(running, seat * width, width), firsts[seat] + time
-                            if tidied:
-                                total = tidy(total)
-                            store(arriving, seat * room + block * width, total)
-                            if traced and (step < stops[seat] if grouped else True):
-                                cell = (node if lattice else step * size) + block * width
-                                store(pointers, cell, load(best, seat * width, width))
-                            if rescaled:
-                                faint |= any_lane((total < FAINT) & (total != exempt)) << seat
+                for turn in range(blocks):
+                    # To and fro, so that the weights used last are still in cache.
+                    block = (blocks - 1 - turn if time % 2 else turn) if dense else turn
+                    low = 0 if dense else load(arcs, node + block)
+                    high = live_count if skips else size if dense else load(arcs, node + block + 1)
+                    for at in range(0, tile, width):
+                        store(running, at, spread(zero, width))
+                        store(best, at, spread(0, width))
 
-                # What leaves each state: that, times its score.
+                    for arc in range(low, high):
+                        source = load(live, arc) if skips else arc if dense else load(sources, arc)
+                        entry = block * size + source if dense else arc
+                        weight = load(weights, entry * width, width)
+                        if marked:
+                            weight = mark(weight, time, int(source), block)
+                        for seat in range(abreast):
+                            at = seat * width
+                            total = load(running, at, width)
+                            path = times(spread(load(leaving, seat * room + source), width), weight)
+                            store(running, at, plus(total, path))
+                            if traced:
+                                rival, holder = spread(source, width), load(best, at, width)
+                                store(best, at, choose(prefers(path, total), rival, holder))
+
+                    for seat in range(abreast):
+                        total, step = load(running, seat * width, width), load(firsts, seat) + time
+                        total = tidy(total) if tidied else total
+                        store(arriving, seat * room + block * width, total)
+                        if traced and (step < load(stops, seat) if grouped else True):
+                            cell = (node if lattice else step * size) + block * width
+                            store(pointers, cell, load(best, seat * width, width))
+                        if rescaled:
+                            faint |= any_lane((total < FAINT) & (total != exempt)) << seat
+
+                # 2. What leaves each state: that, times its score.
                 for seat in range(abreast):
-                    step, at = firsts[seat] + time, seat * room
-                    if grouped and step >= stops[seat]:
+                    step, at = load(firsts, seat) + time, seat * room
+                    if grouped and step >= load(stops, seat):
                         continue
                     if rescaled:
-                        factor = 1.0
+                        log_scale, factor = load(log_scales, seat), 1.0
                         if time:
-                            log_scales[seat] += load(log_peaks, load(rows, step - 1)) + log_step
+                            log_scale += load(log_peaks, load(rows, step - 1)) + log_step
                         if faint >> seat & 1:
                             factor = rescue(arriving, at, size, exempt)
                             if math.isnan(factor):
                                 return math.nan
-                            log_scales[seat] -= math.log(factor)
-                        if arrivals.size:
-                            store(scales, 2 * step, log_scales[seat])
-                            store(scales, 2 * step + 1, factor)
+                            log_scale -= math.log(factor)
+                        store(log_scales, seat, log_scale)
                     if arrivals.size:
                         cell = node if lattice else step * size
                         for state in range(size):
                             store(arrivals, cell + state, load(arriving, at + state))
-                    row = load(rows, step) * stride
+                        if rescaled:
+                            store(scales, 2 * step, log_scale)
+                            store(scales, 2 * step + 1, factor)
+                    row = load(rows, step) * (1 if lattice else size)
                     for state in range(size):
                         score = load(scores, row + state)
                         store(leaving, at + state, times(load(arriving, at + state), score))
                 if skips:
-                    live_count = 0
-                    for state in range(size):
-                        store(live, live_count, state)
-                        live_count += load(leaving, state) != zero
+                    live_count = _list_live(leaving, size, zero, live)
 
-            # The plus over the last states, each times its end weight.
+            # 3. The answer: the plus over the last states, each times its end weight.
             for seat in range(abreast):
-                result, final = 0.0 if rescaled else one, 0
-                if firsts[seat] < stops[seat]:
-                    result = zero
-                    for state in range(size):
-                        ending = times(load(leaving, seat * room + state), load(end, state))
-                        if traced:
-                            final = choose(prefers(ending, result), state, final)
-                        result = plus(result, ending)
-                    if rescaled:
-                        if result < FLOOR and result != exempt:
-                            return math.nan
-                        log_peak = load(log_peaks, load(rows, stops[seat] - 1))
-                        result = math.log(result) + (log_scales[seat] + log_peak + log_ends)
-                sequence = order[leader + seat] if grouped else leader
-                store(totals, sequence, result)
+                sequence, stop = order[leader + seat] if grouped else leader, load(stops, seat)
+                if stop == load(firsts, seat):
+                    store(totals, sequence, 0.0 if rescaled else one)
+                    continue
+                answer, final = zero, 0
+                for state in range(size):
+                    ending = times(load(leaving, seat * room + state), load(end, state))
+                    if traced:
+                        final = choose(prefers(ending, answer), state, final)
+                    answer = plus(answer, ending)
+                if rescaled:
+                    if answer < FLOOR and answer != exempt:
+                        return math.nan
+                    taken_out = load(log_scales, seat) + load(log_peaks, load(rows, stop - 1))
+                    answer = math.log(answer) + (taken_out + log_ends)
+                store(totals, sequence, answer)
                 if traced:
                     store(finals, sequence, final)
 
         for state in range(fixed):
             store(last_row, state, load(arriving, state))
-        return load(log_scales, 0) if totals.shape[-1] else 0.0
+        return load(log_scales, 0) if len(bounds) > 1 else 0.0
 
     return recurrence
+
+
+def _list_live(row: Cells, size: int, zero: float, live: Ints) -> int:
+    """List the states whose weight is not zero, without a branch. Returns how many."""
+    count = 0
+    for state in range(size):
+        store(live, count, state)
+        count += load(row, state) != zero
+    return count
 
 
 def _unused(*arguments: Any) -> Any:
