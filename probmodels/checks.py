@@ -1,0 +1,34 @@
+"""Checks on plain arguments that several parts of the library share."""
+
+from numbers import Integral
+
+import numpy as np
+
+from probmodels.arrays import Seed
+from probmodels.errors import InputError
+
+# By name, so that pandas need not be imported.
+_MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
+
+
+def is_missing(value: object) -> bool:
+    """Whether this is how Python, NumPy or pandas says that there is no value."""
+    if isinstance(value, (float, np.floating, np.datetime64)):
+        return bool(value != value)
+    return type(value).__name__ in _MISSING_TYPES
+
+
+def require_whole(number: object, name: str, least: int = 1) -> None:
+    """Refuse what is not a whole number of at least ``least``."""
+    if isinstance(number, bool) or not isinstance(number, Integral) or int(number) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {number!r}")
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    """The random generator that a ``seed`` argument stands for."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"seed must be a whole number (0 or more), a NumPy Generator or None, not {seed!r}"
+        ) from None
