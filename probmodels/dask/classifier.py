@@ -89,26 +89,27 @@ def _count(
 
 
 def _columns(records: list[Any], keys: tuple[Hashable, ...]) -> list[list[Any]]:
-    wanted = f"a record must have the fields {keys}"
+    wanted, pairs = f"have the fields {keys}", False
+    if records and hasattr(records[0], "_fields"):  # Named tuples.
+        names = records[0]._fields
+        keys = tuple(names.index(key) if key in names else key for key in keys)
     if records and keys[:2] == _USUAL and not isinstance(records[0], Mapping):
-        keys, wanted = (0, 1, *keys[2:]), "a record must be a (text, label) pair or a mapping"
-    # Indexing a bare text would quietly give its first letters.
-    if str not in set(map(type, records)):
+        keys, wanted, pairs = (0, 1, *keys[2:]), "be a (text, label) pair", len(keys) == 2
+
+    def columns(some: list[Any]) -> list[list[Any]] | None:
         with suppress(LookupError, TypeError):
-            return [list(map(itemgetter(key), records)) for key in keys]
-    position = next(at for at, record in enumerate(records) if not _has(record, keys))
+            # Indexing would quietly take a bare text's letters, or a longer row's wrong items.
+            if str not in set(map(type, some)) and (not pairs or set(map(len, some)) == {2}):
+                return [list(map(itemgetter(key), some)) for key in keys]
+        return None
+
+    if (found := columns(records)) is not None:
+        return found
+    position = next(at for at, record in enumerate(records) if columns([record]) is None)
     raise InputError(
-        f"record {position} is {described(records[position])}, but {wanted}. "
+        f"record {position} is {described(records[position])}, but must {wanted}. "
         "Say where the fields are with text= and label="
     )
-
-
-def _has(record: Any, keys: tuple[Hashable, ...]) -> bool:
-    try:
-        itemgetter(*keys)(record)
-    except (LookupError, TypeError):
-        return False
-    return not isinstance(record, str)
 
 
 def _mapped(model: _Model, texts: Any, work: Callable[[Any, _Model], object]) -> Any:

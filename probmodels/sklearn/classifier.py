@@ -16,6 +16,7 @@ from probmodels.naive_bayes.model import LAPLACE, MULTINOMIAL, WORDS, check_sett
 from probmodels.naive_bayes.scorer import best_labels
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.sklearn.base import TextEstimator
+from probmodels.tokenizers import iterate
 
 Doc = TypeVar("Doc", default=str)
 
@@ -71,7 +72,7 @@ class NaiveBayesClassifier(ClassifierMixin, TextEstimator, Generic[Doc]):  # typ
         earlier: NaiveBayes[Hashable, Doc] | None = getattr(self, "model_", None)
         fixed: frozenset[Hashable] | None = getattr(self, "_fixed_classes", None)
         if classes is not None:
-            given = frozenset(_labels(classes))
+            given = frozenset(_labels(list(classes)))
             if fixed not in (None, given):
                 raise InputError("classes is not the same as in the earlier call to partial_fit")
             fixed = given
@@ -140,6 +141,8 @@ class NaiveBayesClassifier(ClassifierMixin, TextEstimator, Generic[Doc]):  # typ
             counts = _with_classes(counts, fixed)
         if len(kinds := {type(label).__name__ for label in counts.labels}) > 1:
             raise InputError(f"scikit-learn needs labels of one type, not a mix of {sorted(kinds)}")
+        if any(isinstance(label, tuple) for label in counts.labels):
+            raise InputError("y has several labels for a text: use OneVsRestClassifier for that")
         self.model_ = NaiveBayes(
             counts, tokenizer, smoother, variant, self.prior, self.min_count, self.max_words
         )
@@ -148,16 +151,18 @@ class NaiveBayesClassifier(ClassifierMixin, TextEstimator, Generic[Doc]):  # typ
         return self
 
 
-def _labels(y: object) -> list[Hashable]:
+def _labels(y: Iterable[Hashable] | None) -> list[Hashable]:
     if y is None:
         raise InputError("the classifier requires y to be passed, but the target y is None")
-    # As objects, or NumPy would turn a NaN among strings into the label "nan".
-    column = column_or_1d(np.array(y, object) if isinstance(y, list | tuple) else y, warn=True)
-    labels: list[Hashable] = column.tolist()
-    for label in set(labels):
-        # NaN passes here, for training says where it is.
-        if isinstance(label, float | np.floating) and label == label and not label.is_integer():
-            raise InputError(f"Unknown label type: y holds {label}, so it is continuous")
+    # Only to flatten a column: it would turn nullable integers into floats, and NaN into "nan".
+    if hasattr(y, "__array__") and getattr(y, "ndim", None) != 1:
+        y = column_or_1d(y, warn=True)
+    labels = list(iterate(y, "y"))
+    if any(issubclass(kind, float | np.floating) for kind in set(map(type, labels))):
+        for label in labels:
+            # NaN passes here, for training says where it is.
+            if isinstance(label, float | np.floating) and label == label and not label.is_integer():
+                raise InputError(f"Unknown label type: y holds {label}, so it is continuous")
     return labels
 
 

@@ -18,7 +18,9 @@ CHAIN = [0.5, 0.5], [[1 - 1e-200, 1e-200], [0.3, 0.7]]
 
 def models():
     """New ones, which have yet to derive their tables."""
-    tagged = [list(zip(w.split(), t.split(), strict=True)) for w, t in zip(WORDS, TAGS, strict=True)]
+    tagged = [
+        list(zip(w.split(), t.split(), strict=True)) for w, t in zip(WORDS, TAGS, strict=True)
+    ]
     return {
         "classifier": NaiveBayes.train(TEXTS, LABELS),
         "weighted": NaiveBayes.train(TEXTS, LABELS, variant=Complement("log", idf=True)),

@@ -1,5 +1,6 @@
 import os
 import signal
+from collections import namedtuple
 
 import dask
 import dask.bag as db
@@ -188,6 +189,11 @@ class TestWithoutACluster:
         turned = rows.map(lambda row: row[::-1])
         assert train(turned, text=2, label=1, weight=0, variant=variant) == expected
 
+    def test_named_tuples_are_read_by_name(self):
+        record = namedtuple("Record", ["label", "text"])
+        bag = db.from_sequence([record("x", "a b"), record("y", "c")])
+        assert train(bag) == NaiveBayes.train(["a b", "c"], ["x", "y"])
+
     def test_partitions_may_be_empty_or_lack_labels(self):
         frame = dd.from_pandas(pd.DataFrame({"text": [*"abcd"], "label": [8, 0, 3, 3]}), 4)
         frame, expected = frame[frame["label"] > 0], NaiveBayes.train([*"acd"], [8, 3, 3])
@@ -237,6 +243,7 @@ class TestWithoutACluster:
             (lambda: train(db.from_sequence(["a text"])), r"record 0 is 'a text'.*pair"),
             (lambda: train(db.from_sequence([{"text": "a"}])), r"fields \('text', 'label'\)"),
             (lambda: train(db.from_sequence([("a", 1), ("b", None)], 1)), "in partition 1"),
+            (lambda: train(db.from_sequence([("id", "a text", "label")])), "must be a .* pair"),
             (lambda: predict(model, frame), "one column of a data frame"),
             (lambda: predict(hmm, two), "must be a NaiveBayes"),
             (lambda: baum_welch(hmm, [[1.0]]), "sequences must be a Dask bag"),

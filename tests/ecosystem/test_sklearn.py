@@ -134,6 +134,20 @@ def test_partial_fits_add_up_to_one_fit_even_as_labels_arrive(tweets):
     )
 
 
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (pd.Series([2, 1], dtype="Int64"), [2, 1]),
+        (pd.Series([True, False], dtype="boolean"), [True, False]),
+        (pd.Series(["y", "x"], dtype="category"), ["y", "x"]),
+        (iter([2.0, 1.0]), [2.0, 1.0]),
+    ],
+)
+def test_predictions_have_the_labels_type(labels, expected):
+    found = NaiveBayesClassifier().fit(["a", "b"], labels).predict(["a", "b"])
+    assert_array_equal(found, np.array(expected), strict=True)
+
+
 def test_given_classes_fix_the_columns():
     estimator = NaiveBayesClassifier().partial_fit(["a"], [2], classes=np.array([3, 1, 2]))
     assert estimator.predict_proba(["a"]).tolist() == [[0, 1, 0]]
@@ -155,6 +169,7 @@ def test_given_classes_fix_the_columns():
         (["a", "b"], pd.Series(["x", None]), r"labels\[1\] is missing"),
         (["a", "b"], ["x", 1], "labels of one type"),
         (["a", "b"], [0.5, 1.5], "continuous"),
+        (["a", "b"], [(0, 1), (1, 1)], "several labels for a text"),
         (["a", None], [0, 1], r"texts\[1\] is missing"),
         (pd.DataFrame({"text": ["a", "b"]}), [0, 1], "a whole table"),
         (["a", "b"], [0], "2 texts but 1 labels"),
