@@ -34,8 +34,14 @@ def smooth(smoother: Smoother, counts: Floats) -> Floats:
     require_smoother(smoother)
     if counts.size == 0:
         return np.zeros(counts.shape)
-    result = smoother(np.array(counts, dtype=np.float64, order="C"))
     culprit = f"the smoother {plugin_name(smoother)}"
+    try:
+        result = smoother(np.array(counts, dtype=np.float64, order="C"))
+    except (TypeError, AttributeError) as error:
+        raise PluginError(f"{culprit} cannot take an array of counts: {error}") from error
+    except Exception as error:
+        error.add_note(f"in {culprit}, given counts of shape {counts.shape}")
+        raise
     try:
         probabilities = np.asarray(result).astype(np.float64, casting="same_kind", copy=False)
     except (TypeError, ValueError):

@@ -14,7 +14,7 @@ from typing_extensions import TypeVar
 from probmodels.dask.graphs import each_partition, shared, total, wrong_collection
 from probmodels.errors import InputError, InputTypeError
 from probmodels.naive_bayes import Counts, NaiveBayes, Prior, Variant
-from probmodels.naive_bayes.model import LAPLACE, MULTINOMIAL, WORDS, check_settings
+from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, check_settings
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers.batching import described
 

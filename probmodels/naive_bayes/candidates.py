@@ -6,14 +6,15 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, Ints
-from probmodels.errors import InputError
+from probmodels.checks import require_whole
 from probmodels.naive_bayes.bags import Bags
 from probmodels.naive_bayes.calibration import Calibration
 from probmodels.naive_bayes.labels import Label
-from probmodels.naive_bayes.model import LAPLACE, MULTINOMIAL, WORDS, Doc, check_settings
+from probmodels.naive_bayes.model import Doc
 from probmodels.naive_bayes.priors import Prior, log_prior, settled
 from probmodels.naive_bayes.scorer import Scorer, posteriors
 from probmodels.naive_bayes.selection import kept_words
+from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, check_settings
 from probmodels.naive_bayes.sums import Sums
 from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Smoother, Tokenizer
@@ -41,8 +42,7 @@ class Candidate(Generic[Doc]):
 
     def __attrs_post_init__(self) -> None:
         check_settings(self.tokenizer, self.smoother, self.variant, self.min_count, self.max_words)
-        if not isinstance(self.rounds, int) or self.rounds < 0:
-            raise InputError(f"rounds must be a whole number, 0 or more, not {self.rounds!r}")
+        require_whole(self.rounds, "rounds", 0)
 
 
 @attrs.frozen(eq=False)

@@ -12,7 +12,7 @@ from probmodels.display import Cell, html_table, text_table
 from probmodels.errors import InputError
 from probmodels.naive_bayes.bags import Bags
 from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, labelled_batches
-from probmodels.naive_bayes.scorer import best_labels, tempered
+from probmodels.naive_bayes.scorer import Scorer, best_labels, tempered
 from probmodels.tokenizers import Batch
 from probmodels.workers import in_order
 
@@ -166,10 +166,13 @@ class Evaluation(Value, Generic[Label]):
 
 
 def evaluate(
-    model: "NaiveBayes[Label, Doc]", texts: Iterable[Doc], labels: Iterable[Label], workers: int
+    model: "NaiveBayes[Label, Doc]",
+    scorer: Scorer,
+    texts: Iterable[Doc],
+    labels: Iterable[Label],
+    workers: int,
 ) -> Evaluation[Label]:
     index = LabelIndex(model.labels)
-    scorer = model.scorer
 
     def outcomes(job: tuple[Batch[Doc], Ints, Floats]) -> Outcomes:
         batch, truth, _ = job

@@ -8,11 +8,11 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Floats
+from probmodels.checks import require_whole
 from probmodels.display import Cell, html_table, printable, text_table
-from probmodels.errors import InputError
 from probmodels.naive_bayes.bags import Bags
-from probmodels.naive_bayes.labels import Doc, Label
-from probmodels.naive_bayes.scorer import posteriors
+from probmodels.naive_bayes.labels import Doc, Label, place_of
+from probmodels.naive_bayes.scorer import Scorer, posteriors
 from probmodels.tokenizers import tokenize
 
 if TYPE_CHECKING:
@@ -77,9 +77,8 @@ class Explanation(Generic[Label]):
 
 
 def explain(
-    model: "NaiveBayes[Label, Doc]", text: Doc, against: Label | None
+    model: "NaiveBayes[Label, Doc]", scorer: Scorer, text: Doc, against: Label | None
 ) -> Explanation[Label]:
-    scorer = model.scorer
     tokens = tokenize(model.tokenizer, text)
     occurrences = Counter(tokens)
     ids = model.counts.vocabulary.ids(tokens)
@@ -88,7 +87,7 @@ def explain(
     scores = scorer.scores(raw)
     probabilities = posteriors(scores, model.temperature)[0]
     best, *others = np.argsort(-scores[0], kind="stable").tolist()
-    rival = (others or [best])[0] if against is None else model.column(against)
+    rival = (others or [best])[0] if against is None else place_of(against, model.labels)
 
     bag = raw.gathered().weighed(scorer.weighting)
     shares = bag.values * (scorer.weights[bag.ids, best] - scorer.weights[bag.ids, rival])
@@ -99,7 +98,7 @@ def explain(
 
     spelling = dict(zip(ids.tolist(), tokens, strict=True))
     order = np.argsort(-np.abs(shares), kind="stable")
-    order = order[model.kept[bag.ids[order]]]
+    order = order[scorer.kept[bag.ids[order]]]
     used = {
         spelling[word]: share
         for word, share in zip(bag.ids[order].tolist(), shares[order].tolist(), strict=True)
@@ -116,12 +115,11 @@ def explain(
 
 
 def informative_words(
-    model: "NaiveBayes[Label, Doc]", count: int
+    model: "NaiveBayes[Label, Doc]", scorer: Scorer, count: int
 ) -> dict[Label, list[tuple[str, float]]]:
-    if not isinstance(count, int | np.integer) or count < 0:
-        raise InputError(f"count must be a whole number, 0 or more, not {count!r}")
+    require_whole(count, "count", 0)
     informative = {}
-    for label, leads in zip(model.labels, _leads(model), strict=True):
+    for label, leads in zip(model.labels, _leads(scorer, model.counts.documents), strict=True):
         top = np.flatnonzero(leads > 0)
         if len(top) > count > 0:
             top = top[leads[top] >= np.partition(leads[top], -count)[-count]]
@@ -130,10 +128,10 @@ def informative_words(
     return informative
 
 
-def _leads(model: "NaiveBayes[Label, Doc]") -> Floats:
+def _leads(scorer: Scorer, documents: Floats) -> Floats:
     """(labels, vocabulary): how far a word's weight for a label is above that for any other."""
-    weights = model.scorer.weights[model.kept].T
-    weights[model.counts.documents == 0] = -np.inf
+    weights = scorer.weights[scorer.kept].T
+    weights[documents == 0] = -np.inf
     if len(weights) == 1:
         return np.zeros(weights.shape)
     second, first = np.partition(weights, -2, axis=0)[-2:]

@@ -1,15 +1,18 @@
 """Dividing a corpus for cross-validation."""
 
 from collections.abc import Hashable, Iterable
+from itertools import starmap
 from typing import Generic
 
 import attrs
 import numpy as np
 
 from probmodels.arrays import Ints
+from probmodels.checks import generator, is_missing, require_whole
 from probmodels.errors import InputError
 from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, labelled_batches
 from probmodels.tokenizers import iterate
+from probmodels.tokenizers.batching import described
 
 _FEW_TEXTS, _FEW_LABELS = 2000, 20
 
@@ -43,13 +46,12 @@ class Folds(Generic[Label, Doc]):
         if folds is None:
             folds = 10 if len(documents) < _FEW_TEXTS and len(ordered) <= _FEW_LABELS else 5
         if isinstance(folds, Iterable):
-            assigned = _numbered(iterate(folds, "folds"))
+            assigned = _numbered(starmap(_fold_name, enumerate(iterate(folds, "folds"))))
             if len(assigned) != len(truth):
                 raise InputError(f"there are {len(truth):,} texts but {len(assigned):,} folds")
-        elif isinstance(folds, int | np.integer) and folds >= 2:
-            assigned = _stratified(_numbered(map(_identity, documents)), truth, folds, seed)
         else:
-            raise InputError(f"folds must be a whole number, 2 or more, not {folds!r}")
+            require_whole(folds, "folds", 2)
+            assigned = _stratified(_numbered(map(_identity, documents)), truth, folds, seed)
         sizes = np.bincount(assigned)
         if len(sizes) < 2:
             raise InputError("cross-validation needs at least two different texts, in two folds")
@@ -64,6 +66,17 @@ class Folds(Generic[Label, Doc]):
     @property
     def held_out_truth(self) -> Ints:
         return self.truth[np.concatenate(self.held_out)]
+
+
+def _fold_name(position: int, name: Hashable) -> Hashable:
+    # scikit-learn's folds are (train, test) pairs of arrays, which would pass for hashable.
+    parts = name if isinstance(name, tuple) else (name,)
+    if is_missing(name) or not all(isinstance(part, Hashable) for part in parts):
+        raise InputError(
+            f"folds[{position}] is {described(name)}, but each text needs the name or number "
+            "of its fold"
+        )
+    return name
 
 
 def _identity(document: object) -> Hashable:
@@ -87,5 +100,5 @@ def _numbered(keys: Iterable[Hashable]) -> Ints:
 def _stratified(groups: Ints, truth: Ints, folds: int, seed: int) -> Ints:
     """Shuffle the groups, and deal them out label by label, the largest first."""
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
-    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes, truth[firsts]))
+    order = np.lexsort((generator(seed).random(len(sizes)), -sizes, truth[firsts]))
     return (np.argsort(order) % min(folds, max(len(order), 1)))[groups]

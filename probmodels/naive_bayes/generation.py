@@ -1,13 +1,17 @@
 """Telling a model's generative story: draw a label, then its words."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from probmodels.arrays import Floats, Ints, Seed, require_memory
+from probmodels.arrays import Bools, Floats, Ints, Seed, require_memory
+from probmodels.checks import generator, require_whole
 from probmodels.errors import InputError
-from probmodels.naive_bayes.labels import Doc, Label
+from probmodels.naive_bayes.labels import Doc, Label, place_of
 from probmodels.naive_bayes.variants import Bernoulli, Complement
+from probmodels.tokenizers import Vocabulary
 
 if TYPE_CHECKING:
     from probmodels.naive_bayes.model import NaiveBayes
@@ -16,28 +20,46 @@ _BYTES_PER_ITEM = 64
 
 
 def sample(
-    model: "NaiveBayes[Label, Doc]", count: int, label: Label | None, length: int | None, seed: Seed
+    model: "NaiveBayes[Label, Doc]",
+    kept: Bools,
+    count: int,
+    label: Label | None,
+    length: int | None,
+    seed: Seed,
 ) -> list[tuple[list[str], Label]]:
     _check(model, count, length)
-    rng = np.random.default_rng(seed)
+    mean_length = _mean_length(model, kept) if length is None else length
+    size = int(count) * int(mean_length + 2) * _BYTES_PER_ITEM
+    require_memory(size, f"{count:,} sampled documents")
+    rng = generator(seed)
     if label is None:
         columns = rng.choice(len(model.labels), count, p=list(model.priors.values()))
     else:
-        columns = np.full(count, model.column(label))
-    documents: list[list[str]] = [[] for _ in range(count)]
-    for column in np.unique(columns).tolist() if len(model.vocabulary) else ():
+        columns = np.full(count, place_of(label, model.labels))
+    labels = np.fromiter(model.labels, object)[columns].tolist()
+    if not model.vocabulary:
+        return [([], drawn) for drawn in labels]
+    documents = np.empty(count, object)
+    for column in np.unique(columns).tolist():
         places = np.flatnonzero(columns == column)
         if isinstance(model.variant, Bernoulli):
             words, lengths = _flip_coins(model.thetas[column], len(places), rng)
         else:
-            lengths = _lengths(model, length, len(places), rng)
+            many = len(places)
+            lengths = rng.poisson(mean_length, many) if length is None else np.full(many, length)
             words = rng.choice(len(model.vocabulary), lengths.sum(), p=model.thetas[column])
-        distinct, inverse = np.unique(words, return_inverse=True)
-        tokens = np.fromiter(model.vocabulary.subset(distinct), object)[inverse].tolist()
-        stops = lengths.cumsum().tolist()
-        for place, start, stop in zip(places.tolist(), [0, *stops], stops, strict=False):
-            documents[place] = tokens[start:stop]
-    return [(d, model.labels[c]) for d, c in zip(documents, columns.tolist(), strict=True)]
+        documents[places] = np.fromiter(_spelled(words, lengths, model.vocabulary), object)
+    return list(zip(documents.tolist(), labels, strict=True))
+
+
+def _spelled(words: Ints, lengths: Ints, vocabulary: Vocabulary) -> Iterator[list[str]]:
+    used = np.bincount(words, minlength=len(vocabulary)) > 0
+    spellings = np.empty(len(vocabulary), object)
+    spellings[used] = np.fromiter(vocabulary.subset(used), object)
+    tokens = spellings[words]
+    return (
+        tokens[start:stop].tolist() for start, stop in pairwise([0, *lengths.cumsum().tolist()])
+    )
 
 
 def _check(model: "NaiveBayes[Label, Doc]", count: int, length: int | None) -> None:
@@ -45,23 +67,15 @@ def _check(model: "NaiveBayes[Label, Doc]", count: int, length: int | None) -> N
         raise InputError("Complement has no generative story: use Multinomial or Bernoulli")
     if isinstance(model.variant, Bernoulli) and length is not None:
         raise InputError("under Bernoulli the coins decide a document's length: leave length out")
-    for name, value in ("count", count), ("length", 0 if length is None else length):
-        if not isinstance(value, int | np.integer) or value < 0:
-            raise InputError(f"{name} must be a whole number, 0 or more, not {value!r}")
-    words = _mean_length(model) if length is None else length
-    require_memory(int(count) * int(words + 2) * _BYTES_PER_ITEM, f"{count:,} sampled documents")
+    require_whole(count, "count", 0)
+    if length is not None:
+        require_whole(length, "length", 0)
 
 
-def _mean_length(model: "NaiveBayes[Label, Doc]") -> float:
+def _mean_length(model: "NaiveBayes[Label, Doc]", kept: Bools) -> float:
     if isinstance(model.variant, Bernoulli):
         return float(model.thetas.sum(axis=1).max())
-    return float(model.counts.occurrences.sum(where=model.kept) / model.counts.documents.sum())
-
-
-def _lengths(
-    model: "NaiveBayes[Label, Doc]", length: int | None, count: int, rng: np.random.Generator
-) -> Ints:
-    return rng.poisson(_mean_length(model), count) if length is None else np.full(count, length)
+    return float(model.counts.occurrences.sum(where=kept) / model.counts.documents.sum())
 
 
 def _flip_coins(heads: Floats, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

@@ -1,5 +1,6 @@
 """Reading labels and sample weights in step with texts, and putting labels in order."""
 
+import reprlib
 from collections.abc import Hashable, Iterable, Iterator, Sized
 from contextlib import suppress
 from itertools import islice, starmap, tee
@@ -9,8 +10,9 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, as_floats
+from probmodels.checks import is_missing
 from probmodels.errors import InputError, InputTypeError
-from probmodels.tokenizers import Batch, batches, is_missing, iterate
+from probmodels.tokenizers import Batch, batches, iterate
 from probmodels.tokenizers.batching import described
 
 Doc = TypeVar("Doc")
@@ -42,6 +44,12 @@ def in_label_order(labels: Iterable[Label]) -> tuple[Label, ...]:
         return tuple(sorted(distinct, key=lambda label: (type(label).__name__, cast(Any, label))))
     except TypeError:
         return tuple(sorted(distinct, key=lambda label: (type(label).__name__, repr(label))))
+
+
+def place_of(label: Label, labels: tuple[Label, ...]) -> int:
+    if not isinstance(label, Hashable) or label not in labels:
+        raise InputError(f"{label!r} is not one of the labels {reprlib.repr(labels)}")
+    return labels.index(label)
 
 
 def _require_same_type(known: object, label: object) -> None:

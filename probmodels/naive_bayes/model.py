@@ -1,8 +1,10 @@
 """The classifier: counts, a smoother and an event model."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
+from itertools import compress
 from typing import Any, Generic, Self, TypedDict, Unpack, cast, overload
 
 import attrs
@@ -16,6 +18,7 @@ from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.evaluation import Evaluation, evaluate
 from probmodels.naive_bayes.explanation import Explanation, explain, informative_words
 from probmodels.naive_bayes.generation import sample
+from probmodels.naive_bayes.labels import place_of
 from probmodels.naive_bayes.logarithms import pseudocount_of
 from probmodels.naive_bayes.priors import (
     ByLabel,
@@ -27,11 +30,10 @@ from probmodels.naive_bayes.priors import (
 )
 from probmodels.naive_bayes.scorer import Scorer, kept_counts, posteriors
 from probmodels.naive_bayes.selection import kept_words
-from probmodels.naive_bayes.variants import Multinomial, Variant
+from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, as_number, check_settings
+from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Smoother, Tokenizer
-from probmodels.smoothers import AddLambda, require_smoother
-from probmodels.tokenizers import Batch, Vocabulary, Words, batches
-from probmodels.tokenizers.tokenizing import require_tokenizer
+from probmodels.tokenizers import Batch, Vocabulary, batches, tokenize
 from probmodels.workers import in_order
 
 Label = TypeVar("Label", bound=Hashable)
@@ -39,10 +41,6 @@ Doc = TypeVar("Doc", default=str)
 Result = TypeVar("Result")
 L = TypeVar("L", bound=Hashable)
 D = TypeVar("D")
-
-WORDS = cast(Tokenizer[Any], Words())
-LAPLACE = AddLambda(1.0)
-MULTINOMIAL = Multinomial()
 
 
 class _Options(TypedDict, Generic[L], total=False):
@@ -150,12 +148,12 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
     def log_scores(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
         """(documents, labels): log prior + log likelihood, plus any offsets. Never tempered."""
-        scorer = self.scorer
+        scorer = self._scorer
         return self._stacked(self._by_batch(texts, workers, lambda bags, _: scorer.scores(bags)))
 
     def predict_proba(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
         """(documents, labels): the probability of each label."""
-        scorer = self.scorer
+        scorer = self._scorer
 
         def finish(bags: Bags, start: int) -> Floats:
             return posteriors(scorer.scores(bags), self.temperature, start)
@@ -166,7 +164,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         """The best label for each text. A tie goes to the first of ``labels``."""
         labels = np.fromiter(self.labels, object)
         predictions: list[Label] = []
-        for columns in self._by_batch(texts, workers, self.scorer.best):
+        for columns in self._by_batch(texts, workers, self._scorer.best):
             predictions += labels[columns].tolist()
         return predictions
 
@@ -176,7 +174,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         try:
             decide = idle.pop()
         except IndexError:
-            decide = self.scorer.one_text_decider(self.counts.vocabulary.reader(self.tokenizer))
+            decide = self._scorer.one_text_decider(self.counts.vocabulary.reader(self.tokenizer))
         column = decide(text)
         idle.append(decide)
         return self.counts.labels[column]
@@ -185,15 +183,15 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         self, texts: Iterable[Doc], labels: Iterable[Label], *, workers: int = 1
     ) -> Evaluation[Label]:
         """Accuracy, per-label scores, confusions and calibration, in one pass over the texts."""
-        return evaluate(self, texts, labels, workers)
+        return evaluate(self, self._scorer, texts, labels, workers)
 
     def explain(self, text: Doc, *, against: Label | None = None) -> Explanation[Label]:
         """Each token's share in the best label's lead over ``against``, by default the second."""
-        return explain(self, text, against)
+        return explain(self, self._scorer, text, against)
 
     def informative_words(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """For each label, the words that put it furthest ahead of all others, with that lead."""
-        return informative_words(self, count)
+        return informative_words(self, self._scorer, count)
 
     def sample(
         self,
@@ -207,7 +205,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
         A multinomial document has ``length`` tokens, or a Poisson number with the training mean.
         """
-        return sample(self, count, label, length, seed)
+        return sample(self, self._kept, count, label, length, seed)
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -218,7 +216,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     def vocabulary(self) -> Vocabulary:
         """The words that count as evidence: every training token, unless a limit was set."""
         words = self.counts.vocabulary
-        return words if self.kept.all() else words.subset(self.kept)
+        return words if self._kept.all() else words.subset(self._kept)
 
     @property
     def priors(self) -> dict[Label, float]:
@@ -234,48 +232,41 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         For ``Bernoulli`` it is the probability that the word is present, and for ``Complement``
         that of the word under all the other labels.
         """
-        words, _ = kept_counts(self.counts.sums, self.kept, self.variant)
+        words, _ = kept_counts(self.counts.sums, self._kept, self.variant)
         return locked(self.variant.thetas(words, self.counts.documents, self.smoother))
 
     def theta(self, label: Label) -> dict[str, float]:
         """One label's row of ``thetas``, by word."""
-        return dict(zip(self.vocabulary, self.thetas[self.column(label)].tolist(), strict=True))
-
-    def column(self, label: Label) -> int:
-        """The place of a label in ``labels``."""
-        if label not in self.labels:
-            raise InputError(f"{label!r} is not one of the labels {self.labels}")
-        return self.labels.index(label)
+        row = self.thetas[place_of(label, self.labels)]
+        return dict(zip(self.vocabulary, row.tolist(), strict=True))
 
     def bag_of_words(self, text: Doc) -> dict[str, int]:
         """How often each vocabulary word occurs in a text. Words that do not are left out."""
-        counts = self.document_counts([text])
-        words = self.vocabulary
-        pairs = zip(counts.indices.tolist(), counts.data.tolist(), strict=True)
-        return {words[word]: int(count) for word, count in pairs}
+        counts = Counter(tokenize(self.tokenizer, text))
+        return dict(compress(counts.items(), self.vocabulary.ids(list(counts)) >= 0))
 
     def document_counts(self, texts: Iterable[Doc]) -> DocumentCounts:
         """The texts' counts over ``vocabulary``, as a sparse matrix."""
         return DocumentCounts.of(texts, self.tokenizer, self.vocabulary)
 
     @cached_property
-    def kept(self) -> Bools:
+    def _kept(self) -> Bools:
         """Which of the counted words are in ``vocabulary``."""
         limits, spell = (self.min_count, self.max_words), self.counts.vocabulary.subset
         return locked(kept_words(self.counts.sums, self.variant, *limits, spell))
 
     @cached_property
-    def scorer(self) -> Scorer:
+    def _scorer(self) -> Scorer:
         """The weight table and bias that every score comes from, derived on first use."""
         bias = log_prior(self.prior, self.variant, self.labels, self.counts.documents)
         offsets = dict(cast(tuple[tuple[Label, float], ...], self.offsets))
         bias += [offsets.get(label, 0.0) for label in self.labels]
-        return Scorer.of(self.counts.sums, self.kept, self.variant, self.smoother, bias)
+        return Scorer.of(self.counts.sums, self._kept, self.variant, self.smoother, bias)
 
     def _smoothed_once(self) -> Self:
         """Let a smoother that refuses these counts say so now. ``AddLambda`` never does."""
         if not pseudocount_of(self.smoother):
-            _ = self.scorer
+            _ = self._scorer
         return self
 
     @cached_property
@@ -300,25 +291,3 @@ class NaiveBayes(Value, Generic[Label, Doc]):
             f"<NaiveBayes of {len(self.labels):,} labels, {len(self.counts.vocabulary):,} words: "
             f"{self.tokenizer!r}, {self.variant!r}, {self.smoother!r}>"
         )
-
-
-def check_settings(
-    tokenizer: object, smoother: object, variant: object, min_count: float, max_words: int | None
-) -> None:
-    """Refuse a bad setting before a long corpus is read."""
-    require_tokenizer(tokenizer)
-    require_smoother(smoother)
-    if not isinstance(variant, Variant):
-        raise InputTypeError(
-            f"variant must be Multinomial(), Complement() or Bernoulli(), not {variant!r}"
-        )
-    if not as_number(min_count, "min_count") >= 0:
-        raise InputError(f"min_count must be 0 or more, not {min_count}")
-    if max_words is not None and not (isinstance(max_words, int | np.integer) and max_words >= 1):
-        raise InputError(f"max_words must be a whole number, 1 or more, not {max_words!r}")
-
-
-def as_number(value: object, name: str) -> float:
-    if not isinstance(value, int | float | np.integer | np.floating):
-        raise InputTypeError(f"{name} must be a number, not {value!r}")
-    return float(value)

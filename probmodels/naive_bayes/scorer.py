@@ -24,6 +24,7 @@ class Scorer:
     """
 
     weighting: Weighting
+    kept: Bools
     weights: Floats
     bias: Floats
     required: Floats | None
@@ -38,7 +39,8 @@ class Scorer:
         if idf is not None:
             weights *= idf[:, np.newaxis]
         required = None if linear.required is None else _spread(linear.required, kept)
-        return Scorer(variant.weighting, _spread(weights, kept), log_prior + linear.bias, required)
+        bias = log_prior + linear.bias
+        return Scorer(variant.weighting, kept, _spread(weights, kept), bias, required)
 
     def scores(self, bags: Bags) -> Floats:
         """(documents, labels), from raw counts."""
@@ -61,7 +63,7 @@ class Scorer:
 
     def one_text_decider(self, read: Callable[[Doc], Encoded]) -> Callable[[Doc], int]:
         """``best`` for one text at a time. It reuses its buffers, so threads cannot share it."""
-        table, bias, unusual = self.weights.ravel(), self.bias, self.required is not None
+        table, bias, has_required = self.weights.ravel(), self.bias, self.required is not None
         scores, best = np.empty((1, len(bias))), np.empty(1, np.int64)
         nothing = np.empty(0, np.int32), np.zeros(2, np.int64), ALL_ONES
         multiply = direct(kernel_for(len(bias)), *nothing, table, bias, scores, best)
@@ -73,7 +75,7 @@ class Scorer:
                 multiply(tokens, span, ALL_ONES, table, bias, scores, best)
             else:
                 multiply(*weigh(tokens, span), table, bias, scores, best)
-            if (column := best.item()) < 0 or unusual:
+            if (column := best.item()) < 0 or has_required:
                 return self.best(Bags(tokens[: span[1]], span), 0).item()
             return column
 

@@ -7,6 +7,11 @@ from probmodels.arrays import Floats, Ints, require_memory
 from probmodels.naive_bayes.bags import Bags, Weighting
 
 
+def require_room(labels: int, words: int) -> None:
+    """For the counts, the weights that scoring will need, and as much again to make those."""
+    require_memory(3 * 8 * labels * words, f"a model of {labels:,} labels and {words:,} words")
+
+
 @attrs.frozen(eq=False)
 class Sums:
     """The fields are those of ``Counts``, but unchecked, and writeable while being filled in."""
@@ -19,8 +24,7 @@ class Sums:
 
     @staticmethod
     def zeros(weighting: Weighting, idf: bool, labels: int, words: int) -> "Sums":
-        # Scoring will need the weights, and as much again to make them.
-        require_memory(3 * 8 * labels * words, f"a model of {labels:,} labels and {words:,} words")
+        require_room(labels, words)
         frequency = np.zeros(words) if idf else None
         return Sums(
             weighting, np.zeros(labels), np.zeros((labels, words)), np.zeros(words), frequency

@@ -15,9 +15,11 @@ from probmodels.naive_bayes.calibration import Calibration, calibrate
 from probmodels.naive_bayes.candidates import Candidate, or_blind_guess
 from probmodels.naive_bayes.evaluation import Evaluation
 from probmodels.naive_bayes.folds import Folds
-from probmodels.naive_bayes.model import Doc, Label, NaiveBayes, as_number
+from probmodels.naive_bayes.model import Doc, Label, NaiveBayes
+from probmodels.naive_bayes.settings import as_number
 from probmodels.naive_bayes.validation import Tokenized, evaluation_of
 from probmodels.protocols import Tokenizer
+from probmodels.tokenizers import iterate
 
 Metric: TypeAlias = (
     Literal["accuracy", "macro_f1", "log_loss", "brier_score"]
@@ -144,9 +146,9 @@ def tune(
         corpus = corpus.holding_out(_ENOUGH_HELD_OUT)
     contest = _Contest(corpus, measure, fit_offsets, callback)
     if candidates is not None:
-        contest.try_all(list(candidates))
+        contest.try_all(list(iterate(candidates, "candidates")))
     elif tokenizers is not None:
-        contest.search(list(tokenizers), math.inf)
+        contest.search(list(iterate(tokenizers, "tokenizers")), math.inf)
     else:
         defaults = cast(list[Tokenizer[Doc]], search.default_tokenizers(corpus.texts))
         contest.search(defaults, search.MOST_CELLS)

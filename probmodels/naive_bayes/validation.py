@@ -15,9 +15,10 @@ from probmodels.naive_bayes.candidates import Candidate, TrainingSet
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.folds import Folds
 from probmodels.naive_bayes.labels import Label, LabelIndex
-from probmodels.naive_bayes.model import LAPLACE, MULTINOMIAL, WORDS, Doc
+from probmodels.naive_bayes.model import Doc
 from probmodels.naive_bayes.priors import Prior
 from probmodels.naive_bayes.scorer import best_labels, tempered
+from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS
 from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import Encoded, VocabularyBuilder, batches

@@ -13,7 +13,7 @@ from typing_extensions import TypeVar
 from probmodels.errors import InputError
 from probmodels.naive_bayes import DocumentCounts
 from probmodels.naive_bayes.bags import Bags
-from probmodels.naive_bayes.model import WORDS, as_number
+from probmodels.naive_bayes.settings import WORDS, as_number
 from probmodels.protocols import Tokenizer
 from probmodels.sklearn.base import TextEstimator
 from probmodels.tokenizers import Encoded, Vocabulary, VocabularyBuilder, batches

@@ -7,9 +7,10 @@ from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
 
 from probmodels.arrays import Ints
+from probmodels.checks import is_missing
 from probmodels.errors import InputError, InputTypeError, ProbModelsError
 from probmodels.naive_bayes.labels import LabelIndex
-from probmodels.tokenizers.batching import described, is_missing, iterate
+from probmodels.tokenizers.batching import described, iterate
 
 Item = TypeVar("Item")
 Other = TypeVar("Other")

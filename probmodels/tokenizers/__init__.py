@@ -1,6 +1,6 @@
 """Tokenizers, and the vocabulary that turns their tokens into ids."""
 
-from probmodels.tokenizers.batching import Batch, batches, is_missing, iterate
+from probmodels.tokenizers.batching import Batch, batches, iterate
 from probmodels.tokenizers.ngrams import CharacterNgrams, WordNgrams
 from probmodels.tokenizers.patterns import Regex, Tweets
 from probmodels.tokenizers.stages import Mapped, StopWords, Union
@@ -23,7 +23,6 @@ __all__ = [
     "WordNgrams",
     "Words",
     "batches",
-    "is_missing",
     "iterate",
     "tokenize",
 ]

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Ints
+from probmodels.checks import is_missing
 from probmodels.errors import InputError, InputTypeError
 
 Doc = TypeVar("Doc")
@@ -17,7 +18,6 @@ Item = TypeVar("Item")
 _BATCH_CHARACTERS = 1 << 17
 _BATCH_DOCUMENTS = 4096
 _SCALE_FOR_THREADS = 6
-_MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 
 
 @attrs.frozen(eq=False)
@@ -68,13 +68,6 @@ class Batch(Generic[Doc]):
 def described(value: object) -> str:
     """A value and its type, short enough for a message."""
     return f"{reprlib.repr(value)} ({type(value).__name__})"
-
-
-def is_missing(value: object) -> bool:
-    """Whether this is how Python, NumPy or pandas says that there is no value."""
-    if isinstance(value, float | np.floating | np.datetime64):
-        return bool(value != value)
-    return type(value).__name__ in _MISSING_TYPES
 
 
 def iterate(values: Iterable[Item], name: str) -> Iterator[Item]:

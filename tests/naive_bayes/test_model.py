@@ -11,8 +11,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from probmodels import NaiveBayes
-from probmodels.errors import ImpossibleError, InputError, InputTypeError, PluginError
-from probmodels.naive_bayes import Bernoulli, Complement, Multinomial, unzip
+from probmodels.errors import ImpossibleError, InputError, InputTypeError, LimitError, PluginError
+from probmodels.naive_bayes import Bernoulli, Complement, Multinomial, cross_validate, unzip
 from probmodels.smoothers import AddLambda, GoodTuring, MaximumLikelihood
 from probmodels.tokenizers import Whitespace
 
@@ -257,3 +257,35 @@ def test_every_way_of_predicting_agrees(corpus, labels, variant):
 def test_texts_are_not_mistaken_for_pairs():
     with pytest.raises(InputTypeError, match=r"pairs\[1\]"):
         NaiveBayes.train(*unzip([("a", 1), "ab"]))
+
+
+def test_ids_taken_for_labels_are_refused_before_the_table_is_made():
+    texts = [f"order{number} parcel{number}" for number in range(8000)]
+    with pytest.raises(LimitError, match="8,000 texts bring 8,000 different labels"):
+        NaiveBayes.train(texts, range(8000))
+    assert NaiveBayes.train(texts[:500], range(500)).predict_one("parcel77") == 77
+
+
+def test_an_endless_stream_of_new_labels_is_refused():
+    texts = (f"order{number}" for number in itertools.count())
+    with pytest.raises(LimitError, match="labels and .* words would need"):
+        NaiveBayes.train(texts, itertools.count())
+
+
+def test_a_function_that_is_no_smoother_is_named():
+    with pytest.raises(PluginError, match=r"smoother str\.split cannot take an array"):
+        NaiveBayes.train(TEXTS, LABELS, smoother=str.split)
+
+
+@pytest.mark.parametrize("seed", [-1, 1.5, "seed"])
+def test_a_bad_seed_is_named(model, seed):
+    with pytest.raises(InputError, match="seed must be"):
+        model.sample(seed=seed)
+    with pytest.raises(InputError, match="seed must be"):
+        cross_validate(TEXTS, LABELS, seed=seed)
+
+
+@pytest.mark.parametrize("fold", [None, np.nan, [1], (np.arange(2), np.arange(2))])
+def test_each_text_needs_the_name_of_a_fold(fold):
+    with pytest.raises(InputError, match=r"folds\[2\]"):
+        cross_validate(TEXTS, LABELS, folds=[0, 1, fold, 1])

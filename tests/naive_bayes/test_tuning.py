@@ -148,3 +148,9 @@ def test_tuned_models_are_accurate_and_calibrated(public_data, name, linear_svm)
 def test_swapped_arguments_are_refused_at_once():
     with pytest.raises(LimitError, match="4,000 labels"):
         tune(["spam", "ham"] * 2000, [f"text {number}" for number in range(4000)])
+
+
+@pytest.mark.parametrize("option", [{"tokenizers": WordNgrams()}, {"candidates": Candidate()}])
+def test_one_choice_outside_a_list_is_refused(option):
+    with pytest.raises(InputTypeError, match=f"{next(iter(option))} must be iterable"):
+        tune(["a", "b"], [0, 1], **option)

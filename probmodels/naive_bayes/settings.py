@@ -1,0 +1,37 @@
+"""A classifier's default settings, and the checks on given ones."""
+
+import numpy as np
+
+from probmodels.checks import require_whole
+from probmodels.errors import InputError, InputTypeError
+from probmodels.naive_bayes.variants import Multinomial, Variant
+from probmodels.smoothers import AddLambda, require_smoother
+from probmodels.tokenizers.tokenizing import require_tokenizer
+from probmodels.tokenizers.words import WORDS
+
+__all__ = ["LAPLACE", "MULTINOMIAL", "WORDS", "as_number", "check_settings"]
+
+LAPLACE = AddLambda(1.0)
+MULTINOMIAL = Multinomial()
+
+
+def check_settings(
+    tokenizer: object, smoother: object, variant: object, min_count: float, max_words: int | None
+) -> None:
+    """Refuse a bad setting before a long corpus is read."""
+    require_tokenizer(tokenizer)
+    require_smoother(smoother)
+    if not isinstance(variant, Variant):
+        raise InputTypeError(
+            f"variant must be Multinomial(), Complement() or Bernoulli(), not {variant!r}"
+        )
+    if not as_number(min_count, "min_count") >= 0:
+        raise InputError(f"min_count must be 0 or more, not {min_count}")
+    if max_words is not None:
+        require_whole(max_words, "max_words")
+
+
+def as_number(value: object, name: str) -> float:
+    if not isinstance(value, int | float | np.integer | np.floating):
+        raise InputTypeError(f"{name} must be a number, not {value!r}")
+    return float(value)
