@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import attrs
 
+from probmodels.checks import require_whole
 from probmodels.compiled.lanes import choose
-from probmodels.errors import InputError
 
 __all__ = [
     "Boolean",
@@ -142,8 +142,7 @@ class KBest:
     one = (0.0,)
 
     def __attrs_post_init__(self) -> None:
-        if self.k < 1:
-            raise InputError(f"k must be 1 or more, not {self.k!r}")
+        require_whole(self.k, "k")
 
     def plus(self, a: tuple[float, ...], b: tuple[float, ...], /) -> tuple[float, ...]:
         return tuple(nlargest(self.k, a + b))

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from probmodels.arrays import Ints
-from probmodels.emissions.missing import is_missing
-from probmodels.emissions.observations import Run, is_masked
+from probmodels.emissions.missing import is_missing_step
+from probmodels.emissions.observations import Run, as_sequence, is_masked
 from probmodels.errors import InputError, InputTypeError, ObservationError
 
 _UNKNOWN = -1
@@ -32,6 +32,8 @@ class Alphabet:
 
     def rows(self, observations: Run) -> Ints:
         """Each step's number, checked."""
+        if not isinstance(observations, (str, np.ndarray)):
+            observations = as_sequence(observations)
         if isinstance(observations, str):
             rows = self._text_rows(observations)
         elif isinstance(observations, np.ndarray):
@@ -87,7 +89,7 @@ class Alphabet:
 
     def _odd_row(self, step: Any, position: int) -> int:
         """The row of a step that no quick route knew."""
-        if is_missing(step):
+        if is_missing_step(step):
             return self._size
         if isinstance(step, np.ndarray | np.generic):
             step = step.tolist()
@@ -148,7 +150,7 @@ def as_symbols(symbols: Iterable[Hashable]) -> tuple[Hashable, ...]:
     names = tuple(map(plain, names))
     seen: set[Hashable] = set()
     for index, name in enumerate(names):
-        if not isinstance(name, Hashable) or is_missing(name):
+        if not isinstance(name, Hashable) or is_missing_step(name):
             raise InputError(f"symbols[{index}] is {name!r:.40}, which cannot be a symbol")
         if name in seen:
             raise InputError(f"symbols[{index}] is {name!r:.40}, which is there twice")
@@ -182,7 +184,7 @@ def symbols_in(observations: Run) -> tuple[Hashable, ...]:
         raise InputTypeError(f"each step must be one hashable value: {error}") from None
     if set(map(type, distinct)) in ({str}, {int}):
         return tuple(sorted(distinct))
-    distinct = {_whole(plain(value)) for value in distinct if not is_missing(value)}
+    distinct = {_whole(plain(value)) for value in distinct if not is_missing_step(value)}
     try:
         return tuple(sorted(distinct, key=lambda value: (type(value).__name__, value)))
     except TypeError:  # Enum members, for instance.

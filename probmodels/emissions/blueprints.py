@@ -8,7 +8,7 @@ import numpy as np
 from probmodels.emissions import scoring
 from probmodels.emissions.categorical import Categorical
 from probmodels.emissions.gaussian import Gaussian
-from probmodels.emissions.missing import is_missing
+from probmodels.emissions.missing import is_missing_step
 from probmodels.emissions.observations import Run
 from probmodels.errors import InputError, PluginError, plugin_name
 from probmodels.protocols import Trainable
@@ -27,7 +27,7 @@ Blueprint: TypeAlias = Drafting | Trainable[Any, Any] | Callable[[Run, int], Tra
 
 def drafted(blueprint: Blueprint | None, observations: Run, states: int) -> Trainable[Any, Any]:
     """An emission of the blueprint's form, whose parameters are yet to be estimated."""
-    if all(map(is_missing, observations)):
+    if all(map(is_missing_step, observations)):
         raise InputError("there is nothing to learn an emission from: every step is missing")
     if blueprint is None:
         blueprint = _usual_for(observations)
@@ -76,10 +76,10 @@ def _kinds(observations: Run) -> tuple[set[str], bool]:
     values: Sequence[Any] = observations
     types = set(map(type, values))
     if vectors := not types.isdisjoint({list, tuple, np.ndarray}):
-        values = [value for step in values if not is_missing(step) for value in _listed(step)]
+        values = [value for step in values if not is_missing_step(step) for value in _listed(step)]
         types = set(map(type, values))
-    if not types <= {str, int, bool} and (types != {float} or is_missing(values[0])):
-        types = {type(value) for value in values if not is_missing(value)}
+    if not types <= {str, int, bool} and (types != {float} or is_missing_step(values[0])):
+        types = {type(value) for value in values if not is_missing_step(value)}
     return {_kind(found) for found in types}, vectors
 
 

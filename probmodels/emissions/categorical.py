@@ -12,11 +12,7 @@ from numpy.typing import NDArray
 from probmodels.arrays import Floats, Ints, locked, log, same_array
 from probmodels.compiled import kernel
 from probmodels.emissions.alphabet import Alphabet, Rows, as_symbols, is_range, plain, symbols_in
-from probmodels.emissions.distributions import (
-    Proportions,
-    as_table,
-    draw,
-)
+from probmodels.emissions.distributions import Proportions, as_table, draw
 from probmodels.emissions.family import brief
 from probmodels.emissions.observations import Run
 from probmodels.emissions.scoring import Tabulated

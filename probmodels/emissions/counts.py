@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probmodels.arrays import Bools, Floats, Ints, locked, log, normalize, require, same_array
+from probmodels.checks import require_whole
 from probmodels.compiled import fused_kernel
 from probmodels.emissions.distributions import Proportions, as_table
 from probmodels.emissions.family import UNVISITED, Family, brief, for_each_state, state_rows
@@ -29,9 +30,10 @@ def _rates(values: ArrayLike) -> Floats:
 
 
 def _trials(trials: int | None) -> int | None:
-    if trials is not None and (not isinstance(trials, int | np.integer) or trials < 0):
-        raise InputError(f"trials must be a whole number, 0 or more, not {trials!r}")
-    return None if trials is None else int(trials)
+    if trials is None:
+        return None
+    require_whole(trials, "trials", least=0)
+    return int(trials)
 
 
 @final

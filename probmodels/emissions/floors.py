@@ -57,8 +57,10 @@ def _fitted_to_resolution(floor: Floor, values: Floats) -> Floor:
 def _share(floor: float, column: Floats) -> float:
     column = column[np.isfinite(column)]
     gaps = np.diff(np.unique(column))
-    if not len(gaps) or not (spread := float(column.std())):
+    if not len(gaps):
         return floor
+    if not (spread := float(column.std())):
+        raise InputError("the observations are too small to square: use a smaller unit")
     # A few wild values can be nearly all of the variance, and must not set the floor for the rest.
     bulk = float(np.ptp(np.quantile(column, [0.01, 0.99]))) / spread
     resolution = (float(np.median(gaps)) / spread) ** 2 / (2 * np.pi)

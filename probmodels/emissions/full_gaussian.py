@@ -11,12 +11,7 @@ from numpy.typing import ArrayLike
 from probmodels.arrays import Floats, Ints, locked, require, same_array
 from probmodels.compiled import fused_kernel
 from probmodels.emissions.family import UNVISITED, brief, state_rows
-from probmodels.emissions.floors import (
-    Floor,
-    Floored,
-    as_floor,
-    require_one_each,
-)
+from probmodels.emissions.floors import Floor, Floored, as_floor, require_one_each
 from probmodels.emissions.gaussian import Gaussian
 from probmodels.emissions.missing import refuse_infinite
 from probmodels.emissions.moments import BLOCK, Moments, diagonal_moments, load_block

@@ -11,12 +11,7 @@ from numpy.typing import ArrayLike
 from probmodels.arrays import Floats, Ints, locked, require, same_array
 from probmodels.compiled import fused_kernel
 from probmodels.emissions.family import UNVISITED, brief, for_each_state, state_rows
-from probmodels.emissions.floors import (
-    Floor,
-    Floored,
-    as_floor,
-    require_one_each,
-)
+from probmodels.emissions.floors import Floor, Floored, as_floor, require_one_each
 from probmodels.emissions.missing import as_numbers, refuse_infinite
 from probmodels.emissions.moments import BLOCK, MANY_STATES, Moments, diagonal_moments, load_block
 from probmodels.emissions.observations import Numbers, Run

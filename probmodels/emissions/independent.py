@@ -14,8 +14,8 @@ from probmodels.emissions import composite, estimation, scoring
 from probmodels.emissions.blueprints import Blueprint, drafted
 from probmodels.emissions.composite import PartStatistics
 from probmodels.emissions.family import Family
-from probmodels.emissions.missing import is_missing
-from probmodels.emissions.observations import Run
+from probmodels.emissions.missing import is_missing_step
+from probmodels.emissions.observations import Run, as_sequence
 from probmodels.errors import InputError, InputTypeError, ObservationError
 from probmodels.protocols import Emission, Observations, Smoother
 
@@ -177,7 +177,7 @@ def _split(observations: Run, widths: tuple[int, ...]) -> tuple[Run, ...]:
         return observations.runs
     edges = pairwise(accumulate(widths, initial=0))
     spans = [first if end == first + 1 else slice(first, end) for first, end in edges]
-    total = sum(widths)
+    observations, total = as_sequence(observations), sum(widths)
     if isinstance(observations, np.ndarray):
         if observations.shape[1:] == (total,):
             return tuple(observations[:, span] for span in spans)
@@ -189,7 +189,7 @@ def _split(observations: Run, widths: tuple[int, ...]) -> tuple[Run, ...]:
 
 
 def _row(step: Any, columns: int, position: int) -> Sequence[Any]:
-    if is_missing(step):
+    if is_missing_step(step):
         return [None] * columns
     row = step.tolist() if isinstance(step, np.ndarray) else step
     if not isinstance(row, list | tuple):

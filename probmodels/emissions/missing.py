@@ -6,23 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from probmodels.arrays import Bools, Floats
+from probmodels.checks import is_missing
 from probmodels.emissions.observations import Run, is_masked
 from probmodels.errors import ObservationError
 
 _NEVER_MISSING = {int, str, bool, bytes}
 _NOT_NUMBERS = np.ndarray | complex | str | np.datetime64 | np.timedelta64
-_MARKERS = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 
 
-def is_missing(value: object) -> bool:
+def is_missing_step(value: object) -> bool:
     """Whether one step is missing. A vector is when all of its features are."""
-    if isinstance(value, (float, np.floating)):
-        return bool(value != value)
-    if type(value).__name__ in _MARKERS:  # By name, so that pandas need not be imported.
-        return True
     if isinstance(value, np.ndarray):
-        return is_missing(value.tolist())
-    return isinstance(value, list | tuple) and len(value) > 0 and all(map(is_missing, value))
+        value = value.tolist()
+    if isinstance(value, (list, tuple)):
+        return len(value) > 0 and all(map(is_missing_step, value))
+    return is_missing(value)
 
 
 def without_missing(observations: Run) -> tuple[Run, Bools | None]:
@@ -35,7 +33,7 @@ def without_missing(observations: Run) -> tuple[Run, Bools | None]:
     if not isinstance(observations, np.ndarray):
         if set(map(type, observations)) <= _NEVER_MISSING:
             return observations, None
-        flags = [not is_missing(step) for step in observations]
+        flags = [not is_missing_step(step) for step in observations]
         if all(flags):
             return observations, None
         return [s for s, kept in zip(observations, flags, strict=True) if kept], np.array(flags)
@@ -56,7 +54,7 @@ def _absent_entries(array: NDArray[Any]) -> Bools | None:
     if array.dtype.kind == "f":
         absent = np.isnan(np.asarray(array))
     elif array.dtype.kind == "O":
-        absent = np.vectorize(is_missing, otypes=[bool])(np.asarray(array))
+        absent = np.vectorize(is_missing_step, otypes=[bool])(np.asarray(array))
     if is_masked(array):
         mask = np.ma.getmaskarray(array)
         return mask if absent is None else mask | absent
@@ -90,14 +88,14 @@ def _step_by_step(observations: Run, features: int | None) -> Floats:
     if isinstance(steps, np.ndarray) and steps.dtype.kind not in "mM":  # Dates would become ints.
         steps = steps.tolist()
     if features is None:
-        first = next((step for step in steps if not is_missing(step)), None)
+        first = next((step for step in steps if not is_missing_step(step)), None)
         features = len(first) if isinstance(first, list | tuple | np.ndarray) else 1
     rows = [_vector(step, features, position) for position, step in enumerate(steps)]
     return np.array(rows, np.float64).reshape(len(rows), features)
 
 
 def _vector(step: Any, features: int, position: int) -> list[float]:
-    if is_missing(step):
+    if is_missing_step(step):
         return [np.nan] * features
     values = step if isinstance(step, list | tuple | np.ndarray) else [step]
     if len(values) != features:
@@ -110,10 +108,10 @@ def _vector(step: Any, features: int, position: int) -> list[float]:
     for value in values:
         if not (
             (hasattr(value, "__float__") and not isinstance(value, _NOT_NUMBERS))
-            or is_missing(value)
+            or is_missing_step(value)
         ):
             raise ObservationError(f"{value!r:.60} is not a number", position)
-    return [np.nan if is_missing(value) else float(value) for value in values]
+    return [np.nan if is_missing_step(value) else float(value) for value in values]
 
 
 def refuse_first(valid: Bools, values: Floats, rule: str) -> None:

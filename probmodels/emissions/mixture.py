@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from probmodels.arrays import Floats, Ints, log, same_array
+from probmodels.checks import require_whole
 from probmodels.compiled import kernel
 from probmodels.emissions import composite, estimation, scoring
 from probmodels.emissions.blueprints import Blueprint, drafted
@@ -51,8 +52,7 @@ class Mixture(Family):
     @classmethod
     def of(cls, emission: Blueprint, components: int) -> Callable[[Run, int], Self]:
         """For training: ``Mixture.of(Gaussian, 3)`` gives each state three Gaussians."""
-        if not isinstance(components, int | np.integer) or components < 1:
-            raise InputError(f"components must be a whole number, 1 or more, not {components!r}")
+        require_whole(components, "components")
 
         def draft(observations: Run, states: int) -> Self:
             inner = drafted(emission, observations, states * components)

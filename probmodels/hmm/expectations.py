@@ -22,7 +22,6 @@ class Expectation(NamedTuple):
     log_likelihood: float
     starts: Floats
     transitions: Floats
-    ends: Floats
 
 
 def expectations(hmm: HMM[Any, Any], batch: Batch, workers: int = 1) -> Iterator[Expectation]:
@@ -45,15 +44,13 @@ def total_log_likelihood(hmm: HMM[Any, Any], batch: Batch, workers: int = 1) -> 
 def _expectation(batch: Batch, piece: Piece, smoothed: SmoothedSpan) -> Expectation:
     (first, stop, bounds), posteriors, moves, log_likelihood = smoothed
     assert moves is not None
-    opens, closes = first == piece.whole.first, stop == piece.whole.stop
-    filled = bounds[1:] > bounds[:-1]
+    opens = first == piece.whole.first
+    firsts = bounds[:-1][bounds[1:] > bounds[:-1]]
     shared = int(not opens)  # The step that belongs to the span before.
-    ones = np.ones(np.count_nonzero(filled))
     return Expectation(
         batch.observations[first + shared : stop],
         posteriors[shared:],
         log_likelihood,
-        opens * (ones @ posteriors.take(bounds[:-1][filled], axis=0)),
+        opens * (np.ones(len(firsts)) @ posteriors.take(firsts, axis=0)),
         moves,
-        closes * (ones @ posteriors.take(bounds[1:][filled] - 1, axis=0)),
     )

@@ -75,11 +75,12 @@ def maximized(
 
 def frozen_names(hmm: HMM[Obs, State], frozen: str | Iterable[str]) -> frozenset[str]:
     """Checked names of parameters. Unless the emission is among them, it must be trainable."""
-    names = frozenset([frozen] if isinstance(frozen, str) else frozen)
+    is_several = isinstance(frozen, Iterable) and not isinstance(frozen, str)
+    names = frozenset(map(str, frozen if is_several else [frozen]))
     known = composite.parameter_names(hmm.emission) | {"start", "transitions", "end", "emission"}
     if strange := names - known:
         raise InputError(
-            f"cannot freeze {min(strange, key=repr)!r}: "
+            f"cannot freeze {min(strange)!r}: "
             f"this model's parameters are {', '.join(sorted(known))}"
         )
     if "emission" not in names:

@@ -1,6 +1,6 @@
 """From raw sequences and a number of states to a good model, in one call."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -8,9 +8,9 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Seed, normalize, require_memory
+from probmodels.checks import generator, require_whole
 from probmodels.emissions import composite, estimation, scoring
 from probmodels.emissions.blueprints import Blueprint, drafted
-from probmodels.errors import InputError
 from probmodels.hmm.batch import Batch
 from probmodels.hmm.contest import best_of
 from probmodels.hmm.expectations import total_log_likelihood
@@ -24,9 +24,8 @@ from probmodels.hmm.training import (
     expectation_maximization,
     placed,
     prepared,
-    require_whole,
-    training_batch,
 )
+from probmodels.hmm.training_data import unambiguous_batch
 from probmodels.protocols import Observations, Smoother, Trainable
 from probmodels.smoothers import AddLambda
 
@@ -61,9 +60,24 @@ def fit_hmm(
     stable order, such as by rising mean. ``smoother=None`` gives plain maximum likelihood.
     """
     require_whole(states, "states")
+    stopping = {"max_iterations": max_iterations, "tolerance": tolerance, "callback": callback}
+    batch = unambiguous_batch(sequences)
+    return fit_batch(batch, states, emission, restarts, seed, smoother, workers, stopping)
+
+
+def fit_batch(
+    raw: Batch,
+    states: int,
+    emission: Blueprint | None,
+    restarts: int,
+    seed: Seed,
+    smoother: Smoother | None,
+    workers: int,
+    stopping: Mapping[str, object],
+) -> Fit[Any, int]:
+    """``fit_hmm`` on joined sequences. ``stopping`` holds the options that end the last run."""
     require_whole(restarts, "restarts")
     require_memory(64 * restarts * states**2, f"{restarts} starts of {states:,} states")
-    raw = unambiguous_batch(sequences)
     sample = thinned(raw, max(_SAMPLE, _SAMPLE_PER_STATE * states))
     is_whole = sample is raw
     with placed(raw):
@@ -73,24 +87,14 @@ def fit_hmm(
         trace = None if is_whole else estimation.background(draft, batch.observations, states)
         sample = batch if is_whole else prepared(draft, sample)
         draft = estimation.guarded(draft, sample.observations)
-        starts = Starts(draft, sample, states, np.random.default_rng(seed))
+        starts = Starts(draft, sample, states, generator(seed))
         guesses = list(starts.guessed(restarts if states > 1 else 1))
     train = partial(_trained, smoother=smoother, workers=workers)
     best = best_of(guesses, starts, partial(train, sample))
     # Going back to the winner's start costs a few iterations, and makes the record a whole one.
     start = best.start if is_whole else _widened(expected_counts(best.model, sample), draft, trace)
-    fit = train(batch, start, max_iterations=max_iterations, tolerance=tolerance, callback=callback)
+    fit = train(batch, start, **stopping)
     return attrs.evolve(fit, model=_in_stable_order(fit.model))
-
-
-def unambiguous_batch(sequences: object) -> Batch:
-    """With no model to say how many features there are, a matrix could be read in two ways."""
-    if isinstance(sequences, np.ndarray) and sequences.ndim == 2:
-        raise InputError(
-            f"an array of shape {sequences.shape} is ambiguous. Pass [array] for one sequence of "
-            "vectors, or list(array) for one sequence a row"
-        )
-    return training_batch(sequences)
 
 
 def _trained(batch: Batch, hmm: HMM[Any], workers: int, **options: Any) -> Fit[Any, int]:

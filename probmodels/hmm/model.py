@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import Generic, TypeAlias, cast
 
 import attrs
@@ -11,7 +10,8 @@ from numpy.typing import ArrayLike
 from typing_extensions import TypeVar
 
 from probmodels.arrays import Floats, Ints, Seed, Value, require_memory, same_array
-from probmodels.errors import InputError, PluginError, plugin_name
+from probmodels.checks import generator, require_whole
+from probmodels.errors import PluginError, plugin_name
 from probmodels.hmm import markov, smoothing
 from probmodels.hmm.batch import Batch
 from probmodels.hmm.chain import Chain
@@ -85,21 +85,39 @@ class HMM(Value, Generic[Obs, State]):
         batch = Batch.of(sequences, self.states, known, forbidden)
         return log_likelihoods(self._chain, batch, workers)
 
-    def forward(self, observations: Steps[Obs]) -> Forward:
+    def forward(
+        self,
+        observations: Steps[Obs],
+        *,
+        known: Known[State] | None = None,
+        forbidden: Forbidden[State] | None = None,
+    ) -> Forward:
         """The forward algorithm, with its table."""
-        table, totals = log_table(log_forward, self._chain, Batch.single(observations, self.states))
+        batch = Batch.single(observations, self.states, known, forbidden)
+        table, totals = log_table(log_forward, self._chain, batch)
         return Forward(totals.item(), table)
 
     def forward_many(
-        self, sequences: Iterable[Steps[Obs]], *, workers: int = 1
+        self,
+        sequences: Iterable[Steps[Obs]],
+        *,
+        known: Iterable[Known[State] | None] | None = None,
+        forbidden: Iterable[Forbidden[State] | None] | None = None,
+        workers: int = 1,
     ) -> Sequence[Forward]:
-        batch = Batch.of(sequences, self.states)
+        batch = Batch.of(sequences, self.states, known, forbidden)
         table, totals = log_table(log_forward, self._chain, batch, workers)
         return Results(batch.bounds, lambda at, steps: Forward(totals.item(at), table[steps]))
 
-    def backward(self, observations: Steps[Obs]) -> Backward:
+    def backward(
+        self,
+        observations: Steps[Obs],
+        *,
+        known: Known[State] | None = None,
+        forbidden: Forbidden[State] | None = None,
+    ) -> Backward:
         """The backward algorithm, with its table."""
-        batch = Batch.single(observations, self.states)
+        batch = Batch.single(observations, self.states, known, forbidden)
         table, totals = log_table(log_backward, self._chain, batch)
         return Backward(totals.item(), table)
 
@@ -156,13 +174,25 @@ class HMM(Value, Generic[Obs, State]):
         table = smoothing.posteriors(self._chain, batch, workers)
         return Results(batch.bounds, lambda _, steps: table[steps])
 
-    def pair_posteriors(self, observations: Steps[Obs]) -> Floats:
+    def pair_posteriors(
+        self,
+        observations: Steps[Obs],
+        *,
+        known: Known[State] | None = None,
+        forbidden: Forbidden[State] | None = None,
+    ) -> Floats:
         """P(state i at t, state j at t + 1 | observations), as (time - 1, i, j)."""
-        return self.trellis(observations).pair_posteriors()
+        return self.trellis(observations, known=known, forbidden=forbidden).pair_posteriors()
 
-    def posterior_decode(self, observations: Steps[Obs]) -> Decoding[State]:
+    def posterior_decode(
+        self,
+        observations: Steps[Obs],
+        *,
+        known: Known[State] | None = None,
+        forbidden: Forbidden[State] | None = None,
+    ) -> Decoding[State]:
         """The likeliest state at each step, which as a whole may be an impossible path."""
-        batch = Batch.single(observations, self.states)
+        batch = Batch.single(observations, self.states, known, forbidden)
         path = smoothing.posteriors(self._chain, batch).argmax(axis=1)
         return Decoding(path, self.states, score_path(self._chain, batch, path))
 
@@ -184,13 +214,28 @@ class HMM(Value, Generic[Obs, State]):
         found = self.trellis(observations, known=known, forbidden=forbidden).best_paths(k)
         return [Decoding(path, self.states, log_weight) for path, log_weight in found]
 
-    def path_entropy(self, observations: Steps[Obs]) -> float:
+    def path_entropy(
+        self,
+        observations: Steps[Obs],
+        *,
+        known: Known[State] | None = None,
+        forbidden: Forbidden[State] | None = None,
+    ) -> float:
         """The entropy of P(path | observations), in nats."""
-        return self.trellis(observations).entropy()
+        return self.trellis(observations, known=known, forbidden=forbidden).entropy()
 
-    def sample_paths(self, observations: Steps[Obs], count: int, *, seed: Seed = None) -> Ints:
+    def sample_paths(
+        self,
+        observations: Steps[Obs],
+        count: int,
+        *,
+        known: Known[State] | None = None,
+        forbidden: Forbidden[State] | None = None,
+        seed: Seed = None,
+    ) -> Ints:
         """Paths drawn from P(path | observations), as (count, time)."""
-        return self.trellis(observations).sample_paths(count, seed=seed)
+        trellis = self.trellis(observations, known=known, forbidden=forbidden)
+        return trellis.sample_paths(count, seed=generator(seed))
 
     def trellis(
         self,
@@ -206,12 +251,11 @@ class HMM(Value, Generic[Obs, State]):
 
     def sample(self, length: int, *, seed: Seed = None) -> Sample[State]:
         """A random path of ``length`` steps, and observations drawn along it."""
-        if not isinstance(length, Integral) or length < 0:
-            raise InputError(f"length must be a whole number, 0 or more, not {length!r}")
+        require_whole(length, "length", least=0)
         if not isinstance(self.emission, Sampleable):
             raise PluginError(f"{plugin_name(self.emission)} has no sample method")
         require_memory(24 * int(length), "The sample")
-        rng = np.random.default_rng(seed)
+        rng = generator(seed)
         if self.end is None:
             path = markov.walk(self.start, self.transitions, length, rng)
         else:

@@ -1,23 +1,25 @@
 """Choosing the number of states."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Generic, Literal
 
 import attrs
 
 from probmodels.arrays import Seed
+from probmodels.checks import require_whole
 from probmodels.display import text_table
 from probmodels.emissions import composite
 from probmodels.emissions.blueprints import Blueprint, drafted
-from probmodels.emissions.observations import Run
-from probmodels.errors import InputError
+from probmodels.emissions.observations import join
+from probmodels.errors import InputError, ObservationError
 from probmodels.hmm.batch import Batch
 from probmodels.hmm.expectations import total_log_likelihood
-from probmodels.hmm.fitting import FAINT_SMOOTHER, fit_hmm, unambiguous_batch
+from probmodels.hmm.fitting import FAINT_SMOOTHER, fit_batch
 from probmodels.hmm.model import HMM
-from probmodels.hmm.training import Fit, Observed, Progress, placed, require_whole
+from probmodels.hmm.training import Fit, Observed, Progress
+from probmodels.hmm.training_data import unambiguous_batch
 from probmodels.protocols import Observations, Smoother, Trainable
 
 
@@ -69,27 +71,18 @@ def choose_states(
     training = unambiguous_batch(sequences)
     testing = None if held_out is None else unambiguous_batch(held_out)
     # Symbols that occur only in the held-out sequences belong to the alphabet too.
-    both = Batch.of(_split(training) + _split(testing), ()) if testing else training
+    both = join([batch.observations for batch in (training, testing) if batch])[0]
+    stopping = {"max_iterations": max_iterations, "tolerance": tolerance, "callback": callback}
     fits: dict[int, Fit[Observed, int]] = {}
     scores: dict[int, float] = {}
     for states in sizes:
-        with placed(both):
-            draft = drafted(emission, both.observations, states)
+        with _placed_in(training, testing):
+            draft = drafted(emission, both, states)
         penalty = 0.0 if testing else _parameters(draft, states) * math.log(training.bounds[-1])
-        fits[states] = fit = fit_hmm(
-            _split(training),
-            states,
-            draft,
-            restarts=restarts,
-            seed=seed,
-            max_iterations=max_iterations,
-            tolerance=tolerance,
-            smoother=smoother,
-            callback=callback,
-            workers=workers,
-        )
+        fit = fit_batch(training, states, draft, restarts, seed, smoother, workers, stopping)
+        fits[states] = fit
         if testing:
-            scores[states] = total_log_likelihood(fit.model, testing, workers)
+            scores[states] = _held_out_score(fit.model, testing, workers)
         else:
             scores[states] = penalty - 2 * fit.log_likelihoods[-1]
         if fit.stopped_by == "callback":
@@ -112,8 +105,27 @@ def _sizes(candidates: Iterable[int]) -> list[int]:
     return sorted(set(map(int, sizes)))
 
 
-def _split(batch: Batch) -> list[Run]:
-    return [batch.observations[first:end] for first, end in pairwise(batch.bounds.tolist())]
+@contextmanager
+def _placed_in(training: Batch, testing: Batch | None) -> Iterator[None]:
+    """Restate an error's position in the training steps followed by the held-out ones."""
+    try:
+        yield
+    except ObservationError as error:
+        steps = len(training.observations)
+        if testing is None or error.position < steps:
+            raise training.restated(error) from None
+        raise _held_out(testing.restated(error, -steps)) from None
+
+
+def _held_out(error: ObservationError) -> ObservationError:
+    return type(error)(f"in held_out, {error.problem}", error.position, error.sequence)
+
+
+def _held_out_score(hmm: HMM[Any, int], testing: Batch, workers: int) -> float:
+    try:
+        return total_log_likelihood(hmm, testing, workers)
+    except ObservationError as error:
+        raise _held_out(error) from None
 
 
 def _parameters(emission: Trainable[Any, Any], states: int) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from probmodels.arrays import Ints
+from probmodels.checks import is_missing
 from probmodels.errors import InputError, InputTypeError, ObservationError
 
 S = TypeVar("S")
@@ -30,7 +31,7 @@ def as_names(states: Iterable[S] | None, count: int) -> tuple[S | int, ...]:
         raise InputError(f"{len(names)} state names were given for {count} states")
     seen: set[object] = set()
     for index, name in enumerate(names):
-        if name is None or not isinstance(name, Hashable) or name != name:
+        if is_missing(name) or not isinstance(name, Hashable):
             raise InputTypeError(f"states[{index}] is {name!r}, which cannot name a state")
         if name in seen:
             raise InputError(f"states[{index}] repeats the name {name!r}")
@@ -75,7 +76,10 @@ class StateIndex:
         """The ruled-out cells of the flat (time, states) table, in order."""
         count = len(self._names)
         if not isinstance(forbidden, Mapping):
-            mask = np.asarray(forbidden)
+            try:
+                mask = np.asarray(forbidden)
+            except ValueError:  # Rows of unequal length.
+                mask = np.array(forbidden, object)
             if mask.dtype != np.bool_ or mask.shape != (length, count):
                 raise InputError(
                     f"forbidden must be {{position: states}} or a boolean array of shape "
@@ -91,14 +95,15 @@ class StateIndex:
         return np.array(sorted(cells), np.int64)
 
     def _several(self, states: object) -> Iterable[object]:
-        is_name = isinstance(states, str | tuple) and states in self._indices
+        # A str is never split: a misspelt name must not be read as the names of its letters.
+        is_name = isinstance(states, str) or (isinstance(states, tuple) and states in self._names)
         return states if isinstance(states, Iterable) and not is_name else [states]
 
     def _index(self, state: object, position: int) -> int:
+        if is_missing(state):
+            return UNKNOWN
         if isinstance(state, Hashable) and state in self._indices:
             return self._indices[state]
-        if state is None or (isinstance(state, float) and state != state):
-            return UNKNOWN
         raise ObservationError(f"{state!r} is not one of the states {self._names!r:.120}", position)
 
 

@@ -1,12 +1,12 @@
 """Filtering a stream as it arrives."""
 
-from numbers import Integral
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from probmodels.arrays import Floats, exp
-from probmodels.errors import InputError, ObservationError
+from probmodels.checks import require_whole
+from probmodels.errors import ObservationError
 from probmodels.hmm.batch import Batch
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.markov import ahead
@@ -50,8 +50,7 @@ class Filter(Generic[Obs]):
 
     def forecast(self, steps: int = 1) -> Floats:
         """P(state, ``steps`` observations from now | observations so far)."""
-        if not isinstance(steps, Integral) or steps < 1:
-            raise InputError(f"steps must be a whole number, 1 or more, not {steps!r}")
+        require_whole(steps, "steps")
         return ahead(self.belief, self._transitions, steps - (self._steps == 0))
 
     def update(self, observation: Obs | None) -> Floats:

@@ -7,13 +7,15 @@ import numpy as np
 from typing_extensions import TypeVar
 
 from probmodels.arrays import Floats, Ints, Seed, require_memory
+from probmodels.checks import generator
 from probmodels.emissions.alphabet import Alphabet, as_symbols, symbols_in
 from probmodels.emissions.blueprints import Blueprint, drafted
 from probmodels.emissions.estimation import estimated
 from probmodels.emissions.observations import Run, join
 from probmodels.errors import InputError, ObservationError
 from probmodels.hmm.model import HMM
-from probmodels.hmm.training import Observed, placed, prepared, training_batch
+from probmodels.hmm.training import Observed, placed, prepared
+from probmodels.hmm.training_data import training_batch
 from probmodels.protocols import Observations, Smoother
 from probmodels.smoothers import AddLambda, smooth
 
@@ -46,8 +48,7 @@ def train_supervised(
         path = _path(run, names)
         draft = drafted(emission, batch.observations, len(names))
         observations = prepared(draft, batch).observations
-        rng = np.random.default_rng(seed)
-        fitted = estimated(draft, observations, path, len(names), smoother, rng)
+        fitted = estimated(draft, observations, path, len(names), smoother, generator(seed))
     starts, transitions = chain_counts(path, bounds, len(names))
     return HMM(smooth(smoother, starts[None])[0], smooth(smoother, transitions), fitted, names)
 

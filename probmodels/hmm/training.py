@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Generic, Literal, TypeAlias
 
 import attrs
-import numpy as np
 from typing_extensions import TypeVar
 
+from probmodels.checks import require_whole
 from probmodels.emissions import scoring
 from probmodels.errors import InputError, InputTypeError, ObservationError
 from probmodels.hmm.batch import Batch
@@ -18,6 +18,7 @@ from probmodels.hmm.expected_counts import ExpectedCounts, expected_counts, froz
 from probmodels.hmm.model import HMM
 from probmodels.hmm.results import State
 from probmodels.hmm.states import Known
+from probmodels.hmm.training_data import training_batch
 from probmodels.protocols import Obs, Observations, Smoother
 
 #: What a trained model observes. An array does not say, and then the model accepts anything.
@@ -118,6 +119,8 @@ def expectation_maximization(
     require_whole(max_iterations, "max_iterations", least=0)
     if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 0):
         raise InputError(f"tolerance must be None, or a number of 0 or more, not {tolerance!r}")
+    if callback is not None and not callable(callback):
+        raise InputTypeError(f"callback must be a function, not {callback!r:.40}")
     history: list[float] = []
     while True:
         counts = count(hmm) if len(history) < max_iterations else None
@@ -151,19 +154,6 @@ def _interrupted(
     return False
 
 
-def training_batch(sequences: object, states: Any = (), known: Any = None) -> Batch:
-    """Sequences joined for training, which needs at least one step."""
-    if isinstance(sequences, np.ndarray) and sequences.shape[1:] == (1,) and len(sequences) > 1:
-        raise InputError(
-            f"an array of shape {sequences.shape} would be {len(sequences)} sequences of one step "
-            "each. For one sequence, pass [observations]"
-        )
-    batch = Batch.of(sequences, states, known)
-    if not len(batch.observations):
-        raise InputError("there are no observations to train on")
-    return batch
-
-
 def prepared(emission: Any, batch: Batch) -> Batch:
     """The batch with its observations converted, once, to the emission's quickest form."""
     with placed(batch):
@@ -179,9 +169,3 @@ def placed(batch: Batch) -> Iterator[None]:
         if error.sequence is not None:
             raise
         raise batch.restated(error) from None
-
-
-def require_whole(number: object, name: str, least: int = 1) -> None:
-    """Refuse what is not a whole number of at least ``least``."""
-    if isinstance(number, bool) or not isinstance(number, Integral) or int(number) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {number!r}")

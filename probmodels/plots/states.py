@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
-from probmodels.emissions.missing import is_missing
+from probmodels.checks import require_whole
+from probmodels.emissions.missing import is_missing_step
 from probmodels.emissions.observations import as_sequence
 from probmodels.errors import InputError
 from probmodels.hmm import HMM, Fit
-from probmodels.plots.canvas import BLUE, GREY, ORANGE, axes_or_new, greatest, require_limit
+from probmodels.plots.canvas import BLUE, GREY, ORANGE, axes_or_new, greatest
 from probmodels.plots.lettering import name_ticks
 from probmodels.plots.series import state_name
 from probmodels.protocols import Observations
@@ -41,9 +42,10 @@ def trellis(
     Nodes are shaded by their posterior, and arcs are as heavy as their transition is likely. Of
     many states, those on the path and then the likeliest are kept.
     """
-    require_limit(limit)
+    require_whole(limit, "limit")
+    require_whole(start, "start", least=0)
     steps = as_sequence(observations)
-    if not 0 <= start < len(steps):
+    if start >= len(steps):
         raise InputError(f"there is no step {start} to draw among {len(steps):,} observations")
     window = slice(start, start + limit)
     path, posteriors = hmm.viterbi(steps).path[window], hmm.posteriors(steps)[window]
@@ -103,7 +105,7 @@ def training_curve(fit: Fit[Obs, State], ax: Axes | None = None) -> Axes:
 
 
 def _caption(observation: object) -> str:
-    if is_missing(observation):
+    if is_missing_step(observation):
         return "?"
     if isinstance(observation, float | np.floating):
         return f"{observation:.4g}"

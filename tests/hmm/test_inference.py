@@ -84,7 +84,6 @@ def test_expected_counts_equal_enumeration():
         for name, answer in {
             "log_likelihood": lambda truth: truth.total,
             "starts": lambda truth: truth.posteriors[0],
-            "ends": lambda truth: truth.posteriors[-1],
             "transitions": lambda truth: truth.pairs.sum(axis=0),
         }.items():
             found = sum(getattr(part, name) for part in parts)
@@ -116,6 +115,14 @@ def test_known_and_forbidden_states():
             assert hmm.viterbi(seen, **facts).log_probability == close(truth.best)
             assert hmm.best_paths(seen, 2, **facts)[0].log_probability == close(truth.best)
             assert_allclose(hmm.posteriors(seen, **facts), truth.posteriors, atol=1e-10)
+            assert_allclose(hmm.pair_posteriors(seen, **facts), truth.pairs, atol=1e-10)
+            assert hmm.path_entropy(seen, **facts) == close(truth.entropy)
+            assert hmm.posterior_decode(seen, **facts).path[step] == state
+            assert set(map(tuple, hmm.sample_paths(seen, 9, **facts))) <= set(truth.weights)
+            forward, backward = hmm.forward(seen, **facts), hmm.backward(seen, **facts)
+            shares = np.exp(forward.log_alpha + backward.log_beta - truth.total)
+            assert_allclose(shares, truth.posteriors, atol=1e-10)
+            assert hmm.forward_many([seen], known=[each_step], forbidden=[mask]) == [forward]
 
 
 @pytest.mark.usefixtures("_pieces")

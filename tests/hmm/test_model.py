@@ -147,3 +147,25 @@ def test_the_callers_error_settings_make_no_difference():
         assert hmm.posteriors([0, 60, 0]).argmax(axis=1).tolist() == [0, 1, 0]
         assert hmm.pair_posteriors([0, 60]).argmax() == 1
         assert hmm.filter().extend([0, 60]).argmax() == 1
+
+
+def test_any_mark_of_a_missing_value_leaves_a_state_unknown():
+    pandas = pytest.importorskip("pandas")
+    known = pandas.Series(["bent", None, "fair"], dtype="string")
+    assert MODEL.viterbi([0, 1, 1], known=known) == MODEL.viterbi([0, 1, 1], known={0: 1, 2: 0})
+    with pytest.raises(ProbModelsError, match="cannot name a state"):
+        attrs.evolve(MODEL, states=["fair", pandas.NA])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: MODEL.viterbi([0], forbidden={0: "bant"}), "'bant' is not one of the states"),
+        (lambda: MODEL.viterbi([0, 0], forbidden=[[True], [True, False]]), "forbidden must be"),
+        (lambda: MODEL.sample(3, seed="a"), "seed must be"),
+        (lambda: MODEL.sample(True), "length must be"),
+    ],
+)
+def test_a_bad_option_is_named(call, message):
+    with pytest.raises(ProbModelsError, match=message):
+        call()

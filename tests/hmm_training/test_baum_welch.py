@@ -22,7 +22,7 @@ from probmodels.emissions import (
 from probmodels.errors import ImpossibleError, InputError, ObservationError, PluginError
 from probmodels.hmm import fit_hmm, train_supervised
 from probmodels.hmm.expected_counts import expected_counts, maximized
-from probmodels.hmm.training import training_batch
+from probmodels.hmm.training_data import training_batch
 from probmodels.smoothers import AddLambda
 
 START, MOVES = [0.6, 0.4], [[0.8, 0.2], [0.3, 0.7]]

@@ -15,7 +15,7 @@ from probmodels.emissions import (
 from probmodels.errors import InputError, ObservationError
 from probmodels.hmm import choose_states, fit_hmm
 from probmodels.hmm.starts import Starts
-from probmodels.hmm.training import training_batch
+from probmodels.hmm.training_data import training_batch
 
 SEPARATED = Gaussian([0, 6, 12], [1, 1, 1])
 TABLE = [[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]
@@ -148,6 +148,32 @@ def test_held_out_data_may_start_elsewhere_and_hold_new_symbols(simulate):
     assert_array_equal(selection.model.emission.symbols, list("abcz"))
 
 
+ROWS = np.random.default_rng(0).normal(size=(40, 2))
+WORDS = ["sun", "rain", "sun", "sun", "rain", "fog"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [ROWS, ROWS.tolist(), list(zip(*ROWS.T, strict=True)), ROWS[:, :1].tolist(), WORDS, [*"abab"]],
+)
+def test_one_sequence_is_not_taken_for_many(steps):
+    for train in (lambda data: fit_hmm(data, 2), lambda data: choose_states(data, [2])):
+        with pytest.raises(InputError, match=r"(?i)pass \[\w+\]"):
+            train(steps)
+        assert len(train([steps]).model.viterbi(steps).path) == len(steps)
+
+
+def test_short_sequences_can_be_passed_as_the_refusals_say():
+    assert fit_hmm(map(np.array, ROWS.tolist()), 2).model.emission.means.shape == (2,)
+    assert fit_hmm(map(list, WORDS), 2).model.emission.symbols == tuple("afginorsu")
+
+
+def test_the_record_runs_from_the_winning_start(earthquakes):
+    fit = fit_hmm([earthquakes], 3, Poisson)
+    assert fit.log_likelihoods[0] < fit.log_likelihoods[-1] - 1
+    assert fit.log_likelihoods[-1] == pytest.approx(fit.model.log_likelihood(earthquakes))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -155,6 +181,16 @@ def test_held_out_data_may_start_elsewhere_and_hold_new_symbols(simulate):
         (lambda: fit_hmm([[1.0]], 2, restarts=0), "restarts"),
         (lambda: fit_hmm([[1.0]], 10**7), "would need"),
         (lambda: fit_hmm(np.zeros((50, 3)), 2), "ambiguous"),
+        (lambda: fit_hmm([[1.0]], 2, seed=-1), "seed must be"),
+        (lambda: fit_hmm([[1e-170, 3e-170, 2e-170]], 2), "too small to square"),
+        (
+            lambda: choose_states([[1, 2]], [1], Poisson, held_out=[[1], [1, -2]]),
+            "position 1 of sequence 1: in held_out, -2",
+        ),
+        (
+            lambda: choose_states([[1, 2]], [1], Poisson([1]), held_out=[[1], [1, -2]]),
+            "position 1 of sequence 1: in held_out, -2",
+        ),
         (lambda: fit_hmm([[None, np.nan]], 2, Gaussian), "every step is missing"),
         (lambda: choose_states([[1.0]], 5), r"range\(1, 7\)"),
         (lambda: choose_states([[1.0]], [0, 1]), "a number of states"),
