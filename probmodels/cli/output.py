@@ -29,7 +29,7 @@ def say(text: object) -> None:
 @contextmanager
 def lines_to(path: str | None) -> Iterator[Write]:
     """A function that writes lines to ``path``, or without one to standard output."""
-    if path is None or _is_standard_output(path):
+    if path is None or path == "-":
         yield partial(_in_pieces, _to_standard_output)
         return
     from probmodels.files import write_atomically
@@ -90,7 +90,8 @@ def check_files(inputs: Iterable[str | None], outputs: Iterable[str | None] = ()
 
 
 def require_file(path: str) -> None:
-    if _is_standard_output(path):
+    """Standard output will not do for a model under any name, since the report goes there."""
+    if path == "-" or (os.path.isfile(path) and _identity(path) == _identity(sys.stdout)):
         raise UsageError("a model needs a file of its own, and cannot go through a pipe")
 
 
@@ -101,12 +102,6 @@ def _identity(file: str | IO[str] | None) -> tuple[int, int] | None:
     except ValueError:  # A stream that is not a file.
         return None
     return (status.st_dev, status.st_ino) if status and stat.S_ISREG(status.st_mode) else None
-
-
-def _is_standard_output(path: str) -> bool:
-    """Under a name such as /dev/stdout too: replacing that file would lose what it holds."""
-    ours = _identity(sys.stdout)
-    return path == "-" or (ours is not None and os.path.exists(path) and _identity(path) == ours)
 
 
 def _require_writable(path: str) -> None:

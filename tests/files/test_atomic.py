@@ -69,6 +69,16 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         assert reader.read() == b"through"
 
 
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_the_file_behind_standard_output_is_added_to(write, name):
+    log, model = write("earlier\n"), records.FOLDER / "hmm.model"
+    script = SAVE.format(trouble="print('first')") + "print('last')"
+    with log.open("ab") as output:
+        subprocess.run([sys.executable, "-c", script, model, name], stdout=output, check=True)
+    save(load(model), plain := write("", "plain"))
+    assert log.read_bytes() == b"earlier\nfirst\n" + plain.read_bytes() + b"last\n"
+
+
 def test_a_missing_folder_is_reported_under_the_users_path(tmp_path):
     with (
         pytest.raises(FileNotFoundError, match="absent/model"),
