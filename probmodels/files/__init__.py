@@ -1,18 +1,12 @@
 """Readers for the files that people bring, and the model file."""
 
 from probmodels.files.atomic import write_atomically
-from probmodels.files.choose import read_corpus
+from probmodels.files.choose import read_column, read_corpus
 from probmodels.files.conllu import read_conllu
 from probmodels.files.corpus import Corpus
 from probmodels.files.fasta import FastaRecord, read_fasta
 from probmodels.files.folders import read_folder
-from probmodels.files.labelled import (
-    read_column,
-    read_fasttext,
-    read_json_lines,
-    read_parallel,
-    read_table,
-)
+from probmodels.files.labelled import read_fasttext, read_json_lines, read_parallel, read_table
 from probmodels.files.model_file import load, save
 from probmodels.files.numeric import read_numbers, stream_numbers
 from probmodels.files.registry import load_entry_points, register

@@ -1,19 +1,17 @@
-"""Picks the reader of labelled texts that suits a source."""
+"""Picks the reader that suits a source."""
 
 import os
 import re
 from collections.abc import Iterator
 
 from probmodels.errors import FileFormatError, InputError
-from probmodels.files import labelled
+from probmodels.files import json_lines, labelled
 from probmodels.files.corpus import Batch, Corpus
 from probmodels.files.folders import read_folder
-from probmodels.files.source import Source, Text
-from probmodels.files.table import Column
+from probmodels.files.source import Source, Text, open_text
+from probmodels.files.table import Column, Table, is_name
 
-_JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-_TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
+TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
 _OTHER_FORMATS = {
     "CoNLL-U": re.compile(r"\s*(#.*\n)*1(-\d+)?(\t[^\t\n]*){9}\n(2|1)(-\d+)?(\t[^\t\n]*){9}\n"),
     "FASTA": re.compile(r"\s*>.*\n[A-Za-z]{20,}\n"),
@@ -34,29 +32,60 @@ def read_corpus(
 
     With ``labels``, the source has a text a line, and that file has their labels.
     """
-
-    def refuse_options(kind: str, *options: object) -> None:
-        if any(option is not None for option in (*options, separator, header)):
-            raise InputError(f"options for a table were given, but they do not apply to {kind}")
+    columns, table_options = (text_column, label_column), (separator, header)
 
     def parse(text: Text) -> Iterator[Batch]:
-        if _JSON_NAME.search(text.name) or _JSON_START.match(text.head):
-            refuse_options("JSON Lines")
-            keys = (None if key is None else str(key) for key in (text_column, label_column))
-            return labelled.from_json_lines(text, *keys)
+        if json_lines.is_json(text):
+            _refuse_options("JSON Lines", *table_options)
+            keys = (None if key is None else str(key) for key in columns)
+            return json_lines.batches(text, *keys)
         if labelled.FASTTEXT_LABEL.search(text.head.lstrip().partition("\n")[0]):
             if text_column is None and label_column is None and separator is None:
                 return labelled.from_fasttext(text)
-        elif not _TABLE_NAME.search(text.name) and text_column is None:
+        elif not TABLE_NAME.search(text.name) and text_column is None:
             for kind, start in _OTHER_FORMATS.items():
                 if start.match(text.head, 0, 20_000):
                     raise FileFormatError(f"{text.name} holds {kind}, not labelled texts")
         return labelled.from_table(text, text_column, label_column, separator, header)
 
     if labels is not None:
-        refuse_options("a file of texts with a file of labels", text_column, label_column)
+        _refuse_options("a file of texts with a file of labels", *columns, *table_options)
         return labelled.read_parallel(source, labels, encoding=encoding)
     if isinstance(source, str | os.PathLike) and os.path.isdir(source):
-        refuse_options("a folder", text_column, label_column)
+        _refuse_options("a folder", *columns, *table_options)
         return read_folder(source, encoding=encoding)
     return labelled.corpus_of(source, encoding, parse)
+
+
+def read_column(
+    source: Source,
+    column: Column,
+    *,
+    separator: str | None = None,
+    header: bool | None = None,
+    encoding: str = "utf-8",
+) -> Iterator[str]:
+    """One column of CSV or TSV, or one key of JSON Lines, such as texts to classify.
+
+    A column that is given by number needs ``header`` given too.
+    """
+    with open_text(source, encoding) as text:
+        if json_lines.is_json(text):
+            _refuse_options("JSON Lines", separator)
+            yield from json_lines.column(text, str(column))
+            return
+        if not is_name(column) and header is None:
+            raise InputError(
+                "name the column, or say whether the table has a header: "
+                "header=True (--header) or header=False (--no-header)"
+            )
+        table = Table(text, separator)
+        first = table.row_naming([str(column)]) if is_name(column) else 0
+        place = table.position(column, table.top.cells(first))
+        for rows in table.body(first, header=bool(header) or is_name(column)):
+            yield from rows.column(place)
+
+
+def _refuse_options(kind: str, *options: object) -> None:
+    if any(option is not None for option in options):
+        raise InputError(f"options for a table were given, but they do not apply to {kind}")

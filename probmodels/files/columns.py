@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from string import digits
 from typing import NamedTuple
 
 from probmodels.errors import FileFormatError
 from probmodels.files.fields import Rows
 from probmodels.files.source import shown
 from probmodels.files.table import (
+    MISSING,
     TOP_ROWS,
     Column,
     Table,
@@ -28,6 +30,8 @@ LABEL_NAMES = ("label", "category", "class", "intent", "polarity", "sentiment", 
 
 _SAMPLE_ROWS = 2_000
 _LETTER_SAMPLE_ROWS = 200
+_COLUMNS_SAMPLED = 50
+_NUMBER_OR_TIME = re.compile(r"[-+ ]*\d[\d.,:/ +-]*")
 _LETTER = re.compile(r"[^\W\d_]")
 _DATE = re.compile(r"\d{4}-\d\d-\d|\d\d?[./]\d\d?[./]\d{4}")
 _NAME = re.compile(r"[^\W\d][\w.-]{0,30}(?<!\.)")
@@ -162,19 +166,40 @@ def _is_header(table: Table, layout: Layout, below: Rows, *, stated: bool) -> bo
     above = table.top[: layout.first_row + 1].column(layout.label)
     if any(folded(cell) in counts for cell in above if cell.strip()) or above[-1] in above[:-1]:
         return False
-    known = bool(named_like([text], TEXT_NAMES)) + bool(named_like([label], LABEL_NAMES))
-    named = bool(_NAME.fullmatch(text) and _NAME.fullmatch(label))
-    words_over_numbers = bool(counts and _LETTER.search(label)) and not any(
-        map(_LETTER.search, counts)
-    )
-    if stated or known == 2 or (known and named) or words_over_numbers:
+    if stated or _reads_as_names(cells, layout, below, counts.keys()):
         return True
     # Every label below recurs, so one that does not is odd.
     odd = bool(counts) and min(counts.values()) > 1
+    named = bool(_NAME.fullmatch(text) and _NAME.fullmatch(label))
     over_prose = named and sum(not _NAME.fullmatch(cell) for cell in texts) > len(texts) / 2
-    if odd and (known or over_prose):
-        return True
-    if over_prose or (odd and len(below) >= 20):
+    hinted = named_like([text], TEXT_NAMES) or named_like([label], LABEL_NAMES)
+    if over_prose or _word_over_numbers(label, counts) or (odd and (hinted or len(below) >= 20)):
         doubt = f"whether {shown(label)} is a label or a column's name"
         raise table.doubtful_header(layout.first_row, doubt)
     return False
+
+
+def _reads_as_names(cells: list[str], layout: Layout, below: Rows, labels: Collection[str]) -> bool:
+    """Whether a row could hardly be data. One that merely has a label of its own could be."""
+    text, label = cells[layout.text].strip(), cells[layout.label].strip()
+    # Above "first class", "economy class" is no name.
+    label_known = named_like([label], LABEL_NAMES) and not named_like(list(labels), LABEL_NAMES)
+    text_known = named_like([text], TEXT_NAMES)
+    if (text_known and label_known) or folded(text) in TEXT_NAMES or folded(label) in LABEL_NAMES:
+        return True
+    if _NAME.fullmatch(text) and _NAME.fullmatch(label):
+        numbered = text.rstrip(digits) == label.rstrip(digits) and text != label  # As in v1, v2.
+        if text_known or label_known or numbered:
+            return True
+    if (text_known or _NAME.fullmatch(text)) and _word_over_numbers(label, labels):
+        return True
+    return any(
+        _word_over_numbers(cells[place], below[:_LETTER_SAMPLE_ROWS].column(place))
+        for place in range(min(len(cells), _COLUMNS_SAMPLED))
+        if place not in (layout.text, layout.label)
+    )
+
+
+def _word_over_numbers(cell: str, below: Collection[str]) -> bool:
+    numbers = bool(below) and all(map(_NUMBER_OR_TIME.fullmatch, below))
+    return numbers and bool(_LETTER.search(cell)) and cell.strip().lower() not in MISSING

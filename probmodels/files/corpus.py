@@ -1,5 +1,6 @@
 """Labelled texts as the readers give them, and the rules for labels."""
 
+import re
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,7 @@ Batch: TypeAlias = tuple[list[str], list[str]]
 
 MAX_LABELS = 100_000
 MAX_LABEL_LENGTH = 1_000
+_WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
 _INVISIBLE = "\ufeff\u200b\0"
 
 
@@ -72,6 +74,9 @@ class Labels:
         self._by_spelling: dict[str, str] = {}
         self._first_seen: dict[str, tuple[str, str]] = {}
 
+    def __contains__(self, spelling: str) -> bool:
+        return spelling in self._by_spelling
+
     def one(self, spelling: str, name: str, line: int | None = None) -> str:
         """The label for a spelling that was found in the file ``name``."""
         return self._by_spelling.get(spelling) or self._add(
@@ -99,16 +104,27 @@ class Labels:
             raise FileFormatError(f"{place}: the label is missing")
         form = unicodedata.normalize("NFKC", label)
         label = form if form.isascii() else label  # Full-width letters, no-break spaces.
-        outline = form.casefold().strip('"').rstrip(".") or form
-        first, first_place = self._first_seen.setdefault(outline, (label, place))
+        first, first_place = self._first_seen.setdefault(outline(form), (label, place))
         if unicodedata.normalize("NFKC", first) != form:
-            how = "letter case" if first.casefold() == label.casefold() else "case or punctuation"
             raise FileFormatError(
                 f"{place}: the labels {shown(label)} and {shown(first)} ({first_place}) "
-                f"differ only in {how}. Spell them alike"
+                f"differ only in {difference(label, first)}. Spell them alike"
             )
         self._by_spelling[spelling] = first
         return first
+
+
+def outline(label: str) -> str:
+    """What is left of a label without its likely slips: case, quotes, a full stop, 1.0 for 1."""
+    bare = unicodedata.normalize("NFKC", label).casefold().strip('"').rstrip(".")
+    return (whole[1] if (whole := _WHOLE_WITH_DECIMALS.fullmatch(bare)) else bare) or label
+
+
+def difference(label: str, other: str) -> str:
+    """How two labels of one outline differ."""
+    if label.casefold() == other.casefold():
+        return "letter case"
+    return "decimal places" if outline(label).lstrip("-").isdecimal() else "case or punctuation"
 
 
 def batched(pairs: Iterable[tuple[str, str]]) -> Iterator[Batch]:

@@ -53,6 +53,11 @@ class Rows:
         sizes: Offsets = self.edges[firsts + self.widths] - self.edges[firsts] - 1
         return sizes
 
+    @property
+    def may_span_lines(self) -> Bools:
+        """Rows that the next does not follow on the very next line, and the last."""
+        return np.append(np.diff(self.index[:, 3]) > 1, True)
+
     def line(self, row: int) -> int:
         return self.block.first_line + int(self.index[row, 3])
 

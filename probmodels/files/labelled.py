@@ -1,15 +1,18 @@
 """Labelled texts in one file (a table, JSON Lines or fastText's lines) or in a parallel pair."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 
+import numpy as np
+
 from probmodels.errors import FileFormatError, InputError
-from probmodels.files.columns import LABEL_NAMES, TEXT_NAMES, find_layout, named_like
+from probmodels.files import json_lines
+from probmodels.files.columns import Layout, find_layout
 from probmodels.files.corpus import Batch, Corpus, Labels, batched
+from probmodels.files.fields import Rows
 from probmodels.files.source import Source, Text, name_of, open_text, shown
-from probmodels.files.table import Column, Table, folded, is_name, listed
+from probmodels.files.table import Column, Table, is_summary, listed
 
 FASTTEXT_LABEL = re.compile(r"__label__(?<!\S__label__)(\S*)[ \t]?")
 
@@ -31,28 +34,6 @@ def read_table(
     )
 
 
-def read_column(
-    source: Source,
-    column: Column,
-    *,
-    separator: str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
-) -> Iterator[str]:
-    """One column of CSV or TSV, such as texts to classify. A number needs ``header`` given too."""
-    if not is_name(column) and header is None:
-        raise InputError(
-            "name the column, or say whether the table has a header: "
-            "header=True (--header) or header=False (--no-header)"
-        )
-    with open_text(source, encoding) as text:
-        table = Table(text, separator)
-        first = table.row_naming([str(column)]) if is_name(column) else 0
-        place = table.position(column, table.top.cells(first))
-        for rows in table.body(first, header=bool(header) or is_name(column)):
-            yield from rows.column(place)
-
-
 def read_json_lines(
     source: Source,
     *,
@@ -61,7 +42,7 @@ def read_json_lines(
     encoding: str = "utf-8",
 ) -> Corpus:
     """One JSON object a line. Labels that are numbers or booleans become their JSON text."""
-    return corpus_of(source, encoding, lambda text: from_json_lines(text, text_key, label_key))
+    return corpus_of(source, encoding, lambda text: json_lines.batches(text, text_key, label_key))
 
 
 def read_fasttext(source: Source, *, encoding: str = "utf-8") -> Corpus:
@@ -100,80 +81,53 @@ def from_table(
     layout = find_layout(table, text_column, label_column, header)
     top = table.top.cells(layout.first_row)
     labels = Labels()
+    summary = None
     for rows in table.body(layout.first_row, header=layout.header):
-        texts = rows.column(layout.text)
-        found = labels.many(rows.column(layout.label), text.name, rows.line)
+        texts, spellings = rows.column(layout.text), rows.column(layout.label)
+        # A last row of totals would become a label of its own.
+        unseen = spellings[-1] not in labels and spellings.index(spellings[-1]) == len(rows) - 1
+        summary = rows.line(-1) if unseen and _is_total(rows.cells(-1), layout) else None
+        found = labels.many(spellings, text.name, rows.line)
         if layout.header and (name := top[layout.label].strip()) in found:
             row = found.index(name)
             if texts[row].strip("\ufeff ") == top[layout.text].strip():
                 raise text.error(rows.line(row), "the header is repeated here. Remove this line")
+        _refuse_joined_rows(table, rows, layout, labels)
         yield texts, found
+    if summary is not None:
+        raise text.error(summary, "this row is a summary and not a labelled text. Remove it")
 
 
-def from_json_lines(text: Text, text_key: str | None, label_key: str | None) -> Iterator[Batch]:
-    return batched(_json_pairs(text, text_key, label_key))
+def _is_total(cells: list[str], layout: Layout) -> bool:
+    """Whether a row holds a count, and beside it nothing or a word such as Total."""
+    text, label = cells[layout.text].strip(), cells[layout.label].strip()
+    counted = not (any(map(str.isalpha, text)) and any(map(str.isalpha, label)))
+    return (counted and is_summary(cells)) or (not text and label.isdecimal())
+
+
+def _refuse_joined_rows(table: Table, rows: Rows, layout: Layout, labels: Labels) -> None:
+    """Two stray quotes make one valid field of all the rows between them."""
+    for row in np.flatnonzero(rows.may_span_lines).tolist():
+        written = rows.written(row)
+        separator, gaps = table.separator.encode(), int(rows.widths[row]) - 1
+        if b"\n" not in written or written.count(separator, 0, written.index(b"\n")) != gaps:
+            continue
+        lines = (line.split(separator) for line in written.split(b"\n") if line.strip())
+        if all(
+            len(cells) == gaps + 1 > layout.label
+            and cells[layout.label].strip(b'"').decode(errors="replace") in labels
+            for cells in lines
+        ):
+            last = rows.line(row) + written.count(b"\n")
+            raise table.text.error(
+                rows.line(row),
+                f"quotes join this line and those up to line {last} into one row, though each is "
+                "a labelled row by itself. Remove the stray quotes",
+            )
 
 
 def from_fasttext(text: Text) -> Iterator[Batch]:
     return batched(_fasttext_pairs(text))
-
-
-def _json_pairs(
-    text: Text, text_key: str | None, label_key: str | None
-) -> Iterator[tuple[str, str]]:
-    labels = Labels()
-    keys = None
-    for number, record in _json_objects(text):
-        keys = keys or (
-            _json_key(text, number, list(record), text_key, TEXT_NAMES),
-            _json_key(text, number, list(record), label_key, LABEL_NAMES),
-        )
-        document, label = record.get(keys[0]), record.get(keys[1])
-        if not isinstance(document, str):
-            found = "missing" if document is None else f"{shown(document)}, not a string"
-            raise text.error(number, f"the text, {shown(keys[0])}, is {found}")
-        if not isinstance(label, str):
-            label = _json_label(text, number, label)
-        yield document, labels.one(label, text.name, number)
-
-
-def _json_objects(text: Text) -> Iterator[tuple[int, dict[str, object]]]:
-    decode = json.JSONDecoder().raw_decode
-    for number, line in text.numbered_lines():
-        if line := line.strip():
-            try:
-                record, end = decode(line)
-            except (ValueError, RecursionError):
-                record, end = None, 0
-            if end != len(line) or not isinstance(record, dict):
-                raise text.error(
-                    number, f"JSON Lines has one whole JSON object a line, unlike {shown(line)}"
-                )
-            yield number, record
-
-
-def _json_key(
-    text: Text, number: int, keys: list[str], given: str | None, usual: tuple[str, ...]
-) -> str:
-    if given is None:
-        found = [keys[place] for place in named_like(keys, usual)]
-    else:
-        found = [given] if given in keys else [key for key in keys if folded(key) == folded(given)]
-    if len(found) != 1:
-        problem = "cannot tell which key holds" if given is None else f"no key {shown(given)} holds"
-        raise text.error(
-            number,
-            f"{problem} the {usual[0]}. Name one of {listed(keys)} (--{usual[0]}-column)",
-        )
-    return found[0]
-
-
-def _json_label(text: Text, number: int, label: object) -> str:
-    if isinstance(label, list | dict):
-        raise text.error(number, f"the label is {shown(label)}, but a text has just one")
-    if label is None or label != label:  # Python writes a missing number as NaN.
-        return ""
-    return json.dumps(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
 def _fasttext_pairs(text: Text) -> Iterator[tuple[str, str]]:

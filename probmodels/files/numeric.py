@@ -14,19 +14,17 @@ from probmodels.errors import FileFormatError, InputError
 from probmodels.files.fields import Rows
 from probmodels.files.numeric_columns import (
     MEANT_AS_NUMBER,
-    MISSING,
     SAMPLE_ROWS,
     find_series,
     only_missing,
 )
 from probmodels.files.source import Block, Source, Text, open_text, shown
-from probmodels.files.table import Column, Table
+from probmodels.files.table import MISSING, Column, Table, is_summary
 
 _SURELY_DECIMAL_COMMA = re.compile(r"[-+−]?(?:\d+,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}),\d+)(?:[eE].*)?")
 _PLAIN = r"(?:[-+−]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan?|inf)"
 _SPACED_NUMBERS = re.compile(rf"{_PLAIN}[ \t]* [ \t]*{_PLAIN}(?:\s|$)", re.IGNORECASE)
 _TYPOGRAPHIC = str.maketrans("−－．", "--.")
-_TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum|mean|average):?\s*", re.IGNORECASE)
 
 
 def read_numbers(
@@ -100,6 +98,7 @@ def _pieces(
         decimal = "," if any(map(_SURELY_DECIMAL_COMMA.fullmatch, cells)) else "."
     others = set() if wanted else set(range(table.top.widths[first])) - set(places)
     idle = [place for place in sorted(others) if only_missing(sample.column(place))]
+    totals = _Totals()
     for rows in _steps(table, first, header):
         for place in idle:
             if any(map(MEANT_AS_NUMBER.fullmatch, map(str.strip, set(rows.column(place))))):
@@ -108,7 +107,35 @@ def _pieces(
                     "Say which columns to read with columns= (--column)"
                 )
         values = [_floats(text, rows.column(place), decimal, rows) for place in places]
+        totals.add(rows, values)
         yield values[0] if len(values) == 1 else np.column_stack(values)
+    totals.refuse_summary()
+
+
+class _Totals:
+    """Follows each column's sum, to know a last row of totals even where nothing calls it so."""
+
+    def __init__(self) -> None:
+        self._rows: Rows | None = None
+        self._last = self._sums = self._peaks = np.zeros(1)
+
+    def add(self, rows: Rows, columns: list[Floats]) -> None:
+        values = np.nan_to_num(columns)
+        before = values[:, :-1]
+        with np.errstate(all="ignore"):
+            self._sums = self._sums + self._last + before.sum(axis=1)
+        peaks = np.maximum(np.abs(self._last), np.abs(before).max(axis=1, initial=0))
+        self._rows, self._last, self._peaks = rows, values[:, -1], np.maximum(self._peaks, peaks)
+
+    def refuse_summary(self) -> None:
+        if (rows := self._rows) is None:
+            return
+        # Small counts often equal the sum of those before them, but then they do not stand out.
+        with np.errstate(all="ignore"):
+            summed = np.isclose(self._last, self._sums, rtol=1e-3, atol=0)
+            summed &= np.abs(self._last) > 4 * self._peaks
+        if summed.any() or is_summary(rows.cells(-1)):
+            raise rows.text.error(rows.line(-1), "this row is a summary and not a step. Remove it")
 
 
 def _series_on_one_line(text: Text, decimal: str | None) -> Floats | None:
@@ -147,8 +174,6 @@ def _steps(table: Table, first: int, header: bool) -> Iterator[Rows]:
             if gap is not None and gap < last.line(-1):
                 raise table.text.error(gap, "the row is empty. Remove it, or write NaN if missing")
             yield last
-    if last is not None and any(map(_TOTAL.fullmatch, last.cells(-1))):
-        raise table.text.error(last.line(-1), "this row is a summary and not a step. Remove it")
 
 
 def _floats(text: Text, cells: list[str], decimal: str | None, place: Rows | int) -> Floats:

@@ -9,7 +9,9 @@ import numpy as np
 
 from probmodels.errors import FileFormatError
 from probmodels.files.fields import Rows
+from probmodels.files.source import shown
 from probmodels.files.table import (
+    MISSING,
     TOP_ROWS,
     Column,
     Table,
@@ -20,11 +22,12 @@ from probmodels.files.table import (
 )
 
 SAMPLE_ROWS = 200
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?"})
 _COUNTERS = frozenset(
     {"", "#", "day", "date", "id", "index", "month", "row", "rownames", "step", "t", "time"}
     | {"timestamp", "unnamed: 0", "week", "year"}
 )
+_NAME = re.compile(r"(?!#[A-Z/0]+[!?]$|(?i:missing)$)[\W_]*[^\W\d_]")
+_LONG_RUN = 10
 # Wider than what is accepted, so that a column of prices is refused instead of passed over.
 MEANT_AS_NUMBER = re.compile(
     r"[-+−($€£ ]{0,3}(?!\d+\.\d+\.\d{4}$)"
@@ -58,13 +61,22 @@ def find_series(
     )
     if stated is not None:
         first, header = first if stated else 0, stated
-    header = header or (stated is None and _is_numbered_header(table, first))
+    elif header:
+        _require_names(table, first, np.flatnonzero(numeric).tolist())
+    else:
+        header = _is_numbered_header(table, first)
     cells = top.cells(first)
     if wanted:
         return first, header, [table.position(column, cells) for column in wanted]
     below = top[first + header : first + SAMPLE_ROWS]
     places = np.flatnonzero(numeric[: len(cells)]).tolist()
     measured = [p for p in places if not (header and _is_counter(cells[p], below.column(p)))]
+    for place in measured if len(measured) > 1 else ():
+        if _looks_like_time(below.column(place)):
+            raise FileFormatError(
+                f"{table.text.name}: cannot tell whether column {place + 1} is a measurement or "
+                "only counts rows or time. Say which columns to read with columns= (--column)"
+            )
     return first, header, measured or places[-1:]
 
 
@@ -84,6 +96,14 @@ def _first_row(top: Rows, numeric: Sequence[int], first_number: int) -> tuple[in
         return header, True
     comments = (row for row in range(len(top)) if not top.written(row).startswith(b"# "))
     return next(comments, 0), False
+
+
+def _require_names(table: Table, row: int, numeric: Sequence[int]) -> None:
+    """A mistyped number, a dash or a spreadsheet's error must not pass for a header."""
+    cells = table.top.cells(row)
+    names = [cells[place].strip() for place in numeric]
+    if not any(map(_NAME.match, names)):
+        raise table.doubtful_header(row, f"whether {shown(names[0])} is a column's name")
 
 
 def _is_numbered_header(table: Table, row: int) -> bool:
@@ -111,3 +131,20 @@ def _is_counter(name: str, cells: list[str]) -> bool:
         calendar = folded(name) in ("day", "month", "week", "year")
         return folded(name) in _COUNTERS and (rising or falling or calendar)
     return False
+
+
+def _looks_like_time(cells: list[str]) -> bool:
+    """Row numbers, years or a clock, going by the values alone."""
+    try:
+        values = np.array([float(cell.replace(",", ".")) for cell in cells])
+    except ValueError:
+        return False
+    if len(values) < 3 or not (np.abs(values) < 1e20).all() or values[0] == values[-1]:
+        return False
+    steps = np.diff(values) * np.sign(values[-1] - values[0])
+    whole = all(cell.strip().isdecimal() for cell in cells)
+    if len(values) < _LONG_RUN:
+        return whole and bool((steps == 1).all())
+    years = values.min() >= 1000 and values.max() <= 2200  # They repeat in a monthly series.
+    steady = whole and (steps >= (0 if years else 1)).all()
+    return bool(steady or np.allclose(steps, steps[0], rtol=0.05, atol=0))

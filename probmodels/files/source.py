@@ -22,6 +22,7 @@ Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 MAX_ROW_BYTES = 32 << 20
 _BLOCK_BYTES = 1 << 18  # Larger buffers fall out of the cache, and are mapped afresh each time.
 _GZIP_MAGIC = b"\x1f\x8b"
+_ZIP_MAGIC = b"PK\x03\x04"
 
 
 class Block(NamedTuple):
@@ -116,6 +117,11 @@ def _open_bytes(source: Source, stack: ExitStack) -> io.BufferedIOBase:
     buffered = cast(io.BufferedReader, stream)
     if buffered.peek(2).startswith(_GZIP_MAGIC):
         return stack.enter_context(gzip.GzipFile(fileobj=buffered, mode="rb"))
+    if buffered.peek(4).startswith(_ZIP_MAGIC):
+        raise FileFormatError(
+            f"{name_of(source)} is a workbook, a model or another zip archive, and not text. "
+            "Save a workbook as CSV, or unpack an archive"
+        )
     return buffered
 
 

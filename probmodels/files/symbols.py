@@ -1,6 +1,7 @@
 """Sequences of symbols, for HMMs with categorical emissions."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -16,7 +17,8 @@ def read_symbols(
     """A sequence a line, its symbols parted by spaces or commas.
 
     With ``letters``, each other character is a symbol and each sequence a ``str``. A file with
-    one symbol on every line is one sequence, or several parted by blank lines.
+    one symbol on every line is one sequence, or several parted by blank lines. Letters and their
+    accents are composed (Unicode's NFC), so that a symbol has one spelling.
     """
     with open_text(source, encoding) as text:
         lines = [_symbols(text, number, line, letters) for number, line in text.numbered_lines()]
@@ -33,5 +35,5 @@ def _symbols(text: Text, number: int, line: str, letters: bool) -> Sequence[str]
     # A spreadsheet pads its shorter rows with commas.
     if "," in line and _EMPTY_FIELD.search(line.rstrip(", \t")):
         raise text.error(number, "a symbol is left out before a comma")
-    symbols = line.replace(",", " ").split()
+    symbols = unicodedata.normalize("NFC", line).replace(",", " ").split()
     return "".join(symbols) if letters else symbols

@@ -20,10 +20,13 @@ Column: TypeAlias = str | int
 MAX_COLUMNS = 100_000
 #: How far down a header is looked for.
 TOP_ROWS = 50
+#: How a missing number is written, in lower case.
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?"})
 
 # A tie goes to the first: commas also turn up within texts and numbers.
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t;,|])"?[\t;,| ]*\n', re.IGNORECASE)
+_SUMMARY = re.compile(r"\s*(?:grand )?(?:totals?|sum|count|mean|average):?\s*", re.IGNORECASE)
 _QUOTE_PROBLEMS = {
     fields.OPEN_QUOTE: "a quote opens in this row and never closes",
     fields.STRAY_QUOTE: "a quoted field in this row goes on after its closing quote. "
@@ -142,6 +145,11 @@ def folded(name: str) -> str:
 def counts_from_zero(cells: Sequence[str]) -> bool:
     """Whether these are 0, 1, 2 and so on, as pandas names columns and rows that have no names."""
     return bool(cells) and all(cell == str(number) for number, cell in enumerate(cells))
+
+
+def is_summary(cells: Sequence[str]) -> bool:
+    """Whether a row calls itself a total or the like, as a spreadsheet's last row often does."""
+    return any(map(_SUMMARY.fullmatch, cells))
 
 
 def listed(names: Sequence[str]) -> str:

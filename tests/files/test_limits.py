@@ -1,6 +1,7 @@
 """Input past a stated limit is refused before it has taken much memory."""
 
 import gzip
+import re
 import subprocess
 import sys
 
@@ -8,11 +9,14 @@ import pytest
 
 from probmodels.errors import LimitError
 from probmodels.files import fasta, read_corpus, read_fasta
+from tests.files.test_damaged_models import oversized_files
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
 
 UNDER_A_CAP = """
 import io, resource, sys
 from probmodels import files
-from probmodels.errors import LimitError
+from probmodels.errors import FileFormatError, LimitError
 
 list(files.read_table(io.BytesIO(b"text,label\\na,b")))  # Numba starts before the cap is set.
 with open("/proc/self/statm") as status:
@@ -21,8 +25,8 @@ resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for reader, path in zip(sys.argv[1::2], sys.argv[2::2]):
     try:
         list(getattr(files, reader)(path))
-    except LimitError as error:
-        print(error)
+    except (FileFormatError, LimitError) as error:
+        print(type(error).__name__, error)
 """
 
 
@@ -30,7 +34,16 @@ def gigabyte(start, repeated):
     return gzip.compress(start) + gzip.compress(repeated * ((1 << 20) // len(repeated))) * 1024
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
+def refusals_under_a_cap(cases):
+    arguments = [str(part) for case in cases for part in case[:2]]
+    done = subprocess.run(
+        [sys.executable, "-c", UNDER_A_CAP, *arguments], capture_output=True, text=True, check=False
+    )
+    assert done.stderr == ""
+    return done.stdout.splitlines()
+
+
+@on_linux
 def test_endless_lines_rows_and_texts_are_refused_under_a_memory_cap(write, tmp_path):
     line = write(gigabyte(b"", b"a"), "line")
     write(gigabyte(b"", b"a\n"), "folder/a/1")
@@ -49,13 +62,19 @@ def test_endless_lines_rows_and_texts_are_refused_under_a_memory_cap(write, tmp_
         ("read_table", write(b"a," * 15_000_000, "wide"), "at most 100,000 fields"),
         ("read_folder", tmp_path / "folder", "a text may take at most 32 MiB"),
     ]
-    arguments = [str(part) for case in cases for part in case[:2]]
-    done = subprocess.run(
-        [sys.executable, "-c", UNDER_A_CAP, *arguments], capture_output=True, text=True, check=False
-    )
-    assert done.stderr == ""
-    for (_, _, expected), message in zip(cases, done.stdout.splitlines(), strict=True):
+    for (_, _, expected), message in zip(cases, refusals_under_a_cap(cases), strict=True):
+        assert message.startswith("LimitError")
         assert expected in message
+
+
+@on_linux
+def test_oversized_model_files_are_refused_under_a_memory_cap(write):
+    cases = [
+        ("load", write(data, str(number)), expected)
+        for number, (data, expected) in enumerate(oversized_files())
+    ]
+    for (_, _, expected), message in zip(cases, refusals_under_a_cap(cases), strict=True):
+        assert re.search(expected, message)
 
 
 def test_labels_are_limited_in_number_and_length(write):

@@ -94,6 +94,9 @@ def test_faulty_fasta_is_refused(write, content, message):
         (",0,1\n0,1.5,2\n1,-3,4\n2,5,6\n", PAIRS),
         ("month,2020,2021\nJan,1.5,2\nFeb,-3,4\nMar,5,6\n", PAIRS),
         ("time,b\n1.5,2\n-3,4\n5,6\n", PAIRS),
+        ("0\n1\n0\n1\n2\n", [0, 1, 0, 1, 2]),
+        ("1990\n1991\n1992\n", [1990, 1991, 1992]),
+        ("% wet\n1\n2\n", [1, 2]),
         ("day,a\n1,\n2,4\n3,\n", [NAN, 4, NAN]),
     ],
 )
@@ -128,6 +131,14 @@ def test_numeric_columns_and_the_decimal_mark_can_be_given(write):
         ("n,a\nx,1\ny,2\nTotal,3\n", "line 4: this row is a summary"),
         ("1 2 3\n4 5 6\n7 8\n", "line 3: .* has 2 field"),
         ("a,b\n" + "1,\n" * 300 + "1,2\n", "column 2 starts empty"),
+        ("1990,5.5\n1991,3\n1992,4\n", "whether column 1 is a measurement.*--column"),
+        ("Wert;Jahr\n5;1990\n3;1991\n4;1992\n", "whether column 2 is a measurement"),
+        ("".join(f"{1990 + n // 12},{n % 5}\n" for n in range(30)), "whether column 1"),
+        ("".join(f"{n / 10},{n % 5}\n" for n in range(30)), "whether column 1"),
+        ("1O.5\n2\n3\n", "line 1: cannot tell whether '1O.5' is a column's name"),
+        ("#DIV/0!\n2\n3\n", "line 1: cannot tell"),
+        ("-\n2\n3\n", "line 1: cannot tell"),
+        ("flow\n" + "2.5\n3\n" * 4 + "22\n", "line 10: this row is a summary"),
         ("a,b\nx,y\n", "no column of numbers"),
     ],
     ids=lambda value: value[:30],
@@ -158,6 +169,8 @@ def test_numbers_stream_in_pieces(write, block_bytes):
     pieces = list(stream_numbers(write("a\n" + "".join(f"{n}\n" for n in range(500)))))
     assert len(pieces) > 10
     assert np.concatenate(pieces).tolist() == list(range(500))
+    with pytest.raises(FileFormatError, match="line 501: this row is a summary"):
+        read_numbers(write("".join(f"{n}\n" for n in [*range(500), sum(range(500))])))
 
 
 @pytest.mark.parametrize(
@@ -166,6 +179,8 @@ def test_numbers_stream_in_pieces(write, block_bytes):
         ("up down\n\nup, up,down,,\nup\n", False, [["up", "down"], ["up", "up", "down"], ["up"]]),
         ("up\ndown\n\n \nup\n", False, [["up", "down"], ["up"]]),
         ("HT T\nH,H\n", True, ["HTT", "HH"]),
+        ("caf\u00e9 cafe\u0301", False, [["caf\u00e9"] * 2]),
+        ("\u00e9e\u0301", True, ["\u00e9\u00e9"]),
         ("H\nT\n\nH\n", True, ["HT", "H"]),
     ],
 )

@@ -47,7 +47,8 @@ AS_PEOPLE_SAVE_IT = {
     "extra columns": written([(f"n{n}", *row, "x") for n, row in enumerate(ROWS)]),
     "trailing separators": written([ROWS[0], *((*pair, "") for pair in PAIRS)]),
     "names ending so": written([("Review Text", "airline_sentiment"), *PAIRS]),
-    "unknown names": written([("Satz", "Klasse"), *PAIRS]),
+    "unknown label name": written([("Text", "Klasse"), *PAIRS]),
+    "unknown names, ids": written([("Nr", "Satz", "Art"), *((n, *p) for n, p in enumerate(PAIRS))]),
     "unknown names, index": written([("", "v1", "v2"), *((n, *p) for n, p in enumerate(PAIRS))]),
     "numbered by pandas": written([("", 0, 1), *((n, *p) for n, p in enumerate(PAIRS))]),
     "stray cells": written([("v1", "v2", ""), (*PAIRS[0], "x"), *((*p, "") for p in PAIRS[1:])]),
@@ -116,6 +117,13 @@ def test_wrong_options_are_named(write, options, message):
         ("text,day\na b,2020-01-01\nc d,2020-01-01\n", "which column holds the label"),
         ("text,class,topic\na b,c,d\n", "which column holds the label"),
         ("Satz,Klasse\nsehr gut,a\nsehr schlecht,b\n", "line 1: cannot tell whether 'Klasse'"),
+        (CLEAN + "Total,4\n,\n", "line 7: this row is a summary"),
+        (CLEAN + ",4\n", "line 7: this row is a summary"),
+        ("id,text,label\n1,a b,x\nTotal,,1\n", "line 3: this row is a summary"),
+        (CLEAN + '"so,pos\nok,neg\n5",pos\n', "line 7: quotes join .* up to line 9"),
+        ('label,text\na,"so\nb,ok"\nb,fine\n', "line 2: quotes join .* up to line 3"),
+        ("text,label\na,1\nb,1.0\n", "line 3: .*'1.0' and '1' .*decimal places"),
+        ("PK\x03\x04", "Save a workbook as CSV"),
         ("Title\t\na\tgood day\na\tfine day\n", "line 1: this looks like a title"),
         ("so, one text\nanother\na third\n", "one column.*--labels"),
         ("text,label\n", "no labelled texts"),
@@ -126,6 +134,33 @@ def test_wrong_options_are_named(write, options, message):
 def test_a_faulty_or_ambiguous_table_is_refused_with_cause_and_line(write, content, message):
     with pytest.raises(FileFormatError, match=message):
         list(read_corpus(write(content)))
+
+
+@pytest.mark.parametrize(
+    "first", [("Thanks", "praise"), ("Great review", "praise"), ("Satz", "Klasse")]
+)
+def test_a_first_row_that_may_be_data_needs_the_flag(write, first):
+    path = write(written([first, *PAIRS]))
+    with pytest.raises(FileFormatError, match=r"line 1: cannot tell.*--no-header"):
+        list(read_table(path))
+    assert list(read_table(path, header=False)) == [first, *PAIRS]
+    assert list(read_table(path, header=True)) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "last", [("so so", "average"), ("Total", "neg"), ("one, two\nthree", "neg"), ("fine", "3")]
+)
+def test_a_last_row_that_only_resembles_a_fault_is_kept(write, last):
+    assert list(read_table(write(written([*ROWS, last])))) == [*PAIRS, last]
+
+
+def test_a_column_may_be_a_key_of_json_lines(write):
+    lines = '{"id": 1, "Body": "a\\nb"}\n\n{"Body": null}\n{"Body": 7}\n'
+    assert list(read_column(write(lines), "body")) == ["a\nb", "", "7"]
+    with pytest.raises(FileFormatError, match="line 3: the key 'id' is missing"):
+        list(read_column(write(lines), "id"))
+    with pytest.raises(FileFormatError, match=r"no key 'text'\. Name one of 'id', 'Body'"):
+        list(read_column(write(lines), "text"))
 
 
 def test_lines_are_counted_across_blocks(write, block_bytes):
@@ -169,4 +204,4 @@ def test_a_long_field_is_read_and_the_csv_module_is_left_alone(write):
 
 def test_a_header_is_found_above_rows_that_are_longer_than_a_block(write, block_bytes):
     block_bytes(20)
-    assert list(read_table(write(AS_PEOPLE_SAVE_IT["unknown names"]))) == PAIRS
+    assert list(read_table(write(AS_PEOPLE_SAVE_IT["unknown names, ids"]))) == PAIRS
