@@ -28,8 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         with needs_extra("cli"):
-            from probmodels.cli.app import app
-        status = app(arguments, prog_name="probmodels", standalone_mode=False)
+            from probmodels.cli.app import command
+        status = command.main(arguments, prog_name="probmodels", standalone_mode=False)
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:

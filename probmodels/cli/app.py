@@ -5,6 +5,7 @@ from typing import Annotated
 
 import rich  # noqa: F401 (so that half an extra is noticed now, and not in mid-command)
 from typer import Context, Exit, Option, Typer
+from typer.main import get_command
 
 from probmodels.cli import classify, hmm, hmm_fit, inspection, tagger, train
 from probmodels.cli.output import say
@@ -46,7 +47,7 @@ def _group(
     return group
 
 
-app = _group(
+_app = _group(
     """Naive Bayes text classifiers, hidden Markov models and taggers.
 
     \b
@@ -68,7 +69,7 @@ app = _group(
     },
     _top,
 )
-app.add_typer(
+_app.add_typer(
     _group(
         """Score, decode, fit and sample hidden Markov models.
 
@@ -82,7 +83,7 @@ app.add_typer(
     ),
     name="hmm",
 )
-app.add_typer(
+_app.add_typer(
     _group(
         """Train, run and evaluate part-of-speech taggers.
 
@@ -90,9 +91,12 @@ app.add_typer(
         Examples:
           probmodels tagger train train.conllu -o english.tagger
           probmodels tagger evaluate english.tagger test.conllu
-          echo "The flight left ." | probmodels tagger tag english.tagger
+          echo "The flight left." | probmodels tagger tag english.tagger
         """,
         {"train": tagger.train, "tag": tagger.tag, "evaluate": tagger.evaluate},
     ),
     name="tagger",
 )
+
+#: Built once, since Typer reads every command's annotations to do it.
+command = get_command(_app)

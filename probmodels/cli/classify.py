@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     Classifier = NaiveBayes[Hashable]
 
-_STRUCTURED = re.compile(r"\.([ct]sv|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
+_STRUCTURED = re.compile(r"\.([ct]sv|jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
 
 
 def evaluate(
@@ -94,7 +94,7 @@ def predict(
         bool, Option("--json", help="Write the label and the probabilities, an object a line.")
     ] = False,
 ) -> None:
-    """Label each line, or each row of a table.
+    """Label each line, or each row of a table or of JSON Lines.
 
     Every line gets one answer, a blank line too, as soon as it arrives.
 
@@ -111,8 +111,8 @@ def predict(
         refuse_options("without --text-column", separator=separator, header=header)
         if _STRUCTURED.search(file):
             raise UsageError(
-                f"{file} is not named like plain text. For a table, give --text-column; "
-                "to label its lines as they stand, send it to standard input"
+                f"{file} is not named like plain text. For a table or JSON Lines, give "
+                "--text-column; to label its lines as they stand, send it to standard input"
             )
     classifier = _classifier(model, plugins)
     answers = (_rows if csv else _objects if json else _labels)(classifier)

@@ -9,6 +9,7 @@ import numpy as np
 from probmodels.cli.output import counted
 from probmodels.display import Cell, printable, text_table
 from probmodels.errors import plugin_name
+from probmodels.files.values import fields_of
 
 if TYPE_CHECKING:
     from probmodels.hmm import HMM
@@ -112,12 +113,6 @@ def _setting(value: object) -> object:
     return plugin_name(value) if hasattr(value, "__qualname__") else repr(value)
 
 
-def _fields(value: object) -> dict[str, Any]:
-    kind = type(value)
-    fields = attrs.fields(kind) if attrs.has(kind) else ()
-    return {field.alias: getattr(value, field.name) for field in fields if field.init}
-
-
 def _as_data(value: object) -> object:
     if isinstance(value, np.ndarray):
         return value.tolist()
@@ -125,19 +120,20 @@ def _as_data(value: object) -> object:
         return list(map(_as_data, value))
     if not hasattr(value, "log_likelihoods"):
         return value
-    return {"type": plugin_name(value), **{k: _as_data(v) for k, v in _fields(value).items()}}
+    fields = fields_of(value) or {}
+    return {"type": plugin_name(value), **{name: _as_data(item) for name, item in fields.items()}}
 
 
 def _emission_tables(emission: object, states: list[str]) -> Iterator[str]:
     """The emission's own numbers, and then those of the emissions within it."""
-    fields, columns = _fields(emission), []
+    fields, columns = fields_of(emission) or {}, []
     for name, value in fields.items():
         if (
             isinstance(value, np.ndarray)
             and value.dtype == float
             and value.shape[:1] == (len(states),)
         ):
-            symbols = fields.get("symbols")
+            symbols = getattr(emission, "symbols", None)
             for place in np.ndindex(value.shape[1:]):
                 if name == "probabilities" and len(place) == 1:
                     title = f"P({symbols[place[0]] if symbols else place[0]})"

@@ -158,7 +158,7 @@ def sample(
         raise InputError("--fasta needs a model whose symbols are single letters")
     rng = np.random.default_rng(seed)
     with lines_to(output) as write:
-        forms = SampleFormats(hmm)
+        forms = SampleFormats(hmm, count)
         style = forms.fasta if fasta else forms.csv if csv else forms.json if json else forms.usual
         samples = (hmm.sample(length, seed=rng) for _ in range(count))
         write(chain.from_iterable(map(style, range(1, count + 1), samples)))

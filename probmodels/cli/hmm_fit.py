@@ -10,8 +10,9 @@ from probmodels.cli.failures import UsageError, refuse_options
 from probmodels.cli.figures import check_plots, save_plot
 from probmodels.cli.hmm import load_hmm
 from probmodels.cli.output import as_json, check_files, counted, require_file, say
-from probmodels.cli.plugins import chosen, given, plugin
+from probmodels.cli.plugins import chosen, given
 from probmodels.display import printable
+from probmodels.errors import InputError
 
 if TYPE_CHECKING:
     from probmodels.cli.sequences import Named
@@ -37,7 +38,7 @@ def fit(
             "--emission",
             metavar="PLUGIN",
             help="Such as poisson, full-gaussian or 'mixture.of(gaussian, 2)'. By default, "
-            "gaussian for numbers and categorical for symbols.",
+            "categorical for symbols and gaussian for numbers, unless all are whole.",
         ),
     ] = None,
     start: Annotated[
@@ -106,9 +107,14 @@ def fit(
     stopping = {"max_iterations": max_iterations, "tolerance": tolerance}
     settings = chosen(smoother=smoother) | given(search | stopping)
     guess = None if start is None else load_hmm(start, plugins)
-    recipe = guess.emission if guess else None if emission is None else plugin("emission", emission)
+    recipe: Any = guess.emission if guess else chosen(emission=emission).get("emission")
     reader = Reader(recipe, format, columns, separator, header, decimal, missing, encoding)
     data = list(reader.read(paths))
+
+    if guess is None:
+        recipe = _recipe(recipe, data)
+        if format is None:
+            _refuse_case_slips(data)
 
     selection = None
     result: Fit[Any, Any]
@@ -120,9 +126,9 @@ def fit(
         if guess is not None:
             result = baum_welch(guess, sequences, frozen=frozen or (), **settings)
         elif len(sizes) == 1:
-            result = fit_hmm(sequences, sizes[0], _recipe(recipe, data), **settings)
+            result = fit_hmm(sequences, sizes[0], recipe, **settings)
         else:
-            selection = choose_states(sequences, sizes, _recipe(recipe, data), **settings)
+            selection = choose_states(sequences, sizes, recipe, **settings)
             result = selection.fit
     save(result.model, output)
     if plot:
@@ -141,11 +147,19 @@ def _sizes(written: str) -> range:
 
 
 def _recipe(asked: Any, data: "list[Named]") -> Any:
+    import numpy as np
+
     from probmodels.emissions import Categorical
 
     if len({each.format is options.Format.NUMBERS for each in data}) > 1:
         raise UsageError("some of the files hold numbers, and others symbols. Give --format")
-    if data[0].format is options.Format.NUMBERS or asked not in (None, Categorical):
+    numbers = data[0].format is options.Format.NUMBERS
+    if numbers and asked is None and not any((np.mod(each.steps, 1) > 0).any() for each in data):
+        raise UsageError(
+            "whole numbers could be measurements, counts or symbols. "
+            "Give --emission gaussian, poisson or categorical"
+        )
+    if numbers or asked not in (None, Categorical):
         return asked
     dna = all(
         each.format is options.Format.FASTA
@@ -154,6 +168,21 @@ def _recipe(asked: Any, data: "list[Named]") -> Any:
         for each in data
     )
     return Categorical.over(missing="N") if dna else Categorical
+
+
+def _refuse_case_slips(data: "list[Named]") -> None:
+    spellings: dict[str, str] = {}
+    for each in data:
+        if each.format is options.Format.SYMBOLS:
+            for symbol in dict.fromkeys(each.steps):
+                if not isinstance(symbol, str):
+                    continue
+                if (first := spellings.setdefault(symbol.casefold(), symbol)) != symbol:
+                    raise InputError(
+                        f"{each.name}: the symbols {symbol!r:.60} and {first!r:.60} differ only in "
+                        "letter case. Spell them alike or, to keep both, give --format symbols "
+                        "or --format letters"
+                    )
 
 
 def _report(

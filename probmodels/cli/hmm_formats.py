@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from probmodels.arrays import Floats
+from probmodels.cli.failures import UsageError
 from probmodels.cli.options import Format
 from probmodels.cli.output import as_json, csv_cell
 from probmodels.cli.sequences import Named
@@ -78,15 +79,18 @@ class PathFormats(_Formats):
 
 
 class SampleFormats(_Formats):
-    def __init__(self, hmm: HMM[object, Hashable]) -> None:
+    def __init__(self, hmm: HMM[object, Hashable], count: int) -> None:
         super().__init__(hmm.states)
+        self._count = count
         self._symbolic = isinstance(hmm.emission, Categorical)
 
     def usual(self, number: int, sample: Sample[Hashable]) -> Iterable[str]:
         """A line of symbols, or a line for each numeric step."""
         if self._symbolic or sample.observations.dtype.kind == "U":
             return [" ".join(map(printable, _plain(sample.observations)))]
-        return chain([""] * (number > 1), map(_fields, _plain(sample.observations)))
+        if self._count > 1:
+            raise UsageError("a file of numbers holds one sequence. For more, give --csv or --json")
+        return map(_fields, _plain(sample.observations))
 
     def fasta(self, number: int, sample: Sample[Hashable]) -> Iterable[str]:
         letters = "".join(_plain(sample.observations))

@@ -71,12 +71,9 @@ Labels = Annotated[
     str | None,
     Option("--labels", metavar="FILE", help="A label for each line of DATA, which is plain text."),
 ]
-TextColumn = Annotated[
-    str | None, Option("--text-column", metavar="COLUMN", help="Its name, or its number from 1.")
-]
-LabelColumn = Annotated[
-    str | None, Option("--label-column", metavar="COLUMN", help="Its name, or its number from 1.")
-]
+_WHICH_COLUMN = "Its name, its number from 1, or its key in JSON Lines."
+TextColumn = Annotated[str | None, Option("--text-column", metavar="COLUMN", help=_WHICH_COLUMN)]
+LabelColumn = Annotated[str | None, Option("--label-column", metavar="COLUMN", help=_WHICH_COLUMN)]
 
 Sequences = Annotated[
     list[str] | None,

@@ -23,8 +23,9 @@ from probmodels.emissions import Categorical
 from probmodels.emissions.family import Family
 from probmodels.emissions.observations import Run
 from probmodels.errors import FileFormatError, InputError, ObservationError
+from probmodels.files.choose import TABLE_NAME
+from probmodels.hmm.training_data import Separated
 
-_TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 _STEPS_TOGETHER = 1 << 20
 #: Stands for a missing letter until it is masked, where the model has no letter for one.
@@ -93,7 +94,8 @@ class Reader:
         """The model's symbols, by how a file spells them."""
         if not isinstance(emission := self.emission, Categorical):
             return {}
-        return by_spelling(emission.symbols or range(emission.probabilities.shape[1]))
+        symbols = by_spelling(emission.symbols or range(emission.probabilities.shape[1]))
+        return {_composed(text): symbols.get(_composed(text), it) for text, it in symbols.items()}
 
     def _guess(self, source: _Rereadable) -> Format:
         kind = self.emission if isinstance(self.emission, type) else type(self.emission)
@@ -151,9 +153,9 @@ class Reader:
                 raise UsageError("symbols come from one --column, not from several")
             if not (cells := list(self._column(source, self.columns[0], self.header))):
                 raise FileFormatError(f"{source.name} holds no symbols")
-            return [list(map(str.strip, cells))]
+            return [[_composed(cell.strip()) for cell in cells]]
         refuse_options("with symbols, without --column", separator=self.separator)
-        if self.header or (_TABLE_NAME.search(source.name) and not (self._known or self.format)):
+        if self.header or (TABLE_NAME.search(source.name) and not (self._known or self.format)):
             raise UsageError(
                 f"{source.name} seems to be a table. Give the --column of symbols or, if each row "
                 "is a sequence, --format symbols"
@@ -166,14 +168,12 @@ class Reader:
     def _translated(self, sequences: list[Sequence[str]]) -> list[Run]:
         """Symbols as the model has them. For a new model, whole numbers become numbers."""
         declared = getattr(self.emission, "missing", None)
-        gaps = ["", *(self.missing or ()), *[str(declared)] * (declared is not None)]
+        gaps = [*(self.missing or ()), *[str(declared)] * (declared is not None)]
+        gaps = ["", *map(_composed, gaps)]
         spelt = set(chain.from_iterable(sequences))
-        values: dict[str, Hashable]
-        if not self._known and all(map(_WHOLE.fullmatch, spelt.difference(gaps))):
-            values = {text: int(text) for text in spelt.difference(gaps)}
-        else:
-            alike = {_composed(text): symbol for text, symbol in self._known.items()}
-            values = {text: alike.get(_composed(text), _composed(text)) for text in spelt}
+        present = spelt.difference(gaps)
+        whole = not self._known and all(map(_WHOLE.fullmatch, present))
+        values: dict[str, Hashable] = {text: int(text) if whole else text for text in present}
         values |= self._known | dict.fromkeys(gaps)
         if all(values[text] == text for text in spelt):
             return list(sequences)
@@ -204,7 +204,7 @@ def in_groups(sequences: Iterable[Named]) -> Iterator[list[Named]]:
 def naming(group: Sequence[Named]) -> Iterator[list[Any]]:
     """The group's steps. An error in them is restated with the name of their sequence."""
     try:
-        yield [sequence.steps for sequence in group]
+        yield Separated(sequence.steps for sequence in group)
     except ObservationError as error:
         name = group[error.sequence or 0].name
         raise InputError(f"{name}, step {error.position} (from 0): {error.problem}") from None

@@ -1,6 +1,10 @@
 """Files and arguments hold only text, while a model made in Python may have labels such as 7."""
 
+import unicodedata
 from collections.abc import Hashable, Iterable
+from functools import cache
+
+from probmodels.errors import InputError
 
 
 def by_spelling(values: Iterable[Hashable]) -> dict[str, Hashable]:
@@ -10,9 +14,22 @@ def by_spelling(values: Iterable[Hashable]) -> dict[str, Hashable]:
     return truths | spellings
 
 
-def respelt(texts: Iterable[str], values: Iterable[Hashable]) -> Iterable[Hashable]:
-    """The texts, with the value in the place of each one that spells a value."""
-    spellings = by_spelling(values)
-    if all(isinstance(value, str) for value in spellings.values()):
-        return texts
-    return (spellings.get(text, text) for text in texts)
+def respelt(texts: Iterable[str], labels: Iterable[Hashable]) -> Iterable[Hashable]:
+    """The texts, with the model's label for each that spells one. A near miss is refused."""
+    from probmodels.files.corpus import difference, outline
+
+    spellings = by_spelling(labels)
+    outlines = {outline(spelling): spelling for spelling in spellings}
+
+    @cache
+    def label_for(text: str) -> Hashable:
+        if text in spellings or (near := outlines.get(outline(text))) is None:
+            return spellings.get(text, text)
+        if unicodedata.normalize("NFKC", near) == unicodedata.normalize("NFKC", text):
+            return spellings[near]
+        raise InputError(
+            f"the label {text!r} and the model's {near!r} differ only in "
+            f"{difference(text, near)}. Spell them alike"
+        )
+
+    return map(label_for, texts)

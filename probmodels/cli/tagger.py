@@ -21,6 +21,7 @@ from probmodels.cli.output import (
     say,
 )
 from probmodels.cli.plugins import chosen, load_model, plugin
+from probmodels.cli.splitting import treebank_splitter
 from probmodels.display import printable
 
 if TYPE_CHECKING:
@@ -79,9 +80,9 @@ def tag(
     file: options.Lines = "-",
     output: options.Output = None,
     tokenizer: Annotated[
-        str,
-        Option("--tokenizer", metavar="PLUGIN", help="What splits a line into words."),
-    ] = "whitespace",
+        str | None,
+        Option("--tokenizer", metavar="PLUGIN", help="What splits a line, such as whitespace."),
+    ] = None,
     encoding: options.Encoding = "utf-8",
     plugins: options.Plugins = None,
     csv: Annotated[
@@ -93,12 +94,13 @@ def tag(
 ) -> None:
     """Tag each line as word/TAG word/TAG.
 
-    A line is a sentence. Split it as the training data was: punctuation usually stands apart.
+    A line is a sentence. It is split at spaces, and punctuation is split from a word unless the
+    tagger knows the two as one.
 
     \b
     Examples:
-      echo "The flight left ." | probmodels tagger tag english.tagger
-      probmodels tagger tag english.tagger raw.txt --tokenizer 'regex("\\w+|\\S")' --json
+      echo "The flight left." | probmodels tagger tag english.tagger
+      probmodels tagger tag english.tagger split.txt --tokenizer whitespace --json
     """
     from probmodels.files import read_line_batches
     from probmodels.tokenizers import tokenize
@@ -107,7 +109,11 @@ def tag(
     check_files([model, file], [output])
     if file.lower().removesuffix(".gz").endswith(".conllu"):
         raise UsageError("tagger tag reads a sentence a line. For CoNLL-U, see tagger evaluate")
-    tagger, split = _tagger(model, plugins), plugin("tokenizer", tokenizer)
+    tagger = _tagger(model, plugins)
+    if tokenizer is None:
+        split = treebank_splitter(tagger.vocabulary)
+    else:
+        split = partial(tokenize, plugin("tokenizer", tokenizer))
     with (
         progress.reading(file, "Tagging", printing=output in (None, "-")) as source,
         lines_to(output) as write,
@@ -115,7 +121,7 @@ def tag(
         write(["line,word,tag,confidence"] if csv else [])
         done = 0
         for lines in read_line_batches(source, encoding=encoding):
-            sentences = [tokenize(split, line) for line in lines]
+            sentences = list(map(split, lines))
             if csv:
                 write(_rows(tagger, sentences, done + 1))
             else:

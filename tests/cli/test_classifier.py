@@ -131,3 +131,15 @@ def test_plots_are_written_in_the_format_named(cli, airline):
     assert Path("a.PNG").read_bytes().startswith(b"\x89PNG")
     assert Path("b.pdf").read_bytes().startswith(b"%PDF")
     assert "Why negative?" in Path("c.svg").read_text()
+
+
+def test_predicting_a_key_of_json_lines(cli, airline):
+    lines = '{"body": "thank you", "note": "lost bag"}\n{"body": "lost bag"}\n'
+    expected = airline.predict(["thank you", "lost bag"])
+    assert cli("predict", "air.model", "--text-column", "body", stdin=lines).split() == expected
+
+
+@pytest.mark.parametrize("command", ["evaluate air.model -", "train - --update air.model -o m"])
+def test_a_label_that_nearly_spells_the_models_is_refused(cli, airline, command):
+    message = cli.refusal(*command.split(), stdin="text,label\nthank you,Positive\n")
+    assert "'Positive' and the model's 'positive' differ only in letter case" in message

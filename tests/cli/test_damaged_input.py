@@ -11,7 +11,7 @@ SAMPLES = [
     b"HTTHHT\n",
     b">one x\nACGTNACGTTAC\nggcc\n>two\nAC\n",
     b"day,rain\n1,0.5\n2,NA\n3,12\n4,7\n",
-    b"3 1 4 1 5\n",
+    b"3 1 4 1.5\n",
 ]
 PIECES = [b"", b"\n", b" ", b",", b">", b"\0", b"\xff", b"-", b"1e999", b'"', b"\r", "é".encode()]
 

@@ -171,3 +171,30 @@ def test_doubtful_symbols_are_refused(cli):
     assert "--format letters" in cli.refusal("hmm", "fit", "-o", "m", stdin="HTT\nTH\n")
     Path("sky.csv").write_text("day,sky\nMonday,sun\nTuesday,rain\n")
     assert "--column" in cli.refusal("hmm", "fit", "sky.csv", "-o", "m")
+
+
+def test_whole_numbers_need_an_emission(cli):
+    assert "--emission" in cli.refusal("hmm", "fit", "-o", "m", stdin="3\nNA\n1\n4\n")
+    cli("hmm", "fit", "--states", 1, "--emission", "gaussian", "-o", "m", stdin="3\nNA\n1\n5\n")
+    assert load("m").emission.means == pytest.approx([3])
+
+
+def test_symbols_that_differ_only_in_case_need_the_format(cli):
+    command, text = ("hmm", "fit", "--states", 1, "-o", "m"), "sun rain\nSun sun\n"
+    assert "stdin#2: the symbols 'Sun' and 'sun'" in cli.refusal(*command, stdin=text)
+    cli(*command, "--format", "symbols", stdin=text)
+    assert load("m").emission.symbols == ("Sun", "rain", "sun")
+
+
+def test_several_series_are_not_written_so_that_they_read_back_as_one(cli):
+    save(HMM(*STICKY, Gaussian([[0, 0], [5, 5]], np.ones((2, 2)))), "m")
+    assert "--csv or --json" in cli.refusal("hmm", "sample", "m", "--count", 2, "-o", "out")
+    assert len(cli.records("hmm", "sample", "m", "--count", 2)) == 2
+
+
+@pytest.mark.parametrize("lines", ["0 1\n1 1\n", "HT\nTTH\n"])
+def test_a_file_of_many_short_sequences_is_taken_at_its_word(cli, lines):
+    form = "symbols" if " " in lines else "letters"
+    options = "--states", 1, "--format", form, "-o", "m"
+    cli("hmm", "fit", *options, stdin=lines * 9)
+    assert len(load("m").emission.probabilities[0]) == 2

@@ -83,7 +83,7 @@ def test_earthquakes_reach_the_published_likelihood(cli, public_data):
 
 def test_the_nile_falls_after_1898(cli, public_data):
     flow = public_data / "series/Nile.csv"
-    cli("hmm", "fit", flow, "--states", 2, "-o", "m")
+    cli("hmm", "fit", flow, "--states", 2, "--emission", "gaussian", "-o", "m")
     assert cli("hmm", "decode", "m", flow).split() == ["1"] * 28 + ["0"] * 72
 
 

@@ -4,6 +4,7 @@ import io
 import pytest
 
 from probmodels import Tagger, load
+from probmodels.cli.splitting import treebank_splitter
 from probmodels.files import read_conllu
 
 
@@ -26,6 +27,25 @@ def test_a_line_of_tags_for_each_line(cli, tagger):
     assert cli("tagger", "tag", "m", stdin="The flight  left .\n\n") == f"{line}\n\n"
     splitter = "--tokenizer", r'regex("\w+|\S")'
     assert cli("tagger", "tag", "m", *splitter, stdin="The flight left.") == f"{line}\n"
+
+
+def test_running_text_is_split_unless_a_tokenizer_is_named(cli, tagger):
+    assert cli.json("tagger", "tag", "m", stdin="It left.")["words"] == ["It", "left", "."]
+    options = "--tokenizer", "whitespace"
+    assert cli.json("tagger", "tag", "m", *options, stdin="It left.")["words"] == ["It", "left."]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('"We don\'t," (he said)...', '" We do n\'t , " ( he said ) ...'),
+        ("Mr. Li’s e.g., 3.5 o'clock?!", "Mr. Li ’s e.g. , 3.5 o'clock ?!"),
+        ("do n't 's :) ... http://a.b/c", "do n't 's :) ... http://a.b/c"),
+        ("I'd", "I'd"),
+    ],
+)
+def test_words_are_split_as_the_training_data_was(line, words):
+    assert treebank_splitter({"n't", "'s", "Mr."})(line) == words.split()
 
 
 def test_confidences_as_json_and_csv(cli, tagger):
