@@ -1,14 +1,11 @@
 """What the plots share: new axes, colours and a limit on what is drawn."""
 
-from numbers import Integral
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
 from probmodels.arrays import Floats, Ints
-from probmodels.errors import InputError
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 BLUE, ORANGE = "#0072B2", "#D55E00"
@@ -35,8 +32,3 @@ def colours(count: int) -> Floats:
 def greatest(amounts: Floats | Ints, limit: int) -> Ints:
     """The places of the ``limit`` greatest amounts, in their own order."""
     return np.sort(np.argsort(-amounts, kind="stable")[:limit])
-
-
-def require_limit(limit: int) -> None:
-    if not isinstance(limit, Integral) or limit < 1:
-        raise InputError(f"limit must be a whole number, 1 or more, not {limit!r}")

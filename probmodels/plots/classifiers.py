@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from probmodels.checks import require_whole
 from probmodels.naive_bayes import Evaluation, Explanation
-from probmodels.plots.canvas import BLUE, GREY, INK, ORANGE, axes_or_new, greatest, require_limit
+from probmodels.plots.canvas import BLUE, GREY, INK, ORANGE, axes_or_new, greatest
 from probmodels.plots.lettering import lettered, name_ticks
 
 Label = TypeVar("Label", bound=Hashable)
@@ -20,7 +21,7 @@ def confusion_matrix(
     evaluation: Evaluation[Label], ax: Axes | None = None, *, limit: int = 30
 ) -> Axes:
     """Counts, each shaded by its share of the row. Only the ``limit`` commonest labels are kept."""
-    require_limit(limit)
+    require_whole(limit, "limit")
     totals = evaluation.confusion.sum(axis=1)
     kept = greatest(totals, limit)
     counts = evaluation.confusion[np.ix_(kept, kept)]
@@ -58,7 +59,7 @@ def contributions(
     explanation: Explanation[Label], ax: Axes | None = None, *, limit: int = 15
 ) -> Axes:
     """A bar for each of the ``limit`` weightiest tokens. All the bars add up to the margin."""
-    require_limit(limit)
+    require_whole(limit, "limit")
     shown, rest = explanation.contributions[:limit], explanation.contributions[limit:]
     rows = [
         (token if occurrences == 1 else f"{token} ×{occurrences:,}", share)
