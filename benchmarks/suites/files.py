@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import json
+import subprocess
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -18,6 +20,15 @@ from probmodels.emissions import Categorical
 from probmodels.tokenizers import Whitespace
 
 Texts = list[str]
+
+# The imports are not timed, but starting Numba is: the first load pays for it.
+_FIRST_LOAD = """
+import sys, time
+from probmodels import NaiveBayes, load
+start = time.perf_counter()
+load(sys.argv[1], NaiveBayes)
+print(time.perf_counter() - start)
+"""
 
 
 def run() -> Iterator[Row]:
@@ -125,10 +136,13 @@ def _models(folder: Path, scale: int) -> Iterator[Row]:
         yield Row(f"Save {what} ({_megabytes(path)})", seconds)
         seconds, loaded = timed(partial(files.load, path))
         assert loaded == model
-        yield Row(f"Load {what}", seconds, ceiling=0.3 if model is classifier else None)
+        yield Row(f"Load {what}, warm", seconds, ceiling=0.3 if model is classifier else None)
     files.save(classifier, path)
     seconds, _ = timed(lambda: files.load(path, NaiveBayes).predict_one(texts[0]))
     yield Row(f"Load a classifier of {len(words):,} words and predict once", seconds)
+    command = [sys.executable, "-c", _FIRST_LOAD, str(path)]
+    seconds = min(float(subprocess.check_output(command)) for _ in range(3))
+    yield Row(f"Load a classifier of {len(words):,} words, in a new process", seconds, ceiling=0.3)
 
 
 def _corpus_row(form: str, corpus: files.Corpus, count: int) -> Row:
