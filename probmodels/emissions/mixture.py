@@ -1,6 +1,5 @@
 """Each state chooses among several components, as in a Gaussian mixture."""
 
-import math
 from collections.abc import Callable, Set
 from functools import cached_property
 from typing import Any, Self, final
@@ -11,7 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from probmodels.arrays import Floats, Ints, log, same_array
 from probmodels.checks import require_whole
-from probmodels.compiled import kernel
+from probmodels.compiled import Kernel, kernel
+from probmodels.compiled.exponential import split_exp
+from probmodels.compiled.lanes import choose, power_of_two
 from probmodels.emissions import composite, estimation, scoring
 from probmodels.emissions.blueprints import Blueprint, drafted
 from probmodels.emissions.clustering import clustered, standardized
@@ -21,6 +22,8 @@ from probmodels.emissions.family import Family, brief
 from probmodels.emissions.observations import Run
 from probmodels.errors import InputError
 from probmodels.protocols import Emission, Observations, Smoother
+
+_LOG_NOTHING = -700.0  # Near the least that a float holds in full.
 
 
 def _weights(values: ArrayLike) -> Floats:
@@ -109,22 +112,29 @@ class Mixture(Family):
         return self._with(components=inner)
 
     def log_likelihoods(self, observations: Observations[object], /) -> Floats:
-        return self._mixed(observations)[0]
+        _, totals, peaks = self._mixed(observations)
+        peaks += np.log(totals, out=totals)
+        return peaks
 
-    def _mixed(self, observations: Run) -> tuple[Floats, Floats]:
-        """The states' scores, and each component's share of its state: (time, states, k)."""
+    def _mixed(self, observations: Run) -> tuple[Floats, Floats, Floats]:
+        """Each component's weight over that of its state's heaviest, as (time, states, k).
+
+        Then, for each step and state, their sum (at least 1) and the log weight of the heaviest.
+        """
         shares = scoring.log_scores(self.components, observations, self.weights.size)
         shares = shares.reshape(len(shares), *self.weights.shape)
-        scores = np.empty(shares.shape[:2])
-        _mix(log(self.weights), shares, scores)
-        return scores, shares
+        totals, peaks = np.empty(shares.shape[:2]), np.empty(shares.shape[:2])
+        _subtract_peaks(log(self.weights), shares, peaks)
+        _exponentiate(shares.reshape(-1))
+        _add_up(shares.reshape(totals.size, shares.shape[2]), totals.reshape(-1))
+        return shares, totals, peaks
 
     @np.errstate(under="ignore")
     def statistics(self, observations: Observations[object], weights: Floats, /) -> PartStatistics:
         scoring.require_trainable(self.components)
-        shares = self._mixed(observations)[1]
+        shares, totals, _ = self._mixed(observations)
         counts = np.zeros(self.weights.shape)
-        _weigh(self._checked_weights(weights, len(shares)), shares, counts)
+        _weigh(self._checked_weights(weights, len(shares)) / totals, shares, counts)
         shares = shares.reshape(len(shares), self.weights.size)
         return PartStatistics((counts, scoring.statistics(self.inner[0], observations, shares)))
 
@@ -148,23 +158,37 @@ class Mixture(Family):
 
 
 @kernel
-def _mix(log_weights: Floats, shares: Floats, scores: Floats) -> None:
-    """``shares`` comes in holding the components' scores."""
-    for step in range(len(scores)):
-        for state in range(scores.shape[1]):
-            row = shares[step, state]
+def _subtract_peaks(log_weights: Floats, scores: Floats, peaks: Floats) -> None:
+    for step in range(len(peaks)):
+        for state in range(peaks.shape[1]):
             peak = -np.inf
-            for component in range(len(row)):
-                row[component] += log_weights[state, component]
-                peak = max(peak, row[component])
-            origin, total = peak if peak > -np.inf else 0.0, 0.0
-            for component in range(len(row)):
-                row[component] = math.exp(row[component] - origin)
-                total += row[component]
-            scale = 1 / max(total, 1.0)
-            for component in range(len(row)):
-                row[component] *= scale
-            scores[step, state] = peak + math.log(max(total, 1.0))
+            for component in range(scores.shape[2]):
+                scores[step, state, component] += log_weights[state, component]
+                peak = max(peak, scores[step, state, component])
+            origin = peak if peak > -np.inf else 0.0
+            for component in range(scores.shape[2]):
+                scores[step, state, component] -= origin
+            peaks[step, state] = peak
+
+
+def _exponentiate_each(cells: Floats) -> None:
+    """A pass of its own, so that it vectorises however few components there are."""
+    for cell in range(len(cells)):
+        digits, power = split_exp(cells[cell])
+        cells[cell] = choose(cells[cell] > _LOG_NOTHING, digits * power_of_two(power), 0.0)
+
+
+# Not a fused kernel: regrouping would undo the two-part subtraction in split_exp.
+_exponentiate = Kernel(_exponentiate_each, fastmath=("contract",))
+
+
+@kernel
+def _add_up(shares: Floats, totals: Floats) -> None:
+    for row in range(len(totals)):
+        total = 0.0
+        for component in range(shares.shape[1]):
+            total += shares[row, component]
+        totals[row] = max(total, 1.0)
 
 
 @kernel

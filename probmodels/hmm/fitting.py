@@ -73,7 +73,7 @@ def fit_batch(
     seed: Seed,
     smoother: Smoother | None,
     workers: int,
-    stopping: Mapping[str, object],
+    stopping: Mapping[str, Any],
 ) -> Fit[Any, int]:
     """``fit_hmm`` on joined sequences. ``stopping`` holds the options that end the last run."""
     require_whole(restarts, "restarts")
