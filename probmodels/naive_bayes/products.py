@@ -12,6 +12,7 @@ from probmodels.compiled.raw import prefetch
 from probmodels.naive_bayes.bags import Bags, Ids, value_at
 
 _FEW_LABELS = 4
+_SHORT_ROWS_AHEAD = 48
 _ENTRIES_AHEAD = 8
 _FLOATS_IN_A_CACHE_LINE = 8
 
@@ -38,9 +39,11 @@ def _in_registers(
     # With fewer than four labels, the spare sums repeat the last.
     last = len(bias) - 1
     i, j, k = np.uint64(min(1, last)), np.uint64(min(2, last)), np.uint64(last)
+    final = bounds[len(best)] - 1
     for document in range(len(best)):
         a, b, c, d = bias[0], bias[i], bias[j], bias[k]
         for entry in range(bounds[document], bounds[document + 1]):
+            prefetch(table, ids[np.uint64(min(entry + _SHORT_ROWS_AHEAD, final))] * len(bias))
             at, value = np.uint64(ids[np.uint64(entry)]) * labels, value_at(values, entry)
             a += value * table[at]
             b += value * table[at + i]
