@@ -8,16 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, Value, as_floats, locked, require
-from probmodels.errors import InputError, InputTypeError, LimitError
+from probmodels.errors import InputError, InputTypeError
 from probmodels.naive_bayes.bags import Bags, Weighting
 from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, in_label_order, labelled_batches
-from probmodels.naive_bayes.sums import Sums, require_room
+from probmodels.naive_bayes.sums import Sums, refuse_identifiers, require_room
 from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Vocabulary, VocabularyBuilder
 
 _LEAST_TOKENS_HELD = 1 << 17
-_MOST_CELLS_FOR_LONE_TEXTS = 100_000_000
 
 
 def _table(values: ArrayLike) -> Floats:
@@ -112,7 +111,7 @@ class Counts(Value, Generic[Label]):
             if held > _LEAST_TOKENS_HELD + len(index.labels) * len(builder) // 2:
                 add_waiting()
                 held = 0
-        _refuse_identifiers(len(index.labels) - len(self.labels), read, len(builder))
+        refuse_identifiers(len(index.labels) - len(self.labels), read, len(builder))
         add_waiting()
         vocabulary = builder.build()
         if not (seen := sums.occurrences > 0).all():  # Words of documents with weight 0.
@@ -169,16 +168,6 @@ class Counts(Value, Generic[Label]):
     def _counted_like(self, other: "Counts[Label]") -> bool:
         return self.weighting == other.weighting and (self.document_frequency is None) == (
             other.document_frequency is None
-        )
-
-
-def _refuse_identifiers(labels: int, texts: int, words: int) -> None:
-    """With a label for each text, the table would grow as the square of the corpus."""
-    if labels > 0.9 * texts and labels * words > _MOST_CELLS_FOR_LONE_TEXTS:
-        raise LimitError(
-            f"{texts:,} texts bring {labels:,} different labels: are these ids, and not classes? "
-            f"With about one text a label, labels × words (here {words:,}) may be at most "
-            f"{_MOST_CELLS_FOR_LONE_TEXTS:,}"
         )
 
 

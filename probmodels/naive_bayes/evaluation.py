@@ -9,7 +9,7 @@ import numpy as np
 
 from probmodels.arrays import Floats, Ints, Value, locked, require_memory, same_array
 from probmodels.display import Cell, html_table, text_table
-from probmodels.errors import InputError
+from probmodels.errors import InputError, LimitError
 from probmodels.naive_bayes.bags import Bags
 from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, labelled_batches
 from probmodels.naive_bayes.scorer import Scorer, best_labels, tempered
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from probmodels.naive_bayes.model import NaiveBayes
 
 _BINS = 10
+_UNKNOWN_LABELS_ALLOWED = 3_000
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
 _HEADER = ("label", "precision", "recall", "F1", "documents")
 
@@ -173,9 +174,15 @@ def evaluate(
     workers: int,
 ) -> Evaluation[Label]:
     index = LabelIndex(model.labels)
+    most_unknown = max(len(model.labels), _UNKNOWN_LABELS_ALLOWED)
 
     def outcomes(job: tuple[Batch[Doc], Ints, Floats]) -> Outcomes:
         batch, truth, _ = job
+        if truth.max() >= len(model.labels) + most_unknown:
+            raise LimitError(
+                f"over {most_unknown:,} of these labels, such as {index.labels[truth.max()]!r}, "
+                "are not the model's: are they ids or texts, and not classes?"
+            )
         encoded = model.counts.vocabulary.encode(model.tokenizer, batch)
         scores = scorer.scores(Bags.of(encoded))
         best = best_labels(scores, batch.start or 0)

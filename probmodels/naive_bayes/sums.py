@@ -4,12 +4,25 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, require_memory
+from probmodels.errors import LimitError
 from probmodels.naive_bayes.bags import Bags, Weighting
+
+_MOST_CELLS_FOR_LONE_TEXTS = 100_000_000
 
 
 def require_room(labels: int, words: int) -> None:
     """For the counts, the weights that scoring will need, and as much again to make those."""
     require_memory(3 * 8 * labels * words, f"a model of {labels:,} labels and {words:,} words")
+
+
+def refuse_identifiers(labels: int, texts: int, words: int) -> None:
+    """With a label for each text, the table would grow as the square of the corpus."""
+    if labels > 0.9 * texts and labels * words > _MOST_CELLS_FOR_LONE_TEXTS:
+        raise LimitError(
+            f"{texts:,} texts bring {labels:,} different labels: are these ids, and not classes? "
+            f"With about one text a label, labels × words (here {words:,}) may be at most "
+            f"{_MOST_CELLS_FOR_LONE_TEXTS:,}"
+        )
 
 
 @attrs.frozen(eq=False)

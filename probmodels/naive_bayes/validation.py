@@ -19,6 +19,7 @@ from probmodels.naive_bayes.model import Doc
 from probmodels.naive_bayes.priors import Prior
 from probmodels.naive_bayes.scorer import best_labels, tempered
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS
+from probmodels.naive_bayes.sums import refuse_identifiers
 from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import Encoded, VocabularyBuilder, batches
@@ -70,6 +71,7 @@ class Tokenized(Generic[Label, Doc]):
         parts = [
             Bags.of(builder.encode(tokenizer, batch)).gathered() for batch in batches(folds.texts)
         ]
+        refuse_identifiers(len(folds.labels), len(folds.texts), len(builder))
         ids, bounds = Encoded.join(Encoded(part.ids, part.bounds) for part in parts)
         bags = Bags(ids, bounds, np.concatenate([part.values for part in parts]))
         self.folds = folds

@@ -261,15 +261,20 @@ def test_texts_are_not_mistaken_for_pairs():
 
 def test_ids_taken_for_labels_are_refused_before_the_table_is_made():
     texts = [f"order{number} parcel{number}" for number in range(8000)]
-    with pytest.raises(LimitError, match="8,000 texts bring 8,000 different labels"):
-        NaiveBayes.train(texts, range(8000))
-    assert NaiveBayes.train(texts[:500], range(500)).predict_one("parcel77") == 77
+    for call in NaiveBayes.train, cross_validate:
+        with pytest.raises(LimitError, match="8,000 texts bring 8,000 different labels"):
+            call(texts, range(8000))
+    model = NaiveBayes.train(texts[:500], range(500))
+    assert model.predict_one("parcel77") == 77
+    with pytest.raises(LimitError, match="over 3,000 of these labels"):
+        model.evaluate(texts, range(8000))
 
 
-def test_an_endless_stream_of_new_labels_is_refused():
-    texts = (f"order{number}" for number in itertools.count())
-    with pytest.raises(LimitError, match="labels and .* words would need"):
+def test_a_stream_of_new_labels_is_refused_before_its_end():
+    texts = (f"order{number}" for number in range(2_000_000))
+    with pytest.raises(LimitError, match="words would need"):
         NaiveBayes.train(texts, itertools.count())
+    assert next(texts, None)
 
 
 def test_a_function_that_is_no_smoother_is_named():
