@@ -11,10 +11,9 @@ import numpy as np
 from benchmarks.corpora import Corpus
 from benchmarks.harness import Row, UnavailableError, timed
 from probmodels import NaiveBayes, Tokenizer
-from probmodels.naive_bayes import Bernoulli, Complement, Multinomial
+from probmodels.naive_bayes import Multinomial, Variant
 
 Answer = TypeVar("Answer")
-Variant = Multinomial | Complement | Bernoulli
 
 _MULTINOMIAL = Multinomial()
 
@@ -22,8 +21,8 @@ _MULTINOMIAL = Multinomial()
 class Contest:
     """One way to tokenize, on both sides. scikit-learn's time is its vectorizer's plus its model's.
 
-    Each of its steps runs once, since one takes seconds, and the vectorizer's matrices serve every
-    variant. ``agreement`` is the least share of equal predictions: all of them for equal tokens.
+    The vectorizer's matrices serve every variant. ``agreement`` is the least share of equal
+    predictions: all of them for equal tokens.
     """
 
     def __init__(
@@ -39,8 +38,8 @@ class Contest:
 
         self.train, self.test, self.tokenizer, self.agreement = train, test, tokenizer, agreement
         vectorizer = CountVectorizer(**vectorizer_options)
-        self.fitting, self.train_matrix = _once(lambda: vectorizer.fit_transform(train))
-        self.transforming, self.test_matrix = _once(lambda: vectorizer.transform(test))
+        self.fitting, self.train_matrix = _peer_timed(lambda: vectorizer.fit_transform(train))
+        self.transforming, self.test_matrix = _peer_timed(lambda: vectorizer.transform(test))
 
     def rows(
         self,
@@ -53,8 +52,8 @@ class Contest:
         from sklearn import naive_bayes
 
         peer = getattr(naive_bayes, f"{type(variant).__name__}NB")()
-        fitting, _ = _once(lambda: peer.fit(self.train_matrix, labels))
-        predicting, theirs = _once(lambda: peer.predict(self.test_matrix))
+        fitting, _ = _peer_timed(lambda: peer.fit(self.train_matrix, labels))
+        predicting, theirs = _peer_timed(lambda: peer.predict(self.test_matrix))
         training, model = timed(lambda: trained(self.train, labels, self.tokenizer, variant), 0.6)
         answering, ours = timed(lambda: model.predict(self.test), 0.6)
         # Exact ties apart, which rounding breaks either way.
@@ -68,9 +67,12 @@ class Contest:
 def trained(
     texts: list[str], labels: list[str], tokenizer: Tokenizer, variant: Variant = _MULTINOMIAL
 ) -> NaiveBayes[str]:
-    """A model that has predicted once, so that its lazy tables are paid for."""
-    model = NaiveBayes.train(texts, labels, tokenizer=tokenizer, variant=variant)
-    model.predict(texts[:1])
+    return ready(NaiveBayes.train(texts, labels, tokenizer=tokenizer, variant=variant))
+
+
+def ready(model: NaiveBayes[str]) -> NaiveBayes[str]:
+    """Predict once, so that the model's lazy tables are paid for."""
+    model.predict(["text"])
     return model
 
 
@@ -91,7 +93,15 @@ def accuracy(predicted: Sequence[str], labels: Sequence[str]) -> float:
     return float(np.mean(np.array(predicted) == np.array(labels)))
 
 
-def _once(call: Callable[[], Answer]) -> tuple[float, Answer]:
+def _peer_timed(call: Callable[[], Answer]) -> tuple[float, Answer]:
+    """The best of the first call and two warm ones. A step of over three seconds runs once."""
+    seconds, answer = timed_once(call)
+    if seconds < 3:
+        seconds = min(seconds, timed_once(call)[0], timed_once(call)[0])
+    return seconds, answer
+
+
+def timed_once(call: Callable[[], Answer]) -> tuple[float, Answer]:
     start = time.perf_counter()
     answer = call()
     return time.perf_counter() - start, answer

@@ -1,4 +1,4 @@
-"""The classifier at scale: peak memory, two threads, and vocabularies of a million words."""
+"""The classifier at scale: peak memory, two threads, and a vocabulary of a million words."""
 
 import multiprocessing
 import resource
@@ -18,7 +18,7 @@ MILLION = 1_000_000
 def run() -> Iterator[Row]:
     yield _peak_memory()
     yield from _two_threads()
-    yield from _large_vocabulary()
+    yield _large_vocabulary()
 
 
 def _peak_memory() -> Row:
@@ -79,14 +79,9 @@ def _two_threads() -> Iterator[Row]:
         yield Row(f"`{call.__name__}`, 300,000 tweets, `workers=2`", two, "one thread", one, 1.7)
 
 
-def _large_vocabulary() -> Iterator[Row]:
-    from probmodels import NaiveBayes
+def _large_vocabulary() -> Row:
     from probmodels.tokenizers import Vocabulary
 
-    texts = [" ".join(f"w{row}x{word}" for word in range(100)) for row in range(MILLION // 100)]
-    model = NaiveBayes.train(texts, ["negative", "positive"] * (len(texts) // 2))
-    words, more = model.vocabulary, tweets(100)
-    seconds, _ = timed(lambda: model.updated(*more))
-    yield Row("Update a model of a million words by 100 tweets", seconds)
+    words = Vocabulary(f"w{row}x{word}" for row in range(MILLION // 100) for word in range(100))
     seconds, _ = timed(lambda: Vocabulary.from_arrays(words.text, words.offsets))
-    yield Row("Check and index a million words, as loading does", seconds, ceiling=0.3)
+    return Row("Check and index a million words, as loading does", seconds, ceiling=0.3)

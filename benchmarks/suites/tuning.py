@@ -1,6 +1,6 @@
 """``tune`` against GridSearchCV, its accuracy on the public sets, and the calls without a peer."""
 
-import time
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -13,8 +13,16 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.corpora import NAMES, labelled, tweets
 from benchmarks.harness import Row, timed
+from benchmarks.text_peers import ready, timed_once
 from probmodels import NaiveBayes, tune
-from probmodels.naive_bayes import Bernoulli, Candidate, Complement, Multinomial, cross_validate
+from probmodels.naive_bayes import (
+    Bernoulli,
+    Candidate,
+    Complement,
+    Multinomial,
+    Tuning,
+    cross_validate,
+)
 from probmodels.smoothers import AddLambda
 from probmodels.tokenizers import Whitespace, WordNgrams
 
@@ -38,16 +46,15 @@ def against_grid_search() -> Row:
         for variant in (Multinomial(), Complement())
         for pseudocount in PSEUDOCOUNTS
     ]
-    call = partial(
-        tune,
-        texts,
-        labels,
-        candidates=candidates,
-        folds=folds,
-        metric="accuracy",
-        fit_offsets=False,
-    )
-    ours, tuning = timed(call)
+
+    def tuned() -> Tuning[str]:
+        tuning = tune(
+            texts, labels, candidates=candidates, folds=folds, metric="accuracy", fit_offsets=False
+        )
+        ready(tuning.model)
+        return tuning
+
+    ours, tuning = timed(tuned)
 
     vectorizer = CountVectorizer(tokenizer=str.split, token_pattern=None, lowercase=False)
     grid = {
@@ -55,15 +62,17 @@ def against_grid_search() -> Row:
         "model": [MultinomialNB(), ComplementNB()],
         "model__alpha": PSEUDOCOUNTS,
     }
-    pipeline = Pipeline([("counts", vectorizer), ("model", MultinomialNB())])
-    start = time.perf_counter()
-    search = GridSearchCV(pipeline, grid, cv=PredefinedSplit(folds)).fit(texts, labels)
-    theirs = time.perf_counter() - start
-
     accuracy = {trial.candidate: trial.score for trial in tuning.trials}
-    wanted = search.cv_results_["mean_test_score"]
-    np.testing.assert_allclose([accuracy[c] for c in candidates], wanted, rtol=0, atol=1e-9)
-    return Row("tune, 12 candidates, 7,320 tweets", ours, "GridSearchCV", theirs, floor=10)
+    times = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for peer, memory in ("GridSearchCV", None), ("GridSearchCV, cached vectorizer", folder):
+            pipeline = Pipeline([("counts", vectorizer), ("model", MultinomialNB())], memory=memory)
+            search = GridSearchCV(pipeline, grid, cv=PredefinedSplit(folds))
+            times[peer], _ = timed_once(partial(search.fit, texts, labels))
+            wanted = search.cv_results_["mean_test_score"]
+            np.testing.assert_allclose([accuracy[c] for c in candidates], wanted, rtol=0, atol=1e-9)
+    fastest = min(times, key=times.__getitem__)
+    return Row("tune, 12 candidates, 7,320 tweets", ours, fastest, times[fastest], floor=10)
 
 
 def quality() -> Iterator[Row]:
@@ -71,9 +80,8 @@ def quality() -> Iterator[Row]:
     errors = []
     for name in NAMES:
         texts, labels, new_texts, new_labels = labelled(name)
-        start = time.perf_counter()
-        model = tune(texts, labels).model
-        yield Row(f"{name}: tune, default search", time.perf_counter() - start)
+        seconds, model = timed_once(lambda: ready(tune(texts, labels).model))  # noqa: B023
+        yield Row(f"{name}: tune, default search", seconds)
         result = model.evaluate(new_texts, new_labels)
         bayes, svm = (
             100 * (1 - make_pipeline(*steps).fit(texts, labels).score(new_texts, new_labels))
@@ -89,7 +97,7 @@ def quality() -> Iterator[Row]:
 
 
 def without_a_peer() -> Iterator[Row]:
-    """Each at a usual size, and at ten times it."""
+    """Each at a usual size, and at ten times it. A new model is timed until it has predicted."""
     texts, labels = tweets(100_000)
     model = NaiveBayes.train(texts, labels)
     coins = NaiveBayes.train(texts, labels, variant=Bernoulli())
@@ -99,9 +107,9 @@ def without_a_peer() -> Iterator[Row]:
         some = texts[:documents], labels[:documents]
         calls: dict[str, Callable[[], object]] = {
             f"updated with 100 texts, {words:,} words": partial(
-                large.updated, texts[:100], labels[:100]
+                _and_ready, large.updated, texts[:100], labels[:100]
             ),
-            f"merged, {words:,} words each": partial(large.merged, other),
+            f"merged, {words:,} words each": partial(_and_ready, large.merged, other),
             f"informative_words, {words:,} words": large.informative_words,
             f"explain, {10 * scale} tweets as one text": partial(
                 model.explain, " ".join(texts[: 10 * scale])
@@ -115,6 +123,10 @@ def without_a_peer() -> Iterator[Row]:
         }
         for work, call in calls.items():
             yield Row(work, timed(call, budget=0.1)[0])
+
+
+def _and_ready(make: Callable[..., NaiveBayes[str]], *arguments: object) -> NaiveBayes[str]:
+    return ready(make(*arguments))
 
 
 def _model_of_words(first: int, count: int) -> NaiveBayes[str]:
