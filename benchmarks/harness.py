@@ -41,17 +41,17 @@ class Row:
     def markdown(self) -> str:
         target = f"{self.floor:g}×" if self.floor else ""
         if self.ceiling is not None:
-            target = f"under {self._amount(self.ceiling)}"
+            target = f"under {self.amount(self.ceiling)}"
         cells = (
             self.work,
-            self._amount(self.ours),
-            "" if self.theirs is None else f"{self.peer}: {self._amount(self.theirs)}",
+            self.amount(self.ours),
+            "" if self.theirs is None else f"{self.peer}: {self.amount(self.theirs)}",
             "" if self.ratio is None else f"{self.ratio:.1f}×",
             target + (" (missed)" if self.missed else ""),
         )
         return f"| {' | '.join(cells)} |"
 
-    def _amount(self, value: float) -> str:
+    def amount(self, value: float) -> str:
         if self.unit != "s":
             return f"{value:,.0f} {self.unit}" if value >= 100 else f"{value:.3g} {self.unit}"
         scale, unit = (1, "s") if value >= 1 else (1e3, "ms") if value >= 1e-3 else (1e6, "µs")
@@ -107,9 +107,11 @@ def public_data() -> Path:
 
 def report(name: str) -> None:
     """Run one suite and print its table."""
-    print(f"\n### {name}\n\n{HEADER}", flush=True)
+    suite = import_module(f"benchmarks.suites.{name}")
+    header = getattr(suite, "HEADER", HEADER)
+    print(f"\n### {name}\n\n{header}", flush=True)
     try:
-        for row in import_module(f"benchmarks.suites.{name}").run():
+        for row in suite.run():
             print(row.markdown(), flush=True)
     except UnavailableError as reason:
         print(f"\nSkipped: {reason}.")

@@ -10,13 +10,15 @@ import numpy as np
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 from numpy.typing import NDArray
 
-from benchmarks.harness import Row, compare
+from benchmarks.harness import Row, compare, timed
 from probmodels import HMM, baum_welch
 from probmodels.arrays import Floats, normalize
 from probmodels.emissions import Categorical, Gaussian
 
 QUESTIONS = ("likelihood", "Viterbi", "posteriors", "Baum-Welch")
 SYMBOLS = 20
+#: Baum-Welch is timed over this many iterations, and reported for one.
+ITERATIONS = 3
 
 logging.getLogger("hmmlearn").setLevel(logging.ERROR)
 
@@ -45,13 +47,25 @@ def random_problem(states: int, emission: str, count: int, length: int, band: in
 
 
 def race(work: str, question: str, problem: Problem, floor: float, dynamax: bool = True) -> Row:
-    modes = ("log",) if question == "Viterbi" else ("scaling", "log")
-    if question != "Viterbi" and _scaling_is_right(problem):
-        modes = ("scaling",)  # The log mode is several times slower at every size.
-    peers = {f"hmmlearn {mode}": _hmmlearn(question, problem, mode) for mode in modes}
-    if dynamax:
-        peers |= _dynamax(question, problem)
-    return compare(work, _ours(question, problem), peers, agree=_agree, floor=floor)
+    # Scaling is several times faster than logarithms, and right unless a transition is zero.
+    modes = ("scaling",) if problem.hmm.transitions.all() else ("scaling", "log")
+    peers = {
+        f"hmmlearn {mode}": _hmmlearn(question, problem, mode)
+        for mode in (("log",) if question == "Viterbi" else modes)
+    }
+    ours = _ours(question, problem)
+    if question != "Baum-Welch":
+        peers |= {"dynamax": _dynamax(question, problem)} if dynamax else {}
+        return compare(work, ours, peers, agree=_agree, floor=floor)
+
+    row = compare(work, ours, peers, agree=_agree, floor=floor)
+    times = {row.peer: (row.theirs or 0.0) / ITERATIONS}
+    if dynamax:  # Its parameters are constants, so it runs the first iteration alone.
+        seconds, moves = timed(_dynamax(question, problem))
+        if _agree(baum_welch(*problem, max_iterations=1).model.transitions, moves):
+            times["dynamax"] = seconds
+    fastest = min(times, key=times.__getitem__)
+    return Row(row.work, row.ours / ITERATIONS, fastest, times[fastest], floor)
 
 
 def _agree(ours: Any, theirs: Any) -> bool:
@@ -72,7 +86,8 @@ def _agree(ours: Any, theirs: Any) -> bool:
 def _ours(question: str, problem: Problem) -> Callable[[], Any]:
     hmm, sequences = problem
     if question == "Baum-Welch":
-        return lambda: baum_welch(hmm, sequences, max_iterations=1).model.transitions
+        train = partial(baum_welch, hmm, sequences, max_iterations=ITERATIONS, tolerance=None)
+        return lambda: train().model.transitions
     if len(sequences) == 1:
         calls: dict[str, Callable[[], Any]] = {
             "likelihood": lambda: hmm.log_likelihood(sequences[0]),
@@ -88,17 +103,13 @@ def _ours(question: str, problem: Problem) -> Callable[[], Any]:
     return partial(many[question], sequences)
 
 
-def _scaling_is_right(problem: Problem) -> bool:
-    return bool(problem.hmm.transitions.all())
-
-
 def _hmmlearn(question: str, problem: Problem, mode: str) -> Callable[[], Any]:
     hmm, sequences = problem
     emission, states = hmm.emission, len(hmm.states)
     column, lengths = np.concatenate(list(sequences))[:, np.newaxis], list(map(len, sequences))
 
     def model() -> Any:
-        options = {"n_iter": 1, "init_params": "", "implementation": mode}
+        options = {"n_iter": ITERATIONS, "tol": -np.inf, "init_params": "", "implementation": mode}
         if isinstance(emission, Gaussian):
             peer = GaussianHMM(states, covars_prior=0, **options)
             peer.means_ = emission.means.reshape(states, 1).copy()
@@ -141,7 +152,7 @@ def _jax() -> tuple[Any, Any]:
     return jax, inference
 
 
-def _dynamax(question: str, problem: Problem) -> dict[str, Callable[[], Any]]:
+def _dynamax(question: str, problem: Problem) -> Callable[[], Any]:
     """Jitted with the parameters as constants, vmapped over a batch, and waited for."""
     jax, inference = _jax()
     jnp, (hmm, sequences) = jax.numpy, problem
@@ -184,4 +195,4 @@ def _dynamax(question: str, problem: Problem) -> dict[str, Callable[[], Any]]:
         answer: Floats = jax.block_until_ready(compiled(data))[0]
         return answer
 
-    return {"dynamax": call}
+    return call

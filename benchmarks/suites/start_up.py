@@ -28,6 +28,10 @@ PROGRAMS = {
     "Baum-Welch, Gaussian": _HMM + "baum_welch(levels, [[0.2, 1.3, 0.9]], max_iterations=2)",
     "training a classifier": _TEXT,
     "training a classifier and predicting": _TEXT + "model.predict(['so late'])",
+    "training a tagger and tagging": (
+        "from probmodels import Tagger\n"
+        "Tagger.train([[('a', 'DET'), ('cat', 'NOUN')]]).tag(['a', 'dog'])"
+    ),
 }
 
 

@@ -8,15 +8,14 @@ detour from a path already found. Each costs O(N T) beyond Viterbi.
 import heapq
 import math
 from itertools import pairwise
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, require_memory
+from probmodels.checks import require_whole
 from probmodels.compiled import kernel
 from probmodels.compiled.lanes import Cells
-from probmodels.errors import InputError
 from probmodels.trellis.arithmetic import TROPICAL
 from probmodels.trellis.graph import Graph
 from probmodels.trellis.sweep import sweep
@@ -34,8 +33,7 @@ class _Detour(NamedTuple):
 
 def best_paths(graph: Graph, k: int) -> list[list[tuple[Ints, float]]]:
     """For each sequence, up to ``k`` possible paths with their log weights, best first."""
-    if not isinstance(k, Integral) or k < 1:
-        raise InputError(f"k must be a whole number, 1 or more, not {k!r}")
+    require_whole(k, "k")
     require_memory(25 * graph.cells, "The table behind the best paths")
     swept = sweep(graph, TROPICAL, table=True)
     require_possible(graph, swept.totals)

@@ -87,22 +87,18 @@ def _relative(table: Floats, states: int) -> Floats:
 def _moves(graph: Graph, arithmetic: Arithmetic, leaving: Cells, onward: Cells) -> Floats:
     """Each arc's weight times the sum over steps of ``leaving[t - 1, i] * onward[t, j]``."""
     transitions, zero = graph.transitions, arithmetic.operations.zero
-    states, sources, targets = (
-        transitions.states,
-        transitions.arcs.sources,
-        transitions.arcs.targets,
-    )
+    states, arcs = transitions.states, transitions.arcs
     # No arc joins one sequence to the next.
     onward.T[graph.cells :] = zero
     rows = onward[..., : graph.cells].reshape(*arithmetic.axes, len(graph.rows), states)
     rows.T[:, graph.first_steps()] = zero
 
     plan = transitions.plan(arithmetic, graph.has_many)
-    lanes = transitions.arcs.blocks(plan.layout.width, plan.layout.dense).lanes
+    lanes = arcs.blocks(plan.layout.width, plan.layout.dense).lanes
     weights = plan.arrays[2]
     if plan.layout.dense:
         with np.errstate(under="ignore"):
-            counts = (leaving.reshape(-1, states)[:-1].T @ rows[1:])[sources, targets]
+            counts = (leaving.reshape(-1, states)[:-1].T @ rows[1:])[arcs.sources, arcs.targets]
             counts *= weights[lanes]
     else:
         counts = np.zeros(weights.shape[-1])
@@ -110,7 +106,7 @@ def _moves(graph: Graph, arithmetic: Arithmetic, leaving: Cells, onward: Cells) 
         count_arcs(states, *plan.arrays, leaving, onward, counts)
         counts = counts[lanes]
     moves = np.zeros((states, states))
-    moves[sources, targets] = counts
+    moves[arcs.sources, arcs.targets] = counts
     return moves
 
 

@@ -1,14 +1,13 @@
 """Paths drawn in proportion to their weight: filter forward, then sample backward."""
 
 import math
-from numbers import Integral
 
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, Seed, require_memory
+from probmodels.checks import generator, require_whole
 from probmodels.compiled import kernel
 from probmodels.compiled.lanes import Cells
-from probmodels.errors import InputError
 from probmodels.trellis.forward import log_forward
 from probmodels.trellis.graph import Graph
 from probmodels.trellis.viterbi import require_possible
@@ -16,8 +15,8 @@ from probmodels.trellis.viterbi import require_possible
 
 def sample_paths(graph: Graph, count: int, seed: Seed) -> Ints:
     """(count, time) paths through a graph of one sequence."""
-    if not isinstance(count, Integral) or count < 0:
-        raise InputError(f"count must be a whole number, 0 or more, not {count!r}")
+    require_whole(count, "count", least=0)
+    rng = generator(seed)
     transitions, steps = graph.transitions, len(graph.rows)
     require_memory(24 * graph.cells + 16 * int(count) * steps, f"Sampling {count:,} paths")
     alpha, totals = log_forward(graph)
@@ -32,7 +31,7 @@ def sample_paths(graph: Graph, count: int, seed: Seed) -> Ints:
             graph.end.logs[0],
             alpha,
             graph.first_cells(np.arange(steps + 1)),
-            np.random.default_rng(seed).random(paths.shape),
+            rng.random(paths.shape),
             np.empty(transitions.arcs.widest),
             paths,
         )
