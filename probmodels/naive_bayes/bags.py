@@ -2,26 +2,25 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Literal, Self, TypeAlias, TypeVar, get_args
+from typing import Literal, Self, TypeAlias, get_args
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import bound, direct
 from probmodels.errors import InputError
+from probmodels.naive_bayes.labels import Doc
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Encoded, Vocabulary, batches
+from probmodels.tokenizers.table import Ids
 
-Doc = TypeVar("Doc")
-Ids: TypeAlias = NDArray[np.int32]
 Frequency: TypeAlias = Literal["count", "presence", "log"]
 
 _FREQUENCIES = get_args(Frequency)
 _COUNT, _PRESENCE, _LOG = range(3)
-_SHORT = 2048
+_SHORT = 2048  # Tokens that the one-document buffers hold.
 
 ALL_ONES = np.empty(0)
 

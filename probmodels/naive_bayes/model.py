@@ -30,7 +30,14 @@ from probmodels.naive_bayes.priors import (
 )
 from probmodels.naive_bayes.scorer import Scorer, kept_counts, posteriors
 from probmodels.naive_bayes.selection import kept_words
-from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, as_number, check_settings
+from probmodels.naive_bayes.settings import (
+    LAPLACE,
+    MULTINOMIAL,
+    WORDS,
+    as_number,
+    check_settings,
+    shown,
+)
 from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import Batch, Vocabulary, batches, tokenize
@@ -289,5 +296,5 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     def __repr__(self) -> str:
         return (
             f"<NaiveBayes of {len(self.labels):,} labels, {len(self.counts.vocabulary):,} words: "
-            f"{self.tokenizer!r}, {self.variant!r}, {self.smoother!r}>"
+            f"{shown(self.tokenizer)}, {self.variant!r}, {shown(self.smoother)}>"
         )

@@ -9,7 +9,8 @@ import numpy as np
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import Kernel, kernel
 from probmodels.compiled.raw import prefetch
-from probmodels.naive_bayes.bags import Bags, Ids, value_at
+from probmodels.naive_bayes.bags import Bags, value_at
+from probmodels.tokenizers.table import Ids
 
 _FEW_LABELS = 4
 _SHORT_ROWS_AHEAD = 48

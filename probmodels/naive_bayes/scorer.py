@@ -8,7 +8,8 @@ import numpy as np
 from probmodels.arrays import Bools, Floats, Ints, locked, log
 from probmodels.compiled.direct import direct
 from probmodels.errors import ImpossibleError
-from probmodels.naive_bayes.bags import ALL_ONES, Bags, Doc, Weighting, one_document_weigher
+from probmodels.naive_bayes.bags import ALL_ONES, Bags, Weighting, one_document_weigher
+from probmodels.naive_bayes.labels import Doc
 from probmodels.naive_bayes.products import kernel_for, product
 from probmodels.naive_bayes.sums import Sums
 from probmodels.naive_bayes.variants import Variant

@@ -3,13 +3,13 @@
 import numpy as np
 
 from probmodels.checks import require_whole
-from probmodels.errors import InputError, InputTypeError
+from probmodels.errors import InputError, InputTypeError, plugin_name
 from probmodels.naive_bayes.variants import Multinomial, Variant
 from probmodels.smoothers import AddLambda, require_smoother
 from probmodels.tokenizers.tokenizing import require_tokenizer
 from probmodels.tokenizers.words import WORDS
 
-__all__ = ["LAPLACE", "MULTINOMIAL", "WORDS", "as_number", "check_settings"]
+__all__ = ["LAPLACE", "MULTINOMIAL", "WORDS", "as_number", "check_settings", "shown"]
 
 LAPLACE = AddLambda(1.0)
 MULTINOMIAL = Multinomial()
@@ -29,6 +29,11 @@ def check_settings(
         raise InputError(f"min_count must be 0 or more, not {min_count}")
     if max_words is not None:
         require_whole(max_words, "max_words")
+
+
+def shown(setting: object) -> str:
+    """A function by its name, and any other setting by its ``repr``."""
+    return plugin_name(setting) if hasattr(setting, "__qualname__") else repr(setting)
 
 
 def as_number(value: object, name: str) -> float:

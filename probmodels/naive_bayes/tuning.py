@@ -16,7 +16,7 @@ from probmodels.naive_bayes.candidates import Candidate, or_blind_guess
 from probmodels.naive_bayes.evaluation import Evaluation
 from probmodels.naive_bayes.folds import Folds
 from probmodels.naive_bayes.model import Doc, Label, NaiveBayes
-from probmodels.naive_bayes.settings import as_number
+from probmodels.naive_bayes.settings import as_number, shown
 from probmodels.naive_bayes.validation import Tokenized, evaluation_of
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import iterate
@@ -80,8 +80,7 @@ def _described(candidate: Candidate[Doc]) -> list[str]:
         for field in attrs.fields(Candidate)
         if field.kw_only and (value := getattr(candidate, field.name)) is not field.default
     ]
-    names = [plugin_name(p) if hasattr(p, "__qualname__") else repr(p) for p in plugins]
-    return [*names, ", ".join(others)]
+    return [*map(shown, plugins), ", ".join(others)]
 
 
 class _Options(TypedDict, Generic[Label, Doc], total=False):

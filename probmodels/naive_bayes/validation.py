@@ -9,7 +9,7 @@ import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.errors import ImpossibleError
-from probmodels.naive_bayes.bags import Bags, Ids
+from probmodels.naive_bayes.bags import Bags
 from probmodels.naive_bayes.calibration import Calibration
 from probmodels.naive_bayes.candidates import Candidate, TrainingSet
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
@@ -23,6 +23,7 @@ from probmodels.naive_bayes.sums import refuse_identifiers
 from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import Encoded, VocabularyBuilder, batches
+from probmodels.tokenizers.table import Ids
 
 
 def cross_validate(
