@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 
 from probmodels.errors import FileFormatError, InputError
 from probmodels.files import json_lines, labelled
@@ -82,8 +83,22 @@ def read_column(
         table = Table(text, separator)
         first = table.row_naming([str(column)]) if is_name(column) else 0
         place = table.position(column, table.top.cells(first))
-        for rows in table.body(first, header=bool(header) or is_name(column)):
-            yield from rows.column(place)
+        # In a table of one column, a blank line is how an empty cell is saved.
+        alone = bool(table.top.widths[first] == 1)
+        body = table.body(first, header=bool(header) or is_name(column), blanks=alone)
+        cells = chain.from_iterable(rows.column(place) for rows in body)
+        yield from _without_final_blanks(cells) if alone else cells
+
+
+def _without_final_blanks(cells: Iterator[str]) -> Iterator[str]:
+    blanks = 0
+    for cell in cells:
+        if cell.strip():
+            yield from repeat("", blanks)
+            yield cell
+            blanks = 0
+        else:
+            blanks += 1
 
 
 def _refuse_options(kind: str, *options: object) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 from itertools import zip_longest
 
 import numpy as np
@@ -15,6 +16,7 @@ from probmodels.files.source import Source, Text, name_of, open_text, shown
 from probmodels.files.table import Column, Table, is_summary, listed
 
 FASTTEXT_LABEL = re.compile(r"__label__(?<!\S__label__)(\S*)[ \t]?")
+_LONG_ROWS_CHECKED = 10  # In each block.
 
 
 def read_table(
@@ -107,15 +109,14 @@ def _is_total(cells: list[str], layout: Layout) -> bool:
 
 def _refuse_joined_rows(table: Table, rows: Rows, layout: Layout, labels: Labels) -> None:
     """Two stray quotes make one valid field of all the rows between them."""
-    for row in np.flatnonzero(rows.may_span_lines).tolist():
-        written = rows.written(row)
-        separator, gaps = table.separator.encode(), int(rows.widths[row]) - 1
-        if b"\n" not in written or written.count(separator, 0, written.index(b"\n")) != gaps:
-            continue
-        lines = (line.split(separator) for line in written.split(b"\n") if line.strip())
-        if all(
-            len(cells) == gaps + 1 > layout.label
-            and cells[layout.label].strip(b'"').decode(errors="replace") in labels
+    separator = table.separator.encode()
+    # Where many rows span lines, a program wrote the quotes, or the first few rows show the fault.
+    for row in np.flatnonzero(rows.may_span_lines)[:_LONG_ROWS_CHECKED].tolist():
+        written, width = rows.written(row), rows.widths[row]
+        lines = (line.split(separator) for line in BytesIO(written) if line.strip())
+        if b"\n" in written and all(
+            len(cells) == width > layout.label
+            and cells[layout.label].strip(b'"\n').decode(errors="replace") in labels
             for cells in lines
         ):
             last = rows.line(row) + written.count(b"\n")

@@ -154,6 +154,11 @@ def test_a_last_row_that_only_resembles_a_fault_is_kept(write, last):
     assert list(read_table(write(written([*ROWS, last])))) == [*PAIRS, last]
 
 
+def test_a_lone_column_keeps_its_empty_cells(write):
+    path = write('text\na\n\n""\nb\n\n')
+    assert list(read_column(path, "text")) == ["a", "", "", "b"]
+
+
 def test_a_column_may_be_a_key_of_json_lines(write):
     lines = '{"id": 1, "Body": "a\\nb"}\n\n{"Body": null}\n{"Body": 7}\n'
     assert list(read_column(write(lines), "body")) == ["a\nb", "", "7"]
