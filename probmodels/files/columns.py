@@ -171,7 +171,10 @@ def _is_header(table: Table, layout: Layout, below: Rows, *, stated: bool) -> bo
     # Every label below recurs, so one that does not is odd.
     odd = bool(counts) and min(counts.values()) > 1
     named = bool(_NAME.fullmatch(text) and _NAME.fullmatch(label))
-    over_prose = named and sum(not _NAME.fullmatch(cell) for cell in texts) > len(texts) / 2
+    bare_words = sum(bool(_NAME.fullmatch(cell)) for cell in texts)
+    if named and odd and len(below) >= 20 and bare_words <= len(texts) / 50:
+        return True  # Both the only label of its kind, and a bare word above sentences.
+    over_prose = named and bare_words < len(texts) / 2
     hinted = named_like([text], TEXT_NAMES) or named_like([label], LABEL_NAMES)
     if over_prose or _word_over_numbers(label, counts) or (odd and (hinted or len(below) >= 20)):
         doubt = f"whether {shown(label)} is a label or a column's name"

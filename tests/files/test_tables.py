@@ -147,6 +147,12 @@ def test_a_first_row_that_may_be_data_needs_the_flag(write, first):
     assert list(read_table(path, header=True)) == PAIRS
 
 
+@pytest.mark.parametrize("names", [("Kommentar", "Stimmung"), ("headline", "section")])
+def test_unfamiliar_names_above_many_sentences_are_a_header(write, names):
+    pairs = [(f"sentence number {row}", "pos" if row % 3 else "neg") for row in range(20)]
+    assert list(read_table(write(written([names, *pairs])))) == pairs
+
+
 @pytest.mark.parametrize(
     "last", [("so so", "average"), ("Total", "neg"), ("one, two\nthree", "neg"), ("fine", "3")]
 )
