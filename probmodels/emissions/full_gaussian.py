@@ -20,6 +20,8 @@ from probmodels.errors import InputError
 from probmodels.protocols import Observations, Smoother
 
 _ASYMMETRY = 1e-6  # As a correlation; float32 rounding passes.
+_THINNEST = 1e-12  # The least eigenvalue of a correlation matrix that rounding leaves intact.
+_AT_FLOOR = 1 - 1e-6  # An eigenvalue of this share of the floor is on it, but for rounding.
 
 
 def _means(values: ArrayLike) -> Floats:
@@ -149,11 +151,12 @@ class FullGaussian(Floored):
         roots = np.sqrt(np.where(floors > 0, floors, least))
         units = roots[:, None] * roots
         spreads, axes = np.linalg.eigh(covariances / units)
-        # And a state that starts well below the floor is not lifted to it.
+        # And a state that starts below the floor is not lifted to it.
         lowest = np.linalg.eigvalsh(self.covariances / units)[:, :1]
-        lift = np.maximum(np.where((lowest > 0) & (lowest < 0.999), lowest, 1.0) - spreads, 0.0)
+        is_below = (lowest > 0) & (lowest < _AT_FLOOR)
+        lift = np.maximum(np.where(is_below, lowest, 1.0) - spreads, 0.0)
         floored: Floats = covariances + (axes * lift[:, None]) @ axes.mT * units
-        return (floored + floored.mT) / 2
+        return _invertible((floored + floored.mT) / 2)
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> Floats:
         states = self._checked_states(states)
@@ -162,6 +165,19 @@ class FullGaussian(Floored):
             steps = np.flatnonzero(states == state)
             values[steps] = mean + values[steps] @ factor.T
         return values
+
+
+def _invertible(covariances: Floats) -> Floats:
+    """Widen any direction that is lost in the rounding of its own state's variances.
+
+    The floor cannot: a state that holds a wild value may be vastly wider than the rest of the data.
+    """
+    variances = covariances.diagonal(axis1=1, axis2=2)
+    roots = np.sqrt(variances)
+    thinnest = np.linalg.eigvalsh(covariances / roots[:, None] / roots[:, :, None])[:, :1]
+    ridges = np.maximum(_THINNEST - thinnest, 0.0) * variances
+    widened: Floats = covariances + ridges[:, None] * np.eye(variances.shape[1])
+    return widened
 
 
 def _by_pattern(values: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:

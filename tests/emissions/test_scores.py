@@ -185,3 +185,12 @@ def test_gaussian_estimates_are_weighted_moments_at_any_offset(rng, states):
         assert_allclose(fitted.means[state, feature] - 2.0**30, mean, atol=1e-6)
         assert_allclose(fitted.variances[state, feature], variance, rtol=1e-8)
     assert_array_equal([fitted.means[-1], fitted.variances[-1]], [[0, 0], [1, 1]])
+
+
+def test_a_column_or_frame_is_scored_by_position():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"sky": ["b", np.nan], "heat": [1.0, 2.0]}, index=[5, 6])
+    sky = Categorical([[0.9, 0.1]], "ab")
+    both = Independent([sky, Gaussian([0], [1])])
+    assert sky.log_likelihoods(frame.sky).ravel() == pytest.approx([np.log(0.1), 0])
+    assert both.log_likelihoods(frame) == pytest.approx(both.log_likelihoods([("b", 1), (None, 2)]))

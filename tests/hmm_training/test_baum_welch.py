@@ -293,3 +293,9 @@ def test_an_untrainable_plugin_is_named_unless_it_is_frozen():
 def test_bad_input_is_named(sequences, options, error, message):
     with pytest.raises(error, match=message):
         baum_welch(HMM(START, MOVES, Categorical([[0.5, 0.5, 0]] * 2)), sequences, **options)
+
+
+def test_a_covariance_just_under_the_floor_is_not_lifted():
+    emission = FullGaussian([[0], [2]], [[[0.09995]], [[0.2]]], variance_floor=0.1)
+    fitted = emission.reestimated(emission.statistics([0.0, 2.0], np.eye(2)))
+    assert fitted.covariances.ravel() == pytest.approx([0.09995, 0.1])

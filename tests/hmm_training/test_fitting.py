@@ -96,6 +96,15 @@ def test_a_wild_value_takes_one_state_and_spoils_no_other(simulate, family):
     assert_allclose(means.ravel(), [0, 4, 999_999_999], atol=0.2)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_wild_row_leaves_covariances_invertible(seed):
+    values = np.random.default_rng(seed).normal(size=(200, 2))
+    values[50] = 999_999_999_999
+    fit = fit_hmm([values], 3, FullGaussian, restarts=3)
+    path = fit.model.viterbi(values).path
+    assert np.count_nonzero(path == path[50]) < 5
+
+
 def test_rearranging_escapes_two_states_on_one_cluster(simulate):
     values, _ = simulate(Gaussian([0, 20, 26], [1, 1, 1]), 900)
     guess = HMM(np.full(3, 1 / 3), np.full((3, 3), 1 / 3), Gaussian([-1, 1, 23], [1, 1, 9]))
