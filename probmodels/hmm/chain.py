@@ -1,6 +1,6 @@
 """A model in the engine's terms: turns a span of observations into a graph."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Chain:
     def __init__(
         self, start: Floats, transitions: Floats, end: Floats | None, emission: Emission[Any]
     ) -> None:
+        self._parameters = start, transitions, end, emission
         self.states = len(start)
         self.log_transitions = log(transitions)
         self.transitions = Transitions.from_matrix(self.log_transitions)
@@ -33,6 +34,10 @@ class Chain:
         self.end = self.open_end if end is None else Weights(log(end))
         self.emission = emission
         self._table = Weights(emission.log_table) if isinstance(emission, Tabulated) else None
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """Copies and pickles leave out the compiled kernels that the weights come to hold."""
+        return type(self), self._parameters
 
     def graph(
         self, batch: Batch, span: Span, start: Weights | None = None, end: Weights | None = None

@@ -169,3 +169,12 @@ def test_any_mark_of_a_missing_value_leaves_a_state_unknown():
 def test_a_bad_option_is_named(call, message):
     with pytest.raises(ProbModelsError, match=message):
         call()
+
+
+def test_a_pickled_filter_carries_on_by_itself():
+    stream = MODEL.filter()
+    stream.extend([0, 1])
+    resumed = pickle.loads(pickle.dumps(stream))
+    resumed.update(1)
+    assert (stream.steps, resumed.steps) == (2, 3)
+    assert resumed.log_likelihood == pytest.approx(MODEL.log_likelihood([0, 1, 1]))
