@@ -110,7 +110,8 @@ class NaiveBayesClassifier(ClassifierMixin, TextEstimator, Generic[Doc]):  # typ
         best = np.arange(logs.shape[1]) == logs.argmax(axis=1)[:, None]
         others = np.where(best, -np.inf, logs)
         # One minus the best class's probability would cancel, so the others' are added up instead.
-        return logs - np.where(best, log_sum_exp(others)[:, None], np.log1p(-exp(others)))
+        with np.errstate(under="ignore"):
+            return logs - np.where(best, log_sum_exp(others)[:, None], np.log1p(-exp(others)))
 
     def _fitted(self) -> NaiveBayes[Hashable, Doc]:
         check_is_fitted(self)

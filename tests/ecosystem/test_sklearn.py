@@ -112,6 +112,8 @@ def test_decisions_are_log_odds_that_do_not_saturate():
     long = ["a " * 5000, "a " * 6000]
     assert 0 < three.decision_function(long)[0, 0] < three.decision_function(long)[1, 0] < np.inf
     assert np.isfinite(three.predict_log_proba(long)).all()
+    with np.errstate(all="raise"):
+        assert np.isfinite(three.decision_function(["a " * n for n in range(1, 4000, 13)])).all()
 
 
 def test_an_impossible_text_is_refused_and_never_nan():
