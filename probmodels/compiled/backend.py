@@ -22,6 +22,7 @@ from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
 from probmodels.compiled import store
+from probmodels.errors import ProbModelsError
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -43,6 +44,8 @@ def compile_kernel(
     source: Callable[P, R], fastmath: tuple[str, ...], on_disk: bool
 ) -> Callable[P, R]:
     """A dispatcher for ``source``. Nothing is compiled or loaded until it is called."""
+    if numba.config.DISABLE_JIT:  # Uncompiled, vector lanes and 64-bit hashes give wrong answers.
+        raise ProbModelsError("probmodels cannot run while NUMBA_DISABLE_JIT is set: unset it")
     function = cast(FunctionType, source)
     reached = _reached_from(function)
     name = function.__name__
@@ -51,16 +54,12 @@ def compile_kernel(
         # Numba's own key misses options and edits in other files, and shared names can collide.
         name += "_" + _digest(fastmath, _source_digest(__file__), *map(_describe, reached))
     dispatcher = numba.njit(nogil=True, fastmath=set(fastmath), **_OPTIONS)(_named(function, name))
-    if numba.config.DISABLE_JIT:
-        return source
     dispatcher._cache = _DiskCache(name if on_disk else None, reached[1:])
     return cast(Callable[P, R], dispatcher)
 
 
 def machine_code(dispatcher: Callable[P, R], arguments: tuple[object, ...]) -> Callable[P, R]:
     """What ``dispatcher`` would run on these arguments, were none of them locked."""
-    if numba.config.DISABLE_JIT:
-        return dispatcher
     signature = tuple(
         kind.copy(readonly=False) if isinstance(kind, numba.types.Array) else kind
         for kind in map(numba.typeof, arguments)

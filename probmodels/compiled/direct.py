@@ -23,3 +23,16 @@ def direct(kernel: Kernel[P, R], *args: P.args, **kwargs: P.kwargs) -> Callable[
 def bound(kernel: Kernel[P, R], *args: P.args, **kwargs: P.kwargs) -> Callable[[], R]:
     """A call that runs ``kernel`` on these same arrays each time."""
     return partial(direct(kernel, *args, **kwargs), *args, **kwargs)
+
+
+def one_signature(kernel: Kernel[P, R]) -> Callable[P, R]:
+    """``direct``, for a kernel whose arguments always have the types of its first call's."""
+    machine_code: Callable[P, R] | None = None
+
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        nonlocal machine_code
+        if machine_code is None:
+            machine_code = direct(kernel, *args, **kwargs)
+        return machine_code(*args, **kwargs)
+
+    return call

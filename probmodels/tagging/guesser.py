@@ -16,8 +16,8 @@ import numpy as np
 
 from probmodels.arrays import Floats, Ints, normalize
 from probmodels.compiled import fused_kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import load, store
-from probmodels.compiled.one_signature import one_signature
 from probmodels.tagging.counts import T, TagCounts, summed
 from probmodels.tagging.spelling import COLUMNS, FOLDED, KIND, PREFIXES, SHAPES, SUFFIXES, Spelling
 from probmodels.trellis.sparse_rows import SparseRows, place_of

@@ -7,8 +7,8 @@ import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import load, store
-from probmodels.compiled.one_signature import one_signature
 from probmodels.compiled.raw import prefetch
 from probmodels.tagging.counts import T, TagCounts
 from probmodels.tagging.guesser import (

@@ -10,8 +10,8 @@ import numpy as np
 
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, load
-from probmodels.compiled.one_signature import one_signature
 from probmodels.tokenizers.folding import fold
 from probmodels.tokenizers.spans import LOSSLESS
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from probmodels.arrays import Floats, exp
 from probmodels.compiled import Kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells
-from probmodels.compiled.one_signature import one_signature
 from probmodels.semirings import Entropy, LogSum, SumProduct, Tropical
 from probmodels.trellis import wide
 from probmodels.trellis.recurrence import Layout, Operations, Recurrence, specialize

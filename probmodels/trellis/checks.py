@@ -13,6 +13,7 @@ _LARGEST_LOG = 1e290
 def as_log_weights(values: ArrayLike, name: str, *dimensions: int) -> Floats:
     logs = as_floats(values, name, *dimensions)
     require(logs < _LARGEST_LOG, logs, name, "a log weight is a number below 1e290, or -inf")
+    logs[logs < -_LARGEST_LOG] = -np.inf  # Such as the lowest float, standing in for log 0.
     return logs
 
 

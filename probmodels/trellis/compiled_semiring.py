@@ -30,7 +30,7 @@ class Compiled(Value):
 
     def __attrs_post_init__(self) -> None:
         require_semiring(self.semiring)
-        if not all(isinstance(value, int | float) for value in (self.zero, self.one)):
+        if not isinstance(self.lift(-1.0), float):
             raise PluginError(f"{plugin_name(self.semiring)} is not a semiring over floats")
 
     @property

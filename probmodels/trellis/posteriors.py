@@ -8,8 +8,8 @@ import numpy as np
 
 from probmodels.arrays import Floats, Ints, exp, log_sum_exp, require_memory
 from probmodels.compiled import Kernel, fused_kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, load, spread, store
-from probmodels.compiled.one_signature import one_signature
 from probmodels.trellis import wide
 from probmodels.trellis.arithmetic import RESCALED, WIDE, Arithmetic
 from probmodels.trellis.forward import log_backward, log_forward, log_totals, sum_paths

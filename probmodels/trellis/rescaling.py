@@ -16,9 +16,9 @@ import numpy as np
 
 from probmodels.arrays import Floats
 from probmodels.compiled import Kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.compiled.exponential import split_exp
 from probmodels.compiled.lanes import Cells, choose, load, local, power_of_two, store
-from probmodels.compiled.one_signature import one_signature
 from probmodels.semirings import Tropical
 
 FAINT = 2.0**-256

@@ -4,8 +4,8 @@ import math
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, load, store
-from probmodels.compiled.one_signature import one_signature
 from probmodels.trellis.arithmetic import TROPICAL
 from probmodels.trellis.recurrence import Layout, specialize
 from probmodels.trellis.sparse_rows import value_at

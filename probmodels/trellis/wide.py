@@ -10,9 +10,9 @@ import numpy as np
 
 from probmodels.arrays import Floats, log
 from probmodels.compiled import Kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.compiled.exponential import split_exp
 from probmodels.compiled.lanes import binary_exponent, choose, power_of_two
-from probmodels.compiled.one_signature import one_signature
 from probmodels.semirings import Pair
 
 ZERO = (0.0, -math.inf)

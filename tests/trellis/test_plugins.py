@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from probmodels.errors import PluginError, ProbModelsError
-from probmodels.semirings import LogSum, SumProduct, Tropical
+from probmodels.semirings import Counting, LogSum, SumProduct, Tropical
 from probmodels.trellis import Compiled, Trellis
 from tests.enumeration import Enumeration, random_logs
 
@@ -112,7 +112,7 @@ def test_a_float_semiring_compiles_unchanged():
 def test_a_semiring_that_breaks_the_protocol_is_named():
     class Wordy(Cheapest):
         def lift(self, log_weight):
-            return float(open.__name__)
+            return float(len(open.__name__))
 
     trellis, _ = random_trellis(0)
     with pytest.raises(PluginError, match="LogSum has no `prefers`"):
@@ -121,6 +121,8 @@ def test_a_semiring_that_breaks_the_protocol_is_named():
         trellis.total(Tropical)
     with pytest.raises(PluginError, match="Spellings is not a semiring over floats"):
         Compiled(Spellings())
+    with pytest.raises(PluginError, match="Counting is not a semiring over floats"):
+        Compiled(Counting())
     with pytest.raises(PluginError, match="Wordy cannot be compiled"):
         trellis.total(Compiled(Wordy()))
     with pytest.raises(ProbModelsError, match="LogSum or Tropical"):

@@ -50,6 +50,13 @@ def test_weights_above_one_do_not_overflow():
     assert trellis.total(SumProduct()) == pytest.approx(5000 * (700 + math.log(3)) + 4999 * 800)
 
 
+def test_the_lowest_float_stands_for_log_zero():
+    lowest = np.finfo(float).min
+    trellis = Trellis([[0, lowest]] * 3, [[0, lowest], [lowest, lowest]])
+    assert trellis.forward(SumProduct()) == [[0, NEVER]] * 3
+    assert trellis.total(Counting()) == 1
+
+
 def test_a_lattice_of_live_states_equals_its_full_trellis():
     rng = np.random.default_rng(0)
     moves = random_logs(rng, 4, 4, zeros=0)
