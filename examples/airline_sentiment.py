@@ -21,6 +21,8 @@ def main(folder: Path) -> None:
     test = read_parallel(folder / "test_data.txt", folder / "test_labels.txt")
 
     model = NaiveBayes.train(*train.streams())
+    if folder == SAMPLE:
+        print("On a small synthetic sample, which shows the calls and not the real accuracy:")
     print(model.evaluate(*test.streams()))
 
     tweet = "Thanks to the crew for a great flight, even with the delay"

@@ -54,6 +54,7 @@ def _fitted_to_resolution(floor: Floor, values: Floats) -> Floor:
     return as_floor(np.squeeze([_share(*pair) for pair in pairs]))
 
 
+@np.errstate(under="ignore")
 def _share(floor: float, column: Floats) -> float:
     column = column[np.isfinite(column)]
     gaps = np.diff(np.unique(column))
