@@ -60,6 +60,14 @@ def _require_same_type(known: object, label: object) -> None:
         )
 
 
+def _plain(label: Label) -> Label:
+    """A NumPy scalar as its Python value, unless that would turn a time into a bare integer."""
+    if not isinstance(label, np.generic):
+        return label
+    value = label.item()
+    return cast(Label, label if label.dtype.kind in "mM" and type(value) is int else value)
+
+
 class LabelIndex(Generic[Label]):
     """Numbers labels as they first appear."""
 
@@ -75,7 +83,7 @@ class LabelIndex(Generic[Label]):
                 return self._known(labels)
         types = set(map(type, labels))
         if any(issubclass(kind, np.generic) for kind in types):
-            labels = [cast(Label, x.item()) if isinstance(x, np.generic) else x for x in labels]
+            labels = list(map(_plain, labels))
             types = set(map(type, labels))
         self._types |= types
         try:

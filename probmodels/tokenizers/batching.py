@@ -78,6 +78,8 @@ def iterate(values: Iterable[Item], name: str) -> Iterator[Item]:
     if type(values) is list:
         return iter(values)
     _require_column(values, name)
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
+        return iter(values)  # tolist would turn times in nanoseconds into integers.
     for method in ("tolist", "to_list", "to_pylist"):  # NumPy and pandas, polars, Arrow.
         if hasattr(type(values), method) and hasattr(values, "__getitem__"):
             return chain.from_iterable(_converted(values, method))
