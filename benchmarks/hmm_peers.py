@@ -17,8 +17,6 @@ from probmodels.emissions import Categorical, Gaussian
 
 QUESTIONS = ("likelihood", "Viterbi", "posteriors", "Baum-Welch")
 SYMBOLS = 20
-#: Baum-Welch is timed over this many iterations, and reported for one.
-ITERATIONS = 3
 
 logging.getLogger("hmmlearn").setLevel(logging.ERROR)
 
@@ -27,6 +25,11 @@ class Problem(NamedTuple):
     hmm: HMM[Any]
     #: (sequences, time), or a list where the lengths differ.
     sequences: NDArray[Any] | list[NDArray[Any]]
+
+    @property
+    def iterations(self) -> int:
+        """Of Baum-Welch, to time. After one, hmmlearn goes astray on states barely reached."""
+        return 3 if self.hmm.transitions.all() else 1
 
 
 def random_problem(states: int, emission: str, count: int, length: int, band: int = 0) -> Problem:
@@ -59,13 +62,13 @@ def race(work: str, question: str, problem: Problem, floor: float, dynamax: bool
         return compare(work, ours, peers, agree=_agree, floor=floor)
 
     row = compare(work, ours, peers, agree=_agree, floor=floor)
-    times = {row.peer: (row.theirs or 0.0) / ITERATIONS}
+    times = {row.peer: (row.theirs or 0.0) / problem.iterations}
     if dynamax:  # Its parameters are constants, so it runs the first iteration alone.
         seconds, moves = timed(_dynamax(question, problem))
         if _agree(baum_welch(*problem, max_iterations=1).model.transitions, moves):
             times["dynamax"] = seconds
     fastest = min(times, key=times.__getitem__)
-    return Row(row.work, row.ours / ITERATIONS, fastest, times[fastest], floor)
+    return Row(row.work, row.ours / problem.iterations, fastest, times[fastest], floor)
 
 
 def _agree(ours: Any, theirs: Any) -> bool:
@@ -86,7 +89,9 @@ def _agree(ours: Any, theirs: Any) -> bool:
 def _ours(question: str, problem: Problem) -> Callable[[], Any]:
     hmm, sequences = problem
     if question == "Baum-Welch":
-        train = partial(baum_welch, hmm, sequences, max_iterations=ITERATIONS, tolerance=None)
+        train = partial(
+            baum_welch, hmm, sequences, max_iterations=problem.iterations, tolerance=None
+        )
         return lambda: train().model.transitions
     if len(sequences) == 1:
         calls: dict[str, Callable[[], Any]] = {
@@ -109,7 +114,12 @@ def _hmmlearn(question: str, problem: Problem, mode: str) -> Callable[[], Any]:
     column, lengths = np.concatenate(list(sequences))[:, np.newaxis], list(map(len, sequences))
 
     def model() -> Any:
-        options = {"n_iter": ITERATIONS, "tol": -np.inf, "init_params": "", "implementation": mode}
+        options = {
+            "n_iter": problem.iterations,
+            "tol": -np.inf,
+            "init_params": "",
+            "implementation": mode,
+        }
         if isinstance(emission, Gaussian):
             peer = GaussianHMM(states, covars_prior=0, **options)
             peer.means_ = emission.means.reshape(states, 1).copy()

@@ -1,11 +1,14 @@
 """The best path: max-product with backpointers, on logarithms so that nothing can underflow."""
 
 import math
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, load, store
 from probmodels.errors import ImpossibleSequenceError
 from probmodels.trellis.arithmetic import TROPICAL
@@ -18,7 +21,8 @@ def follow_pointers(
     transitions: Transitions, pointers: Cells, bounds: Ints, finals: Ints, path: Ints
 ) -> None:
     """Fill ``path`` backward from each sequence's final state."""
-    _follow(transitions.states, transitions.arcs.layers, pointers, bounds, finals, path)
+    follow = _follower(pointers.itemsize)
+    follow(transitions.states, transitions.arcs.layers, pointers, bounds, finals, path)
 
 
 def log_delta(graph: Graph) -> Floats:
@@ -41,6 +45,11 @@ def require_possible(graph: Graph, log_totals: Floats) -> None:
         raise ImpossibleSequenceError(problem, first + int(dead[0]))
     problem = "the sequence is impossible: no state that it can reach here may end it"
     raise ImpossibleSequenceError(problem, stop - 1)
+
+
+@cache
+def _follower(pointer_size: int) -> Callable[..., None]:
+    return one_signature(_follow)
 
 
 @kernel
