@@ -132,7 +132,8 @@ def _contexts(points: Floats, rows: Ints) -> Floats:
     steps -= steps.mean(axis=0)
     sums = [np.bincount(np.roll(rows, by), axis, len(points)) for by in (-1, 1) for axis in steps.T]
     # A rare symbol's few neighbours say little, so it stays near the middle.
-    return np.transpose(sums) / (np.bincount(rows, minlength=len(points))[:, None] + 3.0)
+    means: Floats = np.transpose(sums) / (np.bincount(rows, minlength=len(points))[:, None] + 3.0)
+    return means
 
 
 @kernel

@@ -105,7 +105,7 @@ def thinned(batch: Batch, steps: int) -> Batch:
     if total <= 2 * steps:
         return batch
     firsts = np.linspace(0, total - _STRETCH, steps // _STRETCH).astype(np.int64)
-    observations, _ = join([batch.observations[first : first + _STRETCH] for first in firsts])
+    observations, _ = join([batch.observations[at : at + _STRETCH] for at in firsts.tolist()])
     kept = (firsts[:, None] + np.arange(_STRETCH)).ravel()
     return Batch(observations, np.unique(kept.searchsorted(batch.bounds)))
 
