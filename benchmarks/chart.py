@@ -18,9 +18,11 @@ SUITES = {
 
 
 def ratios(page: str, suite: str) -> list[float]:
-    """The suite's ratios to its peers. Those of two threads to one are left out."""
+    """The suite's speed ratios to its peers: not error rates, nor two threads against one."""
     section = page.partition(f"### {suite}\n")[2].partition("\n#")[0]
-    lines = (line for line in section.splitlines() if "one thread" not in line)
+    lines = (
+        line for line in section.splitlines() if "one thread" not in line and " % " not in line
+    )
     return [float(x) for line in lines for x in re.findall(r"(\d+\.\d)×(?= [hd]| \| )", line)]
 
 

@@ -49,26 +49,33 @@ def random_problem(states: int, emission: str, count: int, length: int, band: in
     return Problem(hmm, np.stack(sequences))
 
 
-def race(work: str, question: str, problem: Problem, floor: float, dynamax: bool = True) -> Row:
+def race(work: str, question: str, problem: Problem, floor: float) -> Row:
+    """Against the faster of hmmlearn and dynamax."""
+    return or_dynamax(against_hmmlearn(work, question, problem, floor), question, problem)
+
+
+def against_hmmlearn(work: str, question: str, problem: Problem, floor: float) -> Row:
     # Scaling is several times faster than logarithms, and right unless a transition is zero.
     modes = ("scaling",) if problem.hmm.transitions.all() else ("scaling", "log")
     peers = {
         f"hmmlearn {mode}": _hmmlearn(question, problem, mode)
         for mode in (("log",) if question == "Viterbi" else modes)
     }
-    ours = _ours(question, problem)
-    if question != "Baum-Welch":
-        peers |= {"dynamax": _dynamax(question, problem)} if dynamax else {}
-        return compare(work, ours, peers, agree=_agree, floor=floor)
+    row = compare(work, _ours(question, problem), peers, agree=_agree, floor=floor)
+    repeats = problem.iterations if question == "Baum-Welch" else 1
+    return Row(row.work, row.ours / repeats, row.peer, (row.theirs or 0.0) / repeats, floor)
 
-    row = compare(work, ours, peers, agree=_agree, floor=floor)
-    times = {row.peer: (row.theirs or 0.0) / problem.iterations}
-    if dynamax:  # Its parameters are constants, so it runs the first iteration alone.
-        seconds, moves = timed(_dynamax(question, problem))
-        if _agree(baum_welch(*problem, max_iterations=1).model.transitions, moves):
-            times["dynamax"] = seconds
-    fastest = min(times, key=times.__getitem__)
-    return Row(row.work, row.ours / problem.iterations, fastest, times[fastest], floor)
+
+def or_dynamax(row: Row, question: str, problem: Problem) -> Row:
+    """The row with dynamax as its peer, if that is faster and gives our answer."""
+    seconds, theirs = timed(_dynamax(question, problem))
+    if question == "Baum-Welch":  # Its parameters are constants, so it runs one iteration.
+        ours = baum_welch(*problem, max_iterations=1).model.transitions
+    else:
+        ours = _ours(question, problem)()
+    if seconds < (row.theirs or 0.0) and _agree(ours, theirs):
+        return Row(row.work, row.ours, "dynamax", seconds, row.floor)
+    return row
 
 
 def _agree(ours: Any, theirs: Any) -> bool:

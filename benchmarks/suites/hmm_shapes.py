@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Row, timed
-from benchmarks.hmm_peers import QUESTIONS, Problem, race, random_problem
+from benchmarks.hmm_peers import QUESTIONS, Problem, against_hmmlearn, race, random_problem
 
 
 def run() -> Iterator[Row]:
@@ -17,7 +17,7 @@ def run() -> Iterator[Row]:
         problem = random_problem(10, emission, 1, 30)
         for question in QUESTIONS[:3]:
             work = f"{question}, one small call (10 states, 30 steps), {emission}"
-            yield race(work, question, problem, 10, dynamax=False)
+            yield against_hmmlearn(work, question, problem, 10)
 
     for emission in ("categorical", "Gaussian"):
         hmm, sequences = random_problem(5, emission, 10_000, 50)
@@ -25,7 +25,7 @@ def run() -> Iterator[Row]:
         ragged = [each[:length].copy() for each, length in zip(sequences, lengths, strict=True)]
         for question in QUESTIONS:
             work = f"{question}, 5 states, {emission}, a list of 10,000 with 1 to 50 steps"
-            yield race(work, question, Problem(hmm, ragged), 3, dynamax=False)
+            yield against_hmmlearn(work, question, Problem(hmm, ragged), 3)
 
     for states, band, steps in ((10, 1, 20_000), (100, 3, 2_000), (1000, 1, 150)):
         problem = random_problem(states, "Gaussian", 1, steps, band)
