@@ -101,6 +101,7 @@ def test_the_library_is_silent_starts_no_thread_and_changes_no_global_state(scri
     source = """
 import gc, locale, logging, os, random, signal, sys, threading, warnings
 import numba, numpy as np
+import scipy.linalg  # Numba imports it to compile, and its BLAS, like NumPy's, may start a pool.
 
 def state():
     return {
