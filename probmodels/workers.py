@@ -2,10 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from numbers import Integral
 from typing import TypeVar
 
-from probmodels.errors import InputError
+from probmodels.checks import require_whole
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -15,8 +14,7 @@ def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -
     """Like ``map``, on ``workers`` threads, reading only a few jobs ahead. One starts no thread."""
     if workers == 1:
         return map(work, jobs)
-    if not isinstance(workers, Integral) or workers < 1:
-        raise InputError(f"workers must be a whole number, 1 or more, not {workers!r}")
+    require_whole(workers, "workers")
     return _threaded(work, jobs, workers)
 
 

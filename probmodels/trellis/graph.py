@@ -47,9 +47,6 @@ class Graph(NamedTuple):
         """The first step of each sequence that has one."""
         return self.bounds[:-1][np.diff(self.bounds) > 0]
 
-    def last_steps(self) -> Ints:
-        return self.bounds[1:][np.diff(self.bounds) > 0] - 1
-
     def log_scores(self) -> Floats:
         """The table of scores. For a lattice, only if it has not been reversed."""
         logs = self.scores.logs

@@ -22,7 +22,7 @@ from probmodels.trellis.posteriors import forward_backward, pair_posteriors
 from probmodels.trellis.sampling import sample_paths
 from probmodels.trellis.sweep import Sweep, sweep
 from probmodels.trellis.transitions import Transitions
-from probmodels.trellis.viterbi import follow_pointers, require_possible
+from probmodels.trellis.viterbi import require_possible, traced_path
 from probmodels.trellis.weights import Weights, flat_weights
 
 W = TypeVar("W")
@@ -136,15 +136,13 @@ class Trellis:
         """The path that ``plus`` picks, found by backpointers. Ties go to the lowest state."""
         member(semiring, "prefers")
         graph, swept = self._graph, self._sweep(semiring, mark, traced=True)
-        path = np.empty(len(graph.rows), np.int64)
-        follow_pointers(graph.transitions, swept.pointers, graph.bounds, swept.finals, path)
         (weight,) = _values(swept.totals)
         if swept.arithmetic is TROPICAL:
             require_possible(graph, swept.totals)
         elif not semiring.prefers(weight, semiring.zero):
             require_possible(graph, sweep(graph, TROPICAL).totals)
             raise ImpossibleError("no path has a weight that the semiring prefers to its zero")
-        return Path(path, weight)
+        return Path(traced_path(graph, swept), weight)
 
     def best_paths(self, k: int) -> list[Path[float]]:
         """The ``k`` heaviest paths with their log weights, best first; fewer if fewer exist."""

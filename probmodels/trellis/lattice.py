@@ -16,7 +16,7 @@ from probmodels.trellis.graph import Graph
 from probmodels.trellis.posteriors import forward_backward
 from probmodels.trellis.sweep import sweep
 from probmodels.trellis.transitions import Transitions
-from probmodels.trellis.viterbi import follow_pointers, require_possible
+from probmodels.trellis.viterbi import require_possible, traced_path
 from probmodels.trellis.weights import Weights, flat_weights
 
 
@@ -80,9 +80,7 @@ class Lattice:
         graph = self._graph
         swept = sweep(graph, TROPICAL)
         require_possible(graph, swept.totals)
-        path = np.empty(len(graph.rows), np.int64)
-        follow_pointers(graph.transitions, swept.pointers, graph.bounds, swept.finals, path)
-        return path, swept.totals
+        return traced_path(graph, swept), swept.totals
 
     def posteriors(self) -> Floats:
         """The probability of passing through each node."""

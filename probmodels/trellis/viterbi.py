@@ -13,7 +13,7 @@ from probmodels.compiled.lanes import Cells, load, store
 from probmodels.errors import ImpossibleSequenceError
 from probmodels.trellis.arithmetic import TROPICAL
 from probmodels.trellis.graph import Graph
-from probmodels.trellis.sweep import sweep
+from probmodels.trellis.sweep import Sweep, sweep
 from probmodels.trellis.transitions import Transitions
 
 
@@ -23,6 +23,13 @@ def follow_pointers(
     """Fill ``path`` backward from each sequence's final state."""
     follow = _follower(pointers.itemsize)
     follow(transitions.states, transitions.arcs.layers, pointers, bounds, finals, path)
+
+
+def traced_path(graph: Graph, swept: Sweep) -> Ints:
+    """The best paths of a sweep over the whole graph, end to end."""
+    path = np.empty(len(graph.rows), np.int64)
+    follow_pointers(graph.transitions, swept.pointers, graph.bounds, swept.finals, path)
+    return path
 
 
 def log_delta(graph: Graph) -> Floats:
