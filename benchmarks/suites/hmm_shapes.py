@@ -29,6 +29,7 @@ def run() -> Iterator[Row]:
 
     for states, band, steps in ((10, 1, 20_000), (100, 3, 2_000), (1000, 1, 150)):
         problem = random_problem(states, "Gaussian", 1, steps, band)
+        # Training has no common answer where most states are never reached: peers leave 0 or NaN.
         for question in QUESTIONS[: 3 if states > 100 else 4]:
             work = f"{question}, left to right, {states:,} states, band {band}, {steps:,} steps"
             yield race(work, question, problem, 5)
