@@ -1,12 +1,13 @@
 """The kernel cache's files: where they go, and how a damaged one is told from a sound one."""
 
 import hashlib
-import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numba
-from numba.misc.appdirs import user_cache_dir
+
+from probmodels.drafts import replacing
 
 _SEAL_SIZE = hashlib.sha256().digest_size
 
@@ -24,15 +25,11 @@ def read(name: str) -> bytes | None:
 def write(name: str, contents: bytes) -> None:
     """Keep ``contents`` in the first folder that takes them, if any does."""
     for folder in _folders():
-        draft = folder / f"{name}.{os.urandom(8).hex()}"
-        try:
+        with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(_seal(name, contents) + contents)
-            draft.replace(folder / name)  # At once, for other processes may be reading it.
+            with replacing(folder / name) as file:  # Other processes may be reading it.
+                file.write(_seal(name, contents) + contents)
             return
-        except OSError:
-            with suppress(OSError):
-                draft.unlink()
 
 
 def _seal(name: str, contents: bytes) -> bytes:
@@ -40,9 +37,13 @@ def _seal(name: str, contents: bytes) -> bytes:
     return hashlib.sha256(name.encode() + contents).digest()
 
 
-def _folders() -> list[Path]:
+def _folders() -> Iterator[Path]:
     if numba.config.CACHE_DIR:
-        return [Path(numba.config.CACHE_DIR, "probmodels")]
-    folders = Path(__file__).with_name("__pycache__"), Path(user_cache_dir("probmodels", False))
+        yield Path(numba.config.CACHE_DIR, "probmodels")
+        return
+    yield Path(__file__).with_name("__pycache__")
+    from platformdirs import user_cache_path  # Most processes never get this far.
+
     # A user without a home gets "~/.cache" as it stands, which would be in the working directory.
-    return [folder for folder in folders if folder.is_absolute()]
+    if (folder := user_cache_path("probmodels", appauthor=False)).is_absolute():
+        yield folder

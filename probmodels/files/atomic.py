@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
+from probmodels.drafts import replacing
+
 
 @contextmanager
 def write_atomically(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
@@ -27,23 +29,10 @@ def write_atomically(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         with _added_to(descriptor) as file:
             yield file
         return
-    target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".probmodels-{os.urandom(8).hex()}.tmp")
-    try:
-        with open(draft, "xb") as file:
-            if mode is not None:
-                os.chmod(draft, stat.S_IMODE(mode))
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
-    except OSError as error:
-        if error.errno and error.filename in (draft, None):  # The user never heard of the draft.
-            error.filename = os.fspath(path)
-        raise
-    finally:
-        with suppress(OSError):
-            os.remove(draft)
+    with replacing(path) as file:
+        if mode is not None:
+            os.chmod(file.name, stat.S_IMODE(mode))
+        yield file
 
 
 def _descriptor_of(path: str | os.PathLike[str]) -> int | None:

@@ -43,11 +43,15 @@ def test_running_out_of_room_leaves_the_previous_file_and_nothing_else(write, tm
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_a_kill_while_writing_leaves_the_previous_file(write):
+def test_a_kill_leaves_the_previous_file_and_a_draft_that_the_next_save_removes(write, tmp_path):
     path = write("previous")
     kill = "import numpy; numpy.lib.format.write_array = lambda *a, **k: os.kill(os.getpid(), 9)"
-    assert save_in_trouble(path, kill).returncode == -9
-    assert path.read_text() == "previous"
+    for _ in range(2):
+        assert save_in_trouble(path, kill).returncode == -9
+        assert path.read_text() == "previous"
+        assert len(list(tmp_path.glob(".*.tmp"))) == 1
+    save(load(records.FOLDER / "hmm.model"), path)
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_links_and_permissions_are_kept(write, tmp_path):
