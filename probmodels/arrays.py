@@ -1,8 +1,7 @@
 """Typed array helpers, for the library and for plugins that must pass strict mypy."""
 
-import os
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Self, TypeAlias, TypeVar, cast
 
 import attrs
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from probmodels.errors import InputError, InputTypeError, LimitError
+from probmodels.memory import memory_limits
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -20,6 +20,8 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 _KEPT_WITHIN = 1e-12
 _RENORMALIZED_WITHIN = 0.02 + _KEPT_WITHIN
+# Less than the libraries themselves take. Limits can change, so a larger request looks them up.
+_SMALL_REQUEST = 1 << 26
 
 #: For ``attrs.field(eq=same_array)``: the generated equality cannot compare arrays.
 same_array = attrs.cmp_using(eq=np.array_equal, require_same_type=False)
@@ -112,19 +114,13 @@ def as_probabilities(values: ArrayLike, name: str, *dimensions: int) -> Floats:
 
 
 def require_memory(size: int, purpose: str) -> None:
-    """Refuse, before anything is allocated, ``size`` bytes that this machine cannot hold."""
-    if size > _memory_limit():
-        raise LimitError(
-            f"{purpose} would need {size / 1e9:,.1f} GB, "
-            f"and this machine has {_memory_limit() / 1e9:,.1f} GB"
-        )
-
-
-@cache
-def _memory_limit() -> float:
-    if not hasattr(os, "sysconf"):  # Windows, which fails an allocation that it cannot back.
-        return float("inf")
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    """Refuse, before anything is allocated, ``size`` bytes that this process cannot hold."""
+    if size > _SMALL_REQUEST:
+        for limit, setter in sorted(memory_limits()):
+            if size > limit:
+                raise LimitError(
+                    f"{purpose} would need {size / 1e9:,.1f} GB, and {setter} {limit / 1e9:,.1f} GB"
+                )
 
 
 def _place(name: str, index: tuple[np.intp, ...]) -> str:
