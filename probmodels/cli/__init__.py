@@ -29,7 +29,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with needs_extra("cli"):
             from probmodels.cli.app import command
-        status = command.main(arguments, prog_name="probmodels", standalone_mode=False)
+        # On Windows, Typer would expand ?, *, ~ and variables in every argument, even quoted text.
+        status = command.main(
+            arguments, prog_name="probmodels", standalone_mode=False, windows_expand_args=False
+        )
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:

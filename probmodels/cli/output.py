@@ -122,9 +122,11 @@ def _to_standard_output(text: str) -> None:
     try:
         print(text, end="", flush=True)
     except OSError as error:
+        is_pipe = stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
         # Python flushes again as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
+        # Windows reports a closed pipe as an invalid argument.
+        if isinstance(error, BrokenPipeError) or (is_pipe and error.errno == errno.EINVAL):
             raise PipeClosedError from None
         raise OSError(error.errno, error.strerror, "standard output") from None
 
