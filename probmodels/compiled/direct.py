@@ -15,9 +15,9 @@ def direct(kernel: Kernel[P, R], *args: P.args, **kwargs: P.kwargs) -> Callable[
 
     Nothing checks its later arguments: they must have the same dtypes, axes and layout.
     """
-    from probmodels.compiled.backend import machine_code
+    from probmodels.compiled.internals import entry_point
 
-    return machine_code(kernel.dispatcher, args)
+    return entry_point(kernel.dispatcher, args)
 
 
 def bound(kernel: Kernel[P, R], *args: P.args, **kwargs: P.kwargs) -> Callable[[], R]:

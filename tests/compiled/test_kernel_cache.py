@@ -1,4 +1,4 @@
-"""Each compilation takes seconds, so all but the first test use one tiny kernel."""
+"""Each compilation takes seconds, so all but the first two tests use one tiny kernel."""
 
 import os
 import shutil
@@ -27,7 +27,7 @@ def scaled(x):
 CALL = COUNTING.format("scaled(2)")
 # Permissions do not bind root. Numba compiles once first, for the new user may be unable to import.
 AS_ANOTHER_USER = """
-import os
+import os, platformdirs
 from probmodels.compiled import Kernel
 Kernel(scaled.source, on_disk=False)(2)
 if os.getuid() == 0:
@@ -45,11 +45,11 @@ class Installation:
         (folder / "home").mkdir()
         self.folder, self._python = folder, python
 
-    def run(self, source=CALL, cache=""):
+    def run(self, source=CALL, cache="", **settings):
         home = self.folder / "home"
         places = {"PYTHONPATH": self.folder, "HOME": home, "XDG_CACHE_HOME": home / ".cache"}
         source = f"from tiny import scaled\n{source}"
-        done = self._python("-c", source, NUMBA_CACHE_DIR=cache, **places)
+        done = self._python("-c", source, NUMBA_CACHE_DIR=cache, **places, **settings)
         assert done.stderr == ""
         return done.stdout.strip()
 
@@ -73,6 +73,31 @@ def test_a_second_process_compiles_nothing(python, root):
     )
     first, second = (python("-c", source, PYTHONPATH=root, PYTHONHASHSEED=seed) for seed in (1, 2))
     assert second.stdout == first.stdout.rpartition(" ")[0] + " loaded\n"
+
+
+def test_a_second_process_leaves_the_compiler_and_its_imports_alone(python, root):
+    # Numba's own import looks at SciPy's version. To compile, it imports SciPy's linear algebra.
+    source = """
+import sys, numba
+before = set(sys.modules)
+from probmodels import HMM, NaiveBayes
+from probmodels.emissions import Categorical
+NaiveBayes.train(["a"], [1]).predict(["a"]), HMM([1], [[1]], Categorical([[1]])).viterbi([0])
+print([name for name in set(sys.modules) - before if name.startswith("scipy")])
+"""
+    python("-c", source, PYTHONPATH=root)
+    assert python("-c", source, PYTHONPATH=root).stdout == "[]\n"
+
+
+def test_code_made_under_other_settings_is_kept_apart(installation):
+    assert installation.run(NUMBA_OPT=0) == "2469134 compiled"
+    # Changed after the import, a setting reaches only part of the compiler.
+    late = "import os, numba; del os.environ['NUMBA_OPT']" + CALL
+    assert installation.run(late, NUMBA_OPT=1) == "2469134 compiled"
+    assert installation.run() == "2469134 compiled"
+    assert installation.run(NUMBA_BOUNDSCHECK=1) == "2469134 compiled"
+    assert installation.run(NUMBA_OPT=0) == "2469134 loaded"
+    assert installation.run(NUMBA_NUM_THREADS=97, NUMBA_DISABLE_CUDA=1) == "2469134 loaded"
 
 
 def test_processes_may_start_together_on_an_empty_cache(installation):

@@ -1,0 +1,3 @@
+from tests.ecosystem.conftest import python, root
+
+__all__ = ["python", "root"]
