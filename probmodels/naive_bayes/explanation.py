@@ -32,8 +32,9 @@ class Contribution(NamedTuple):
 
 @attrs.frozen(repr=False)
 class Explanation(Generic[Label]):
-    """``margin``, the score of ``label`` less that of ``rival``, is ``baseline`` plus the shares.
+    """``margin``, log(P(``label``) / P(``rival``)), is ``baseline`` plus the shares.
 
+    All are log odds of the probabilities that ``predict_proba`` gives, so after any temperature.
     ``baseline`` is the margin of an empty text: the prior, any offsets and, for ``Bernoulli``, the
     absence of every word. ``contributions`` come largest first, whatever their sign. ``skipped``
     holds the tokens that are not in the vocabulary.
@@ -58,7 +59,7 @@ class Explanation(Generic[Label]):
     def _caption(self) -> str:
         return (
             f"{self.label} (probability {self.probability:.3f}) "
-            f"leads {self.rival} by {self.margin:.4f}"
+            f"leads {self.rival} by {self.margin:.4f} in log odds"
         )
 
     def _rows(self) -> list[Sequence[Cell]]:
@@ -91,6 +92,7 @@ def explain(
 
     bag = raw.gathered().weighed(scorer.weighting)
     shares = bag.values * (scorer.weights[bag.ids, best] - scorer.weights[bag.ids, rival])
+    shares /= model.temperature
     baseline = 0.0 if rival == best else scorer.bias[best] - scorer.bias[rival]
     required = scorer.required
     if required is not None and required[bag.ids, rival].sum() < required[:, rival].sum():
@@ -107,8 +109,8 @@ def explain(
         label=model.labels[best],
         rival=model.labels[rival],
         probability=float(probabilities[best]),
-        margin=float(scores[0, best] - scores[0, rival]),
-        baseline=float(baseline),
+        margin=float((scores[0, best] - scores[0, rival]) / model.temperature),
+        baseline=float(baseline / model.temperature),
         contributions=tuple(Contribution(t, occurrences[t], share) for t, share in used.items()),
         skipped=tuple(token for token in occurrences if token not in used),
     )
@@ -124,7 +126,9 @@ def informative_words(
         if len(top) > count > 0:
             top = top[leads[top] >= np.partition(leads[top], -count)[-count]]
         top = top[np.argsort(-leads[top], kind="stable")[:count]]
-        informative[label] = [(model.vocabulary[word], float(leads[word])) for word in top.tolist()]
+        words = [model.vocabulary[word] for word in top.tolist()]
+        log_odds = leads[top] / model.temperature
+        informative[label] = list(zip(words, log_odds.tolist(), strict=True))
     return informative
 
 

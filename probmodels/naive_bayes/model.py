@@ -197,7 +197,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         return explain(self, self._scorer, text, against)
 
     def informative_words(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
-        """For each label, the words that put it furthest ahead of all others, with that lead."""
+        """For each label, the words that put it furthest ahead of all others, in log odds."""
         return informative_words(self, self._scorer, count)
 
     def sample(

@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import logit
 from scipy.stats import entropy
 
 from probmodels import NaiveBayes
@@ -33,11 +34,11 @@ def test_shares_add_up_to_the_margin(corpus, variant):
     model = NaiveBayes.train(texts[:300], labels[:300], variant=variant, min_count=3)
     model = attrs.evolve(model, offsets=[0.1, 0.2, 0.4], temperature=2)
     for text, against in zip(texts[300:], [None, "travel"] * 50, strict=True):
-        told, scores = model.explain(text, against=against), model.log_scores([text])[0]
-        rival = np.sort(scores)[-2] if against is None else scores[2]
+        told, probabilities = model.explain(text, against=against), model.predict_proba([text])[0]
+        rival = np.sort(probabilities)[-2] if against is None else probabilities[2]
         assert told.label == model.predict_one(text)
-        assert told.probability == model.predict_proba([text]).max()
-        assert told.margin == scores.max() - rival
+        assert told.probability == probabilities.max()
+        assert told.margin == pytest.approx(math.log(told.probability / rival))
         assert told.baseline + sum(c.share for c in told.contributions) == pytest.approx(
             told.margin
         )
@@ -79,6 +80,14 @@ def test_informative_words():
         "two": [("c", pytest.approx(math.log((5 / 13) / (2 / 12))))],
     }
     assert [word for word, _ in model.informative_words()["one"]] == ["b", "d", "a"]
+
+
+@pytest.mark.parametrize("variant", [Multinomial(), Bernoulli(), Complement()], ids=repr)
+def test_a_words_lead_is_what_it_adds_to_the_log_odds(variant):
+    model = attrs.evolve(NaiveBayes.train(TEXTS, LABELS, variant=variant), temperature=0.4)
+    [(word, lead)] = model.informative_words(1)["one"]
+    without, with_word = logit(model.predict_proba(["", word])[:, 0])
+    assert lead == pytest.approx(with_word - without)
 
 
 @pytest.mark.parametrize("kind", [Multinomial, Complement])
