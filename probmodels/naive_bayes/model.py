@@ -24,8 +24,9 @@ from probmodels.naive_bayes.priors import (
     ByLabel,
     Prior,
     as_pairs,
+    calibrated_log_prior,
+    implied_prior,
     label_probabilities,
-    log_prior,
     settled,
 )
 from probmodels.naive_bayes.scorer import Scorer, kept_counts, posteriors
@@ -64,7 +65,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     """A trained classifier. ``attrs.evolve`` changes a setting without reading the texts again.
 
     ``offsets`` add to the labels' scores, and ``temperature`` divides the scores in
-    ``predict_proba``. ``tune`` fits both.
+    ``predict_proba``. ``tune`` fits both. A ``prior`` acts on those probabilities by Bayes' rule.
     """
 
     counts: Counts[Label]
@@ -154,7 +155,10 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         return attrs.evolve(self, counts=self.counts + other.counts)
 
     def log_scores(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
-        """(documents, labels): log prior + log likelihood, plus any offsets. Never tempered."""
+        """(documents, labels): log prior + log likelihood, plus any offsets.
+
+        Divided by ``temperature``, they are the logits of ``predict_proba``.
+        """
         scorer = self._scorer
         return self._stacked(self._by_batch(texts, workers, lambda bags, _: scorer.scores(bags)))
 
@@ -227,9 +231,10 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
     @property
     def priors(self) -> dict[Label, float]:
-        """P(label). It is uniform where ``Complement`` adds no prior."""
+        """P(label). It is uniform for a ``Complement`` with neither a prior nor offsets."""
         documents = self.counts.documents
-        probabilities = label_probabilities(self.prior, self.variant, self.labels, documents)
+        prior = implied_prior(bool(self.offsets)) if self.prior is None else self.prior
+        probabilities = label_probabilities(prior, self.variant, self.labels, documents)
         return dict(zip(self.labels, probabilities.tolist(), strict=True))
 
     @cached_property
@@ -265,8 +270,11 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     @cached_property
     def _scorer(self) -> Scorer:
         """The weight table and bias that every score comes from, derived on first use."""
-        bias = log_prior(self.prior, self.variant, self.labels, self.counts.documents)
+        documents = self.counts.documents
         offsets = dict(cast(tuple[tuple[Label, float], ...], self.offsets))
+        bias = calibrated_log_prior(
+            self.prior, self.variant, self.labels, documents, self.temperature, bool(offsets)
+        )
         bias += [offsets.get(label, 0.0) for label in self.labels]
         return Scorer.of(self.counts.sums, self._kept, self.variant, self.smoother, bias)
 

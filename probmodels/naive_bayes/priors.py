@@ -70,6 +70,34 @@ def log_prior(
     return log(np.ceil(probabilities) if _adds_none(prior, variant) else probabilities)
 
 
+def calibrated_log_prior(
+    prior: Prior[Label],
+    variant: Variant,
+    labels: tuple[Label, ...],
+    documents: Floats,
+    temperature: float,
+    has_offsets: bool,
+) -> Floats:
+    """``log_prior`` for scores that are yet to be divided by ``temperature``.
+
+    A calibration belongs to the variant's own prior. Any other takes that one's place by Bayes'
+    rule, in the calibrated probabilities, so the temperature must not weaken or sharpen it.
+    """
+    own = log_prior(None, variant, labels, documents)
+    if prior is None:
+        return own
+    replaced = log_prior(implied_prior(has_offsets), variant, labels, documents)
+    seen = documents > 0
+    bias = temperature * log_prior(prior, variant, labels, documents)
+    bias[seen] += own[seen] - temperature * replaced[seen]
+    return bias
+
+
+def implied_prior(has_offsets: bool) -> Literal["learned"] | None:
+    """The prior of a model that was given none. Offsets teach the labels' sizes to any variant."""
+    return "learned" if has_offsets else None
+
+
 def label_probabilities(
     prior: Prior[Label], variant: Variant, labels: tuple[Label, ...], documents: Floats
 ) -> Floats:

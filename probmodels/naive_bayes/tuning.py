@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Generic, Literal, TypeAlias, TypedDict, Unpack, cast, overload
 
 import attrs
+import numpy as np
 
 from probmodels.arrays import Floats, locked
 from probmodels.display import Cell, html_table, text_table
@@ -16,6 +17,7 @@ from probmodels.naive_bayes.candidates import Candidate, or_blind_guess
 from probmodels.naive_bayes.evaluation import Evaluation
 from probmodels.naive_bayes.folds import Folds
 from probmodels.naive_bayes.model import Doc, Label, NaiveBayes
+from probmodels.naive_bayes.priors import calibrated_log_prior, log_prior, settled
 from probmodels.naive_bayes.settings import as_number, shown
 from probmodels.naive_bayes.validation import Tokenized, evaluation_of
 from probmodels.protocols import Tokenizer
@@ -128,7 +130,7 @@ def tune(
     All of ``candidates`` are tried. Without them, a default search picks one of ``tokenizers``
     and then the rest. ``metric`` names a measure of ``Evaluation``, or is a function of one where
     higher is better. ``folds`` is as for ``cross_validate``; by default, a large corpus is tested
-    on only as many as make 20,000 texts. A candidate with a prior gets no offsets.
+    on only as many as make 20,000 texts. A candidate's prior acts after calibration.
     """
     if candidates is not None and tokenizers is not None:
         raise InputError("pass candidates or tokenizers, not both")
@@ -212,9 +214,8 @@ class _Contest(Generic[Label, Doc]):
         leader, labels = self.leader, self.folds.labels
         best, weights = leader.trial.candidate, None
         if best.rounds:
-            weights = locked(
-                leader.corpus.whole.reweighted(best, leader.calibration_before_rounds)[0]
-            )
+            before_rounds = leader.calibration_before_rounds
+            weights = locked(leader.corpus.whole.reweighted(_without_prior(best), before_rounds)[0])
         model = NaiveBayes.train(
             self.folds.texts,
             [labels[column] for column in self.folds.truth.tolist()],
@@ -239,20 +240,20 @@ class _Contest(Generic[Label, Doc]):
         for group in _grouped(candidates, attrgetter("variant.weighting")):
             for start in range(0, len(group), together):
                 some = group[start : start + together]
-                for candidate, scores in zip(some, corpus.held_out_scores(some), strict=True):
+                tables = corpus.held_out_scores(list(map(_without_prior, some)))
+                for candidate, scores in zip(some, tables, strict=True):
                     self._judge(corpus, candidate, or_blind_guess(scores))
 
     def _judge(
         self, corpus: Tokenized[Label, Doc], candidate: Candidate[Doc], scores: Floats
     ) -> None:
-        truth, fit_offsets = self.folds.held_out_truth, self.fit_offsets and candidate.prior is None
-        calibration = before_rounds = calibrate(scores, truth, fit_offsets)
+        truth = self.folds.held_out_truth
+        calibration = before_rounds = calibrate(scores, truth, self.fit_offsets)
         if candidate.rounds:
-            scores = or_blind_guess(corpus.reweighted_scores(candidate, before_rounds))
-            calibration = calibrate(scores, truth, fit_offsets)
-        evaluation = evaluation_of(
-            self.folds, scores + calibration.offsets, calibration.temperature
-        )
+            scores = corpus.reweighted_scores(_without_prior(candidate), before_rounds)
+            calibration = calibrate(or_blind_guess(scores), truth, self.fit_offsets)
+        scores = or_blind_guess(scores + self._corrections(candidate, calibration))
+        evaluation = evaluation_of(self.folds, scores, calibration.temperature)
         if math.isnan(score := as_number(self.measure(evaluation), "the metric's result")):
             raise InputError(f"the metric {plugin_name(self.measure)} returned NaN")
         self.trials.append(trial := Trial(candidate, score, evaluation))
@@ -260,6 +261,19 @@ class _Contest(Generic[Label, Doc]):
             self._leader = _Leader(trial, corpus, calibration, before_rounds)
         if self.callback is not None:
             self.callback(Progress(len(self.trials), self.total, trial, self._leader.trial))
+
+    def _corrections(self, candidate: Candidate[Doc], calibration: Calibration) -> Floats:
+        """What the offsets and the candidate's prior add to scores that were made without them."""
+        temperature, offsets = calibration
+        labels, sizes = self.folds.labels, np.bincount(self.folds.truth).astype(np.float64)
+        prior, variant = settled(candidate.prior, labels), candidate.variant
+        wanted = calibrated_log_prior(prior, variant, labels, sizes, temperature, offsets.any())
+        return offsets + (wanted - log_prior(None, variant, labels, sizes))
+
+
+def _without_prior(candidate: Candidate[Doc]) -> Candidate[Doc]:
+    """Held-out labels follow the corpus, so calibrating on them would undo any other prior."""
+    return attrs.evolve(candidate, prior=None)
 
 
 def _grouped(

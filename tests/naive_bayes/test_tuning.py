@@ -7,10 +7,12 @@ from scipy.special import softmax
 from benchmarks.corpora import labelled
 from probmodels import NaiveBayes, tune
 from probmodels.errors import InputError, InputTypeError, LimitError
-from probmodels.naive_bayes import Bernoulli, Candidate, Complement, cross_validate
+from probmodels.naive_bayes import Bernoulli, Candidate, Complement, Multinomial, cross_validate
 from probmodels.naive_bayes.calibration import calibrate
 from probmodels.smoothers import AddLambda, MaximumLikelihood
 from probmodels.tokenizers import WordNgrams
+
+VARIANTS = [Multinomial(), Bernoulli(), Complement("log", normalize=True)]
 
 
 def test_calibration_recovers_a_known_distortion():
@@ -53,7 +55,7 @@ def test_own_candidates_score_as_in_cross_validation(corpus):
     candidates = [
         Candidate(WordNgrams(), Complement(idf=True)),
         Candidate(str.split, Bernoulli(), AddLambda(0.1), min_count=2),
-        Candidate(WordNgrams(), Complement(), prior="learned"),
+        Candidate(WordNgrams(), Complement(), max_words=50),
     ]
     tuning = tune(*corpus, candidates=candidates, metric="accuracy", folds=4, fit_offsets=False)
     assert {trial.candidate for trial in tuning.trials} == set(candidates)
@@ -87,9 +89,40 @@ def test_held_out_labels_do_not_leak():
     assert tuning.model.predict_proba(map(str, range(3000))).max(axis=1).mean() < 0.6
 
 
-def test_a_given_prior_gets_no_offsets(corpus):
-    model = tune(*corpus, candidates=[Candidate(prior=[0.1, 0.1, 0.8])]).model
-    assert_allclose(np.exp(model.log_scores([""])), [[0.1, 0.1, 0.8]])
+@pytest.mark.parametrize("fit_offsets", [True, False])
+@pytest.mark.parametrize("variant", VARIANTS, ids=repr)
+@pytest.mark.parametrize("prior", [[0.0001, 0.2, 0.7999], [0.5, 0.5, 0], "uniform", "learned"])
+def test_a_prior_acts_on_calibrated_probabilities_by_bayes_rule(
+    corpus, prior, variant, fit_offsets
+):
+    texts, labels = corpus
+    candidate = Candidate(variant=variant, rounds=1)
+    tuned = tune(*corpus, candidates=[candidate], fit_offsets=fit_offsets).model
+    sizes = tuned.counts.documents / len(texts)
+    old = np.full(3, 1 / 3) if isinstance(variant, Complement) and not fit_offsets else sizes
+    assert_allclose(list(tuned.priors.values()), old)
+    new = {"uniform": 1 / 3, "learned": sizes}[prior] if isinstance(prior, str) else prior
+    wanted = tuned.predict_proba(texts) * new / old
+    wanted /= wanted.sum(axis=1, keepdims=True)
+    candidates = [attrs.evolve(candidate, prior=prior)]
+    for model in (
+        attrs.evolve(tuned, prior=prior),
+        attrs.evolve(attrs.evolve(tuned, prior=[0.9, 0.05, 0.05]), prior=prior),
+        tuned.updated([], [], prior=prior),
+        tune(*corpus, candidates=candidates, fit_offsets=fit_offsets).model,
+    ):
+        assert_allclose(model.predict_proba(texts), wanted, atol=1e-12)
+        best = [model.labels[column] for column in model.predict_proba(texts).argmax(axis=1)]
+        assert model.predict(texts) == list(map(model.predict_one, texts)) == best
+
+
+def test_a_candidate_is_scored_under_its_prior(corpus):
+    candidates = [Candidate(prior=prior) for prior in (None, "uniform", [0.5, 0.5, 0])]
+    recall = {
+        str(trial.candidate.prior): trial.evaluation.recall["travel"]
+        for trial in tune(*corpus, candidates=candidates).trials
+    }
+    assert recall["uniform"] > recall["None"] > recall["[0.5, 0.5, 0]"] == 0
 
 
 def test_an_unsmoothed_candidate_loses_without_stopping_the_search(corpus):
