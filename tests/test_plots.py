@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import attrs
 import matplotlib
 import numpy as np
 import pytest
@@ -63,6 +64,13 @@ def test_contributions_add_up_to_the_margin(ax):
     plots.contributions(explanation, ax, limit=2)
     assert sum(bar.get_width() for bar in ax.patches) == pytest.approx(explanation.margin)
     assert names(ax.yaxis) == ["c ×2", "d", "(2 more)", "(baseline)"]
+
+
+def test_contributions_are_the_log_odds_of_the_probabilities_in_the_title(ax):
+    model = attrs.evolve(NaiveBayes.train(["a", "b"], ["p", "q"]), temperature=0.5)
+    plots.contributions(model.explain("a"), ax)
+    assert "probability 0.80 against 0.20" in ax.get_title()
+    assert sum(bar.get_width() for bar in ax.patches) == pytest.approx(np.log(0.8 / 0.2))
 
 
 def test_an_infinite_contribution_is_the_longest_bar(ax):

@@ -1,5 +1,6 @@
 """Why a text got its label, and which words speak for each label."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Generic, NamedTuple
@@ -48,6 +49,10 @@ class Explanation(Generic[Label]):
     contributions: tuple[Contribution, ...]
     skipped: tuple[str, ...]
 
+    @property
+    def rival_probability(self) -> float:
+        return self.probability * math.exp(-self.margin)
+
     def __repr__(self) -> str:
         return f"{printable(self._caption())}\n{text_table(_HEADER, self._rows())}{self._footer()}"
 
@@ -59,7 +64,7 @@ class Explanation(Generic[Label]):
     def _caption(self) -> str:
         return (
             f"{self.label} (probability {self.probability:.3f}) "
-            f"leads {self.rival} by {self.margin:.4f} in log odds"
+            f"leads {self.rival} ({self.rival_probability:.3f}) by {self.margin:.4f} in log odds"
         )
 
     def _rows(self) -> list[Sequence[Cell]]:

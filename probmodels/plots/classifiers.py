@@ -87,7 +87,8 @@ def contributions(
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     (label, rival), style = lettered([explanation.label, explanation.rival], widest=20)
-    ax.set_title(f"Why {label}? (probability {explanation.probability:.2f})", **style)
+    odds = f"{explanation.probability:.2f} against {explanation.rival_probability:.2f}"
+    ax.set_title(f"Why {label}? (probability {odds})", **style)
     ax.set_xlabel(f"← {rival}      log odds      {label} →", **style)
     return ax
 

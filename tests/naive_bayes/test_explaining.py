@@ -39,6 +39,7 @@ def test_shares_add_up_to_the_margin(corpus, variant):
         assert told.label == model.predict_one(text)
         assert told.probability == probabilities.max()
         assert told.margin == pytest.approx(math.log(told.probability / rival))
+        assert f"({rival:.3f}) by {told.margin:.4f} in log odds" in str(told)
         assert told.baseline + sum(c.share for c in told.contributions) == pytest.approx(
             told.margin
         )
