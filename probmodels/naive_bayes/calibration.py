@@ -1,14 +1,19 @@
 """Fitting a temperature, and an offset for each label, to scores of held-out documents."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from probmodels.arrays import Floats, Ints, exp, log
+from probmodels.arrays import Floats, exp, log
+from probmodels.naive_bayes.folds import Evidence
 
 # A gamma prior on the slope, worth a document or two. It keeps the temperature finite and positive
 # when held-out predictions are all right, or worse than chance.
 _SLOPE_SHAPE, _SLOPE_RATE = 2.0, 0.25
+# A Dirichlet prior on the offsets: so many empty texts, whose labels are as common as the corpus's.
+# An offset that makes up for a label's low scores on long texts would hand it every short one.
+_EMPTY_TEXTS = 20.0
 _TREND_VARIANCE = 10.0
 _MOST_STEPS = 50
 _SETTLED = 1e-5  # Nats a document.
@@ -21,19 +26,36 @@ class Calibration(NamedTuple):
     offsets: Floats
 
 
-def calibrate(scores: Floats, truth: Ints, fit_offsets: bool) -> Calibration:
-    """Minimise the log loss of (documents, labels) scores, which is convex, by Newton's method."""
+class HeldOut(NamedTuple):
+    """The (documents, labels) scores of texts that a model has not seen, and of an empty text."""
+
+    scores: Floats
+    empty: Floats
+
+    @staticmethod
+    def joined(folds: "Sequence[HeldOut]") -> "HeldOut":
+        """The empty text gets its mean score, over the folds whose model has the label."""
+        scores, empties = zip(*folds, strict=True)
+        known = np.isfinite(empties)
+        means = np.sum(empties, axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+        return HeldOut(np.concatenate(scores), np.where(known.any(axis=0), means, -np.inf))
+
+
+def calibrate(held_out: HeldOut, evidence: Evidence, fit_offsets: bool) -> Calibration:
+    """Minimise the weighted log loss, which is convex, by Newton's method."""
+    (scores, empty), (truth, weights, sizes) = held_out, evidence
     labels = scores.shape[1]
     # No calibration can help a document whose label is impossible, such as a label's only one.
     usable = np.isfinite(scores[np.arange(len(truth)), truth])
     if labels == 1 or not usable.any():
         return Calibration(1.0, np.zeros(labels))
-    loss = _Loss(scores[usable], truth[usable], fit_offsets)
+    evidence = Evidence(truth[usable], weights[usable], sizes)
+    loss = _Loss(HeldOut(scores[usable], empty), evidence, fit_offsets)
     point = np.append(1.0, np.zeros(labels))
     value, probabilities = loss.at(point)
     for _ in range(_MOST_STEPS):
         step, expected_gain = loss.newton_step(point, probabilities)
-        if expected_gain < _SETTLED * len(truth):
+        if expected_gain < _SETTLED * weights.sum():
             point -= step * (step[0] < point[0] / 2)
             break
         for _ in range(_MOST_STEPS):
@@ -46,22 +68,36 @@ def calibrate(scores: Floats, truth: Ints, fit_offsets: bool) -> Calibration:
 
 
 class _Loss:
-    """The penalised loss of slope × standardised score + intercept, as a function of both."""
+    """The penalised loss of slope × standardised score + intercept, as a function of both.
 
-    def __init__(self, scores: Floats, truth: Ints, fit_offsets: bool) -> None:
-        by_label = np.ascontiguousarray(scores.T)  # Sums over a few labels are slow the other way.
+    The last document is the empty text, whose weight is divided among the labels.
+    """
+
+    def __init__(self, held_out: HeldOut, evidence: Evidence, fit_offsets: bool) -> None:
+        truth, weights, sizes = evidence
+        by_label = np.empty((len(sizes), len(truth) + 1))  # Sums over a few columns are slow.
+        by_label[:, :-1], by_label[:, -1] = held_out.scores.T, held_out.empty
         possible = np.isfinite(by_label)
         self._barrier = None if possible.all() else log(possible.astype(np.float64))
+        empties = fit_offsets * _EMPTY_TEXTS * possible[:, -1] * sizes / sizes.sum()
+        self._weights = np.append(weights, empties.sum())
+        shares = self._weights / self._weights.sum()
         centred = np.where(possible, by_label - by_label.mean(axis=0, where=possible), 0.0)
-        self.scale = float(centred.std()) if centred.std() > 1e-9 else 1.0
+        spread = float(np.sqrt((centred**2 @ shares).mean()))
+        self.scale = spread if spread > 1e-9 else 1.0
         self._scores = centred / self.scale
-        self._truth = truth, np.arange(len(truth))
-        self._sizes = np.bincount(truth, minlength=len(by_label))
         self._free = slice(None) if fit_offsets else slice(1)
+        # A label that is discounted or left out is rarer here than in the corpus. Allowing for
+        # that, as in a case-control study, keeps it from passing for a fault of the model.
+        tested = np.bincount(truth, weights, len(sizes))
+        self._sampling = np.log((tested + 1) / (sizes + 1))
+        # The true labels' logits add up to a linear function of the slope and the intercepts.
+        own = weights @ self._scores[truth, np.arange(len(truth))] + empties @ self._scores[:, -1]
+        self._observed = np.append(own, tested + empties)
         # Each intercept is held near 0, but may follow what the labels share: a trend with their
         # size, or with their mean score. So a label with few documents borrows from the rest.
-        means = self._scores.sum(axis=1) / np.maximum(possible.sum(axis=1), 1)
-        trends = np.stack([np.log(self._sizes + 1), means], axis=1)
+        means = self._scores @ self._weights / np.maximum(possible @ self._weights, 1)
+        trends = np.stack([np.log(sizes + 1), means], axis=1)
         trends -= trends.mean(axis=0)
         inner = np.linalg.inv(np.eye(2) / _TREND_VARIANCE + trends.T @ trends)
         self._precision = np.eye(len(trends)) - trends @ inner @ trends.T
@@ -69,30 +105,38 @@ class _Loss:
     def at(self, point: Floats) -> tuple[float, Floats]:
         """The loss, and the probabilities as (labels, documents)."""
         slope, intercepts = point[0], point[1:]
-        logits = slope * self._scores + intercepts[:, np.newaxis]
+        logits = slope * self._scores + (intercepts + self._sampling)[:, np.newaxis]
+        logits[:, -1] -= self._sampling
         if self._barrier is not None:
             logits += self._barrier
-        logits -= logits.max(axis=0)
+        peaks = logits.max(axis=0)
+        logits -= peaks
         weights = exp(np.maximum(logits, -100.0))  # Keeps later products clear of underflow.
         totals = weights.sum(axis=0)
         penalty = intercepts @ self._precision @ intercepts / 2
         penalty += _SLOPE_RATE * slope - _SLOPE_SHAPE * np.log(slope)
         weights /= totals
-        return float(np.log(totals).sum() - logits[self._truth].sum() + penalty), weights
+        loss = self._weights @ (peaks + np.log(totals)) - self._observed @ point
+        return float(loss + penalty), weights
 
     def newton_step(self, point: Floats, probabilities: Floats) -> tuple[Floats, float]:
         """What to subtract from ``point``, and the fall in loss that it should bring."""
         expected = np.einsum("ld,ld->d", probabilities, self._scores)
-        spread = probabilities * (self._scores - expected)
-        mass = probabilities.sum(axis=1)
+        spread = self._scores - expected
+        spread *= probabilities
+        spread *= self._weights
+        mass = probabilities @ self._weights
         gradient = np.append(
-            (expected - self._scores[self._truth]).sum() + _SLOPE_RATE - _SLOPE_SHAPE / point[0],
-            mass - self._sizes + self._precision @ point[1:],
+            self._weights @ expected + _SLOPE_RATE - _SLOPE_SHAPE / point[0],
+            mass + self._precision @ point[1:],
         )
+        gradient -= self._observed
         hessian = np.zeros((len(point), len(point)))
         hessian[0, 0] = np.vdot(spread, self._scores) + _SLOPE_SHAPE / point[0] ** 2
         hessian[0, 1:] = hessian[1:, 0] = spread.sum(axis=1)
-        hessian[1:, 1:] = np.diag(mass) - probabilities @ probabilities.T + self._precision
+        # A matrix times its own transpose takes half the work of a general product.
+        rooted = np.multiply(probabilities, np.sqrt(self._weights), out=spread)
+        hessian[1:, 1:] = np.diag(mass) - rooted @ rooted.T + self._precision
         step, free = np.zeros(len(point)), self._free
         step[free] = np.linalg.solve(hessian[free, free], gradient[free])
         return step, float(gradient @ step) / 2

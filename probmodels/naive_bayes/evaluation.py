@@ -40,12 +40,12 @@ class ReliabilityBin(NamedTuple):
 
 
 class Outcomes(NamedTuple):
-    """For each document: the right column, the predicted one, and what probability went where."""
+    """For each document: the right column, the predicted one, its probability and the losses."""
 
     truth: Ints
     predicted: Ints
     confidence: Floats
-    truth_probability: Floats
+    log_loss: Floats
     squared_error: Floats
 
     @staticmethod
@@ -55,7 +55,13 @@ class Outcomes(NamedTuple):
         right = probabilities[rows, truth * known] * known
         with np.errstate(under="ignore"):
             squared_error = np.einsum("dl,dl->d", probabilities, probabilities) - 2 * right + 1
-        return Outcomes(truth, predicted, probabilities[rows, predicted], right, squared_error)
+        log_loss = -np.log(np.maximum(right, _LEAST_PROBABILITY))
+        return Outcomes(truth, predicted, probabilities[rows, predicted], log_loss, squared_error)
+
+    def weighted(self, weights: Floats) -> "Outcomes":
+        return self._replace(
+            log_loss=weights * self.log_loss, squared_error=weights * self.squared_error
+        )
 
 
 @attrs.frozen(slots=False, repr=False, unsafe_hash=False)
@@ -88,7 +94,7 @@ class Evaluation(Value, Generic[Label]):
             places = np.clip(np.ceil(part.confidence * _BINS) - 1, 0, _BINS - 1).astype(np.int64)
             amounts = None, part.confidence, part.truth == part.predicted
             bins += [np.bincount(places, amount, _BINS) for amount in amounts]
-            loss -= float(np.log(np.maximum(part.truth_probability, _LEAST_PROBABILITY)).sum())
+            loss += float(part.log_loss.sum())
             squared_error += float(part.squared_error.sum())
         if not (documents := int(confusion.sum())):
             raise InputError("there are no documents to evaluate on")

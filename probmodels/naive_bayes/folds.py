@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterable
 from itertools import starmap
-from typing import Generic
+from typing import Generic, NamedTuple
 
 import attrs
 import numpy as np
 
-from probmodels.arrays import Ints
+from probmodels.arrays import Floats, Ints
 from probmodels.checks import generator, is_missing, require_whole
 from probmodels.errors import InputError
 from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, labelled_batches
@@ -17,14 +17,29 @@ from probmodels.tokenizers.batching import described
 _FEW_TEXTS, _FEW_LABELS = 2000, 20
 
 
+class Evidence(NamedTuple):
+    """The label of each held-out text, and how much of an independent observation the text is.
+
+    ``sizes`` has each label's number of distinct texts in the whole corpus.
+    """
+
+    truth: Ints
+    weights: Floats
+    sizes: Floats
+
+
 @attrs.frozen(eq=False)
 class Folds(Generic[Label, Doc]):
-    """A corpus in memory. ``truth`` has each text's place in ``labels``."""
+    """A corpus in memory. ``truth`` has each text's place in ``labels``.
+
+    ``groups`` gives copies of a text one number, if that was needed to make the folds.
+    """
 
     texts: list[Doc]
     labels: tuple[Label, ...]
     truth: Ints
     held_out: list[Ints]
+    groups: Ints | None
 
     @staticmethod
     def of(
@@ -45,18 +60,20 @@ class Folds(Generic[Label, Doc]):
         truth = places[np.concatenate(numbers)]
         if folds is None:
             folds = 10 if len(documents) < _FEW_TEXTS and len(ordered) <= _FEW_LABELS else 5
+        groups = None
         if isinstance(folds, Iterable):
             assigned = _numbered(starmap(_fold_name, enumerate(iterate(folds, "folds"))))
             if len(assigned) != len(truth):
                 raise InputError(f"there are {len(truth):,} texts but {len(assigned):,} folds")
         else:
             require_whole(folds, "folds", 2)
-            assigned = _stratified(_numbered(map(_identity, documents)), truth, folds, seed)
+            groups = _numbered(map(_identity, documents))
+            assigned = _stratified(groups, truth, folds, seed)
         sizes = np.bincount(assigned)
         if len(sizes) < 2:
             raise InputError("cross-validation needs at least two different texts, in two folds")
         held_out = np.split(np.argsort(assigned, kind="stable"), sizes.cumsum()[:-1])
-        return Folds(documents, ordered, truth, held_out)
+        return Folds(documents, ordered, truth, held_out, groups)
 
     def holding_out(self, enough: int) -> "Folds[Label, Doc]":
         """Only the first folds, if they already test ``enough`` documents."""
@@ -66,6 +83,22 @@ class Folds(Generic[Label, Doc]):
     @property
     def held_out_truth(self) -> Ints:
         return self.truth[np.concatenate(self.held_out)]
+
+    def evidence(self) -> Evidence:
+        """Copies share one vote, and a label that clusters in a few folds has about one a fold."""
+        labels = len(self.labels)
+        groups = _numbered(map(_identity, self.texts)) if self.groups is None else self.groups
+        _, pairs, copies = np.unique(
+            groups * labels + self.truth, return_inverse=True, return_counts=True
+        )
+        votes = 1 / copies[pairs]
+        sizes = np.bincount(self.truth, votes).astype(np.float64)
+        counts = np.array([np.bincount(self.truth[f], votes[f], labels) for f in self.held_out])
+        # A label's design effect: the variance of its counts, over that in folds drawn at random.
+        expected = np.outer(counts.sum(axis=1), sizes / sizes.sum())
+        effects = ((counts - expected) ** 2 / expected).sum(axis=0) / max(len(counts) - 1, 1)
+        weights = votes / np.maximum(effects, 1)[self.truth]
+        return Evidence(self.held_out_truth, weights[np.concatenate(self.held_out)], sizes)
 
 
 def _fold_name(position: int, name: Hashable) -> Hashable:

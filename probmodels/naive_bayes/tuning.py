@@ -12,10 +12,10 @@ from probmodels.arrays import Floats, locked
 from probmodels.display import Cell, html_table, text_table
 from probmodels.errors import InputError, InputTypeError, LimitError, plugin_name
 from probmodels.naive_bayes import search
-from probmodels.naive_bayes.calibration import Calibration, calibrate
+from probmodels.naive_bayes.calibration import Calibration, HeldOut, calibrate
 from probmodels.naive_bayes.candidates import Candidate, or_blind_guess
 from probmodels.naive_bayes.evaluation import Evaluation
-from probmodels.naive_bayes.folds import Folds
+from probmodels.naive_bayes.folds import Evidence, Folds
 from probmodels.naive_bayes.model import Doc, Label, NaiveBayes
 from probmodels.naive_bayes.priors import calibrated_log_prior, log_prior, settled
 from probmodels.naive_bayes.settings import as_number, shown
@@ -145,7 +145,7 @@ def tune(
         )
     if folds is None:
         corpus = corpus.holding_out(_ENOUGH_HELD_OUT)
-    contest = _Contest(corpus, measure, fit_offsets, callback)
+    contest = _Contest(corpus, corpus.evidence(), measure, fit_offsets, callback)
     if candidates is not None:
         contest.try_all(list(iterate(candidates, "candidates")))
     elif tokenizers is not None:
@@ -177,6 +177,7 @@ class _Contest(Generic[Label, Doc]):
     """Runs trials, keeping the tokenized corpus of the leader alone."""
 
     folds: Folds[Label, Doc]
+    evidence: Evidence
     measure: Callable[[Evaluation[Label]], float]
     fit_offsets: bool
     callback: Callable[[Progress[Label, Doc]], object] | None
@@ -241,19 +242,20 @@ class _Contest(Generic[Label, Doc]):
             for start in range(0, len(group), together):
                 some = group[start : start + together]
                 tables = corpus.held_out_scores(list(map(_without_prior, some)))
-                for candidate, scores in zip(some, tables, strict=True):
-                    self._judge(corpus, candidate, or_blind_guess(scores))
+                for candidate, held_out in zip(some, tables, strict=True):
+                    self._judge(corpus, candidate, held_out)
 
     def _judge(
-        self, corpus: Tokenized[Label, Doc], candidate: Candidate[Doc], scores: Floats
+        self, corpus: Tokenized[Label, Doc], candidate: Candidate[Doc], held_out: HeldOut
     ) -> None:
-        truth = self.folds.held_out_truth
-        calibration = before_rounds = calibrate(scores, truth, self.fit_offsets)
+        calibration = before_rounds = calibrate(held_out, self.evidence, self.fit_offsets)
         if candidate.rounds:
-            scores = corpus.reweighted_scores(_without_prior(candidate), before_rounds)
-            calibration = calibrate(or_blind_guess(scores), truth, self.fit_offsets)
-        scores = or_blind_guess(scores + self._corrections(candidate, calibration))
-        evaluation = evaluation_of(self.folds, scores, calibration.temperature)
+            held_out = corpus.reweighted_scores(_without_prior(candidate), before_rounds)
+            calibration = calibrate(held_out, self.evidence, self.fit_offsets)
+        scores = or_blind_guess(held_out.scores + self._corrections(candidate, calibration))
+        evaluation = evaluation_of(
+            self.folds, scores, calibration.temperature, self.evidence.weights
+        )
         if math.isnan(score := as_number(self.measure(evaluation), "the metric's result")):
             raise InputError(f"the metric {plugin_name(self.measure)} returned NaN")
         self.trials.append(trial := Trial(candidate, score, evaluation))
@@ -267,7 +269,8 @@ class _Contest(Generic[Label, Doc]):
         temperature, offsets = calibration
         labels, sizes = self.folds.labels, np.bincount(self.folds.truth).astype(np.float64)
         prior, variant = settled(candidate.prior, labels), candidate.variant
-        wanted = calibrated_log_prior(prior, variant, labels, sizes, temperature, offsets.any())
+        has_offsets = bool(offsets.any())
+        wanted = calibrated_log_prior(prior, variant, labels, sizes, temperature, has_offsets)
         return offsets + (wanted - log_prior(None, variant, labels, sizes))
 
 

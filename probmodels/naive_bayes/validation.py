@@ -10,7 +10,7 @@ import numpy as np
 from probmodels.arrays import Floats, Ints
 from probmodels.errors import ImpossibleError
 from probmodels.naive_bayes.bags import Bags
-from probmodels.naive_bayes.calibration import Calibration
+from probmodels.naive_bayes.calibration import Calibration, HeldOut
 from probmodels.naive_bayes.candidates import Candidate, TrainingSet
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.folds import Folds
@@ -48,7 +48,7 @@ def cross_validate(
         tokenizer, variant, smoother, prior=prior, min_count=min_count, max_words=max_words
     )
     corpus = Folds.of(texts, labels, folds, seed)
-    [scores] = Tokenized(corpus, tokenizer).held_out_scores([candidate])
+    [(scores, _)] = Tokenized(corpus, tokenizer).held_out_scores([candidate])
     try:
         return evaluation_of(corpus, scores, temperature=1.0)
     except ImpossibleError:
@@ -57,10 +57,13 @@ def cross_validate(
 
 
 def evaluation_of(
-    folds: Folds[Label, Doc], scores: Floats, temperature: float
+    folds: Folds[Label, Doc], scores: Floats, temperature: float, weights: Floats | None = None
 ) -> Evaluation[Label]:
+    """``weights`` apply to the log loss and the Brier score. The rest are counts of texts."""
     best = best_labels(scores)
     outcomes = Outcomes.of(folds.held_out_truth, tempered(scores, best, temperature), best)
+    if weights is not None:
+        outcomes = outcomes.weighted(weights / weights.mean())
     return Evaluation.of(LabelIndex(folds.labels), [outcomes])
 
 
@@ -81,13 +84,13 @@ class Tokenized(Generic[Label, Doc]):
             bags, folds.truth, folds.labels, builder.build(), np.arange(len(builder))
         )
 
-    def held_out_scores(self, candidates: Sequence[Candidate[Doc]]) -> list[Floats]:
+    def held_out_scores(self, candidates: Sequence[Candidate[Doc]]) -> list[HeldOut]:
         """For candidates that share a weighting: the scores of the folds' documents, in turn."""
         variant = max((candidate.variant for candidate in candidates), key=lambda v: v.idf)
         whole = self.whole
         weighed = whole.bags.weighed(variant.weighting)
         total = whole.sums(variant, weighed, np.ones(len(weighed)))
-        scores: list[list[Floats]] = [[] for _ in candidates]
+        scores: list[list[HeldOut]] = [[] for _ in candidates]
         for documents, words, tested in self._held_out:
             in_fold = np.bincount(documents, minlength=len(weighed)).astype(np.float64)
             sums = whole.sums(variant, weighed, in_fold)
@@ -96,10 +99,12 @@ class Tokenized(Generic[Label, Doc]):
                 np.subtract(everything, part, out=part)
             sums, tested = sums.columns(words), tested.weighed(variant.weighting)
             for candidate, parts in zip(candidates, scores, strict=True):
-                parts.append(whole.scorer(candidate, sums, words).weighed_scores(tested))
-        return [np.concatenate(parts) for parts in scores]
+                scorer = whole.scorer(candidate, sums, words)
+                parts.append(HeldOut(scorer.weighed_scores(tested), scorer.bias))
+                del scorer  # Its table is large: free it before the next is made.
+        return list(map(HeldOut.joined, scores))
 
-    def reweighted_scores(self, candidate: Candidate[Doc], calibration: Calibration) -> Floats:
+    def reweighted_scores(self, candidate: Candidate[Doc], calibration: Calibration) -> HeldOut:
         """``held_out_scores`` after the candidate's rounds, which see only the training folds."""
         whole, scores = self.whole, []
         for documents, words, tested in self._held_out:
@@ -107,8 +112,8 @@ class Tokenized(Generic[Label, Doc]):
             bags = whole.bags.select(rest, self._renumbering(words))
             training = attrs.evolve(whole, bags=bags, truth=whole.truth[rest], words=words)
             _, scorer = training.reweighted(candidate, calibration)
-            scores.append(scorer.scores(tested))
-        return np.concatenate(scores)
+            scores.append(HeldOut(scorer.scores(tested), scorer.bias))
+        return HeldOut.joined(scores)
 
     @cached_property
     def _held_out(self) -> list[tuple[Ints, Ints, Bags]]:

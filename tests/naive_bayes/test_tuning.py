@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import attrs
 import numpy as np
 import pytest
@@ -7,30 +9,100 @@ from scipy.special import softmax
 from benchmarks.corpora import labelled
 from probmodels import NaiveBayes, tune
 from probmodels.errors import InputError, InputTypeError, LimitError
+from probmodels.files import read_parallel
 from probmodels.naive_bayes import Bernoulli, Candidate, Complement, Multinomial, cross_validate
-from probmodels.naive_bayes.calibration import calibrate
+from probmodels.naive_bayes.calibration import HeldOut, calibrate
+from probmodels.naive_bayes.folds import Evidence, Folds
 from probmodels.smoothers import AddLambda, MaximumLikelihood
 from probmodels.tokenizers import WordNgrams
 
 VARIANTS = [Multinomial(), Bernoulli(), Complement("log", normalize=True)]
+SPAM = ["WIN a FREE prize now, click here", "Cheap pills online, buy today"]
+NUMBERED_SPAM = [f"{text} {number}" for number in range(20) for text in SPAM]
+
+
+def calibrated(scores, truth, fit_offsets):
+    evidence = Evidence(truth, np.ones(len(truth)), np.bincount(truth).astype(float))
+    return calibrate(HeldOut(scores, scores.mean(axis=0)), evidence, fit_offsets)
 
 
 def test_calibration_recovers_a_known_distortion():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 2, (30_000, 3))
     truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    temperature, offsets = calibrate(7 * logits - [5, -1, -4] - 900, truth, fit_offsets=True)
+    temperature, offsets = calibrated(7 * logits - [5, -1, -4] - 900, truth, fit_offsets=True)
     assert temperature == pytest.approx(7, rel=0.03)
     assert_allclose(offsets, [5, -1, -4], atol=0.3)
-    assert calibrate(logits / 50, truth, False).temperature == pytest.approx(1 / 50, rel=0.03)
+    assert calibrated(logits / 50, truth, False).temperature == pytest.approx(1 / 50, rel=0.03)
 
 
 @pytest.mark.parametrize("sign", [1, -1, 0])
 def test_calibration_never_reverses_or_blows_up(sign):
     truth = np.arange(40) % 2
-    temperature, offsets = calibrate(sign * 3.0 * np.eye(2)[truth], truth, fit_offsets=True)
+    temperature, offsets = calibrated(sign * 3.0 * np.eye(2)[truth], truth, fit_offsets=True)
     assert 0.01 < temperature < 100
     assert_allclose(offsets, 0, atol=1e-9)
+
+
+@pytest.fixture(scope="module")
+def sample():
+    folder = Path(__file__).parents[2] / "data" / "airline"
+    return read_parallel(folder / "train_data.txt", folder / "train_labels.txt").lists()
+
+
+@pytest.mark.parametrize(
+    ("spam", "spam_folds"),
+    [
+        pytest.param(SPAM * 20, None, id="copies"),
+        pytest.param(SPAM * 200, None, id="more copies than other texts"),
+        pytest.param(SPAM[:1] * 40 + SPAM[1:], None, id="copies of one"),
+        pytest.param(SPAM, None, id="two texts"),
+        pytest.param(SPAM * 20, [0, 1] * 20, id="copies in given folds"),
+        pytest.param(NUMBERED_SPAM, [0, 1] * 20, id="near copies in two folds"),
+        pytest.param(NUMBERED_SPAM[:-1:2] + SPAM[1:], [0] * 20 + [1], id="nearly all in one fold"),
+    ],
+)
+def test_a_label_with_little_evidence_does_not_take_short_texts(sample, spam, spam_folds):
+    texts, labels = sample
+    folds = spam_folds and [row % 5 for row in range(len(texts))] + spam_folds
+    model = tune(texts + spam, labels + ["spam"] * len(spam), folds=folds).model
+    short = ["thanks", "delayed", "lost bag", "great", "late"]
+    assert "spam" not in model.predict(short)
+    assert model.predict_proba(short)[:, model.labels.index("spam")].max() < 0.25
+    assert set(model.predict(spam)) == {"spam"}
+
+
+def test_a_label_that_no_fold_can_test_is_not_suppressed(corpus):
+    texts, labels = corpus
+    candidates, folds = [Candidate()], np.arange(len(texts)) % 5
+    tested = tune(texts, labels, candidates=candidates, folds=folds).model
+    folds[np.equal(labels, "sport")] = 0
+    untested = tune(texts, labels, candidates=candidates, folds=folds).model
+    shares = [model.predict_proba(texts)[:, 1].mean() for model in (tested, untested)]
+    assert shares[1] == pytest.approx(shares[0], rel=0.5)
+
+
+def test_held_out_texts_are_weighed_by_what_they_add():
+    texts = ["same", "Same ", "same", "other", *map(str, range(20))]
+    truth, weights, sizes = Folds.of(texts, [0] * 4 + [1] * 20, 2, 0).evidence()
+    assert_allclose(sorted(weights[truth == 0]), [1 / 3, 1 / 3, 1 / 3, 1])
+    assert_allclose(sizes, [2, 20])
+
+    folds = [0, 1] * 20 + [row % 10 for row in range(4000)]
+    truth, weights, _ = Folds.of(map(str, range(4040)), [0] * 40 + [1] * 4000, folds, 0).evidence()
+    assert_allclose(np.bincount(truth, weights), [2, 4000], atol=0.5)
+
+
+@pytest.mark.parametrize("metric", ["brier_score", "log_loss"])
+def test_copies_change_neither_calibration_nor_score(corpus, metric):
+    def tuned(copies):  # Empty texts teach Complement nothing, so only their votes could tell.
+        texts, labels = corpus[0] + [""] * copies, corpus[1] + ["travel"] * copies
+        folds = [row % 5 if text else 0 for row, text in enumerate(texts)]
+        candidates = [Candidate(variant=Complement())]
+        tuning = tune(texts, labels, candidates=candidates, folds=folds, metric=metric)
+        return tuning.trials[0].score, *tuning.model.predict_proba(["w1 w4"])[0]
+
+    assert_allclose(tuned(500), tuned(1))
 
 
 def test_the_default_search_is_deterministic_and_reports_progress(corpus):
@@ -95,7 +167,7 @@ def test_held_out_labels_do_not_leak():
 def test_a_prior_acts_on_calibrated_probabilities_by_bayes_rule(
     corpus, prior, variant, fit_offsets
 ):
-    texts, labels = corpus
+    texts, _ = corpus
     candidate = Candidate(variant=variant, rounds=1)
     tuned = tune(*corpus, candidates=[candidate], fit_offsets=fit_offsets).model
     sizes = tuned.counts.documents / len(texts)
