@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from probmodels.arrays import Floats, exp, log
+from probmodels.arrays import Floats, log
 from probmodels.naive_bayes.folds import Evidence
 
 # A gamma prior on the slope, worth a document or two. It keeps the temperature finite and positive
@@ -105,13 +105,15 @@ class _Loss:
     def at(self, point: Floats) -> tuple[float, Floats]:
         """The loss, and the probabilities as (labels, documents)."""
         slope, intercepts = point[0], point[1:]
-        logits = slope * self._scores + (intercepts + self._sampling)[:, np.newaxis]
+        logits = slope * self._scores
+        logits += (intercepts + self._sampling)[:, np.newaxis]
         logits[:, -1] -= self._sampling
         if self._barrier is not None:
             logits += self._barrier
         peaks = logits.max(axis=0)
         logits -= peaks
-        weights = exp(np.maximum(logits, -100.0))  # Keeps later products clear of underflow.
+        np.maximum(logits, -100.0, out=logits)  # Keeps later products clear of underflow.
+        weights = np.exp(logits, out=logits)
         totals = weights.sum(axis=0)
         penalty = intercepts @ self._precision @ intercepts / 2
         penalty += _SLOPE_RATE * slope - _SLOPE_SHAPE * np.log(slope)
@@ -121,10 +123,9 @@ class _Loss:
 
     def newton_step(self, point: Floats, probabilities: Floats) -> tuple[Floats, float]:
         """What to subtract from ``point``, and the fall in loss that it should bring."""
-        expected = np.einsum("ld,ld->d", probabilities, self._scores)
-        spread = self._scores - expected
-        spread *= probabilities
-        spread *= self._weights
+        terms = probabilities * self._scores
+        expected = terms.sum(axis=0)
+        variances = np.einsum("ld,ld->d", terms, self._scores) - expected**2
         mass = probabilities @ self._weights
         gradient = np.append(
             self._weights @ expected + _SLOPE_RATE - _SLOPE_SHAPE / point[0],
@@ -132,10 +133,11 @@ class _Loss:
         )
         gradient -= self._observed
         hessian = np.zeros((len(point), len(point)))
-        hessian[0, 0] = np.vdot(spread, self._scores) + _SLOPE_SHAPE / point[0] ** 2
-        hessian[0, 1:] = hessian[1:, 0] = spread.sum(axis=1)
+        hessian[0, 0] = self._weights @ variances + _SLOPE_SHAPE / point[0] ** 2
+        covariances = terms @ self._weights - probabilities @ (self._weights * expected)
+        hessian[0, 1:] = hessian[1:, 0] = covariances
         # A matrix times its own transpose takes half the work of a general product.
-        rooted = np.multiply(probabilities, np.sqrt(self._weights), out=spread)
+        rooted = np.multiply(probabilities, np.sqrt(self._weights), out=terms)
         hessian[1:, 1:] = np.diag(mass) - rooted @ rooted.T + self._precision
         step, free = np.zeros(len(point)), self._free
         step[free] = np.linalg.solve(hessian[free, free], gradient[free])
