@@ -111,7 +111,7 @@ def test_each_feature_has_a_panel(ax):
 
 
 def test_the_trellis_follows_the_best_path_of_the_whole_sequence(ax):
-    hmm = load(Path(__file__).parents[1] / "data/weather.json")
+    hmm = load(Path(__file__).parents[2] / "data/weather.json")
     days = ["walk", "walk", None, "read", "read", "shop"]
     plots.trellis(hmm, days, ax, start=1, limit=3)
     assert ax.lines[0].get_ydata().tolist() == hmm.viterbi(days).path[1:4].tolist()

@@ -7,7 +7,7 @@ from threading import Barrier
 import numpy as np
 import pytest
 
-from tests.ecosystem import jobs
+from tests import jobs
 
 THREADS = 6
 
@@ -66,7 +66,7 @@ def test_a_forked_child_uses_its_parents_models_and_compiles_for_itself(script):
     source = """
 import os, signal, threading, time
 from probmodels.compiled import Kernel
-from tests.ecosystem import jobs
+from tests import jobs
 
 def double(x):
     return 2 * x
@@ -126,7 +126,7 @@ before = state()
 import tempfile
 from probmodels import load, save
 from probmodels.compiled import Kernel
-from tests.ecosystem import jobs
+from tests import jobs
 
 def double(x):
     return 2 * x

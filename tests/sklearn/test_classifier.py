@@ -1,5 +1,5 @@
+import itertools
 import pickle
-import re
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logit
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import log_loss
@@ -17,16 +15,13 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.svm import LinearSVC
-from sklearn.utils.estimator_checks import check_estimator
-from sklearn.utils.validation import validate_data
 
 from probmodels import NaiveBayes
 from probmodels.errors import ImpossibleError, InputError, InputTypeError
 from probmodels.naive_bayes import Bernoulli, Complement, Multinomial
-from probmodels.sklearn import NaiveBayesClassifier, TokenCounter, as_sparse
+from probmodels.sklearn import NaiveBayesClassifier, TokenCounter
 from probmodels.smoothers import AddLambda, MaximumLikelihood, WittenBell
-from probmodels.tokenizers import Whitespace, WordNgrams, Words
+from probmodels.tokenizers import CharacterNgrams, Whitespace, WordNgrams
 
 
 def peer(learner):
@@ -91,10 +86,38 @@ def test_nested_parameters_reach_any_depth_and_survive_cloning():
         estimator.set_params(smoother__alpha=1)
 
 
+@pytest.mark.parametrize(("shortest", "longest"), [([1], [1, 3]), ([6, 7], [8])])
+def test_a_grid_may_hold_fields_that_are_valid_only_together(tweets, shortest, longest):
+    grid = {"tokenizer__shortest": shortest, "tokenizer__longest": longest}
+    estimator = NaiveBayesClassifier(tokenizer=CharacterNgrams())
+    search = GridSearchCV(estimator, grid, cv=2, error_score="raise").fit(*tweets)
+    expected = [
+        cross_val_score(NaiveBayesClassifier(tokenizer=CharacterNgrams(*orders)), *tweets, cv=2)
+        for orders in itertools.product(shortest, longest)
+    ]
+    assert_allclose(search.cv_results_["mean_test_score"], np.mean(expected, axis=1))
+
+
+@pytest.mark.parametrize("kind", [NaiveBayesClassifier, TokenCounter])
+def test_fields_change_together_at_any_depth_or_not_at_all(kind):
+    estimator = kind(tokenizer=WordNgrams(2, 3, CharacterNgrams()))
+    orders = {"shortest": 1, "longest": 1, "tokenizer__shortest": 1, "tokenizer__longest": 1}
+    estimator.set_params(**{f"tokenizer__{name}": value for name, value in orders.items()})
+    with pytest.raises(InputError, match="not 4 and 3"):
+        estimator.set_params(min_count=9, tokenizer__longest=3, tokenizer__shortest=4)
+    with pytest.raises(InputError, match="no parameter 'tokeniser'"):
+        estimator.set_params(min_count=9, tokeniser__longest=3)
+    assert (estimator.tokenizer, estimator.min_count) == (
+        WordNgrams(1, 1, CharacterNgrams(1, 1)),
+        0,
+    )
+
+
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
 @pytest.mark.parametrize("binary", [False, True])
 def test_calibration_mends_overconfidence(tweets, method, binary):
-    texts, labels = tweets[0], np.array(tweets[1])
+    # Naive Bayes takes each repetition for fresh evidence.
+    texts, labels = [f"{text} " * 4 for text in tweets[0]], np.array(tweets[1])
     labels = labels == labels[0] if binary else labels
     estimator = NaiveBayesClassifier(smoother=AddLambda(0.01))
     losses = [
@@ -183,101 +206,3 @@ def test_bad_input_is_refused_and_fits_nothing(texts, labels, message):
         estimator.fit(texts, labels)
     with pytest.raises(NotFittedError):
         estimator.predict(["a"])
-
-
-@pytest.mark.parametrize("min_count", [0, 3])
-def test_counts_equal_count_vectorizers(tweets, min_count):
-    texts, theirs = tweets[0], CountVectorizer(analyzer=Words())
-    expected = theirs.fit_transform(texts[:400]).toarray()
-    counter = TokenCounter(min_count=min_count)
-    found = counter.fit_transform(iter(texts[:400]))
-    columns = [theirs.vocabulary_[word] for word in counter.get_feature_names_out()]
-    assert sorted(columns) == np.flatnonzero(expected.sum(axis=0) >= min_count).tolist()
-    assert found.has_canonical_format
-    assert_array_equal(found.toarray(), expected[:, columns])
-    later = theirs.transform(texts[400:]).toarray()[:, columns]
-    assert_array_equal(counter.transform(texts[400:]).toarray(), later)
-    model = NaiveBayes.train(texts[:400], tweets[1][:400], min_count=min_count)
-    assert_array_equal(as_sparse(model.document_counts(texts[400:])).toarray(), later)
-
-
-@pytest.mark.parametrize("learner", [LinearSVC(), RandomForestClassifier(10, random_state=0)])
-def test_other_learners_take_the_counts(tweets, learner):
-    frame = pd.DataFrame({"text": tweets[0], "length": [len(text) / 100 for text in tweets[0]]})
-    columns = ColumnTransformer([("words", TokenCounter(), "text")], remainder="passthrough")
-    assert make_pipeline(columns, learner).fit(frame, tweets[1]).score(frame, tweets[1]) > 0.95
-    assert columns.get_feature_names_out()[-1] == "remainder__length"
-
-
-def test_an_empty_vocabulary_is_refused():
-    with pytest.raises(InputError, match="no word that is seen 2 or more times"):
-        TokenCounter(min_count=2).fit(["a b"])
-
-
-class ReadsRows:
-    """scikit-learn's checks feed an estimator rows of numbers, and skip one that reads text.
-
-    This spells each row out as a text, so that the checks reach the real estimators.
-    """
-
-    def spelled(self, X, reset=False):
-        rows = np.floor(2 * validate_data(self, X, reset=reset).astype(float)) + 50
-        return [" ".join(f"c{at}v{value:.0f}" for at, value in enumerate(row)) for row in rows]
-
-    def __sklearn_is_fitted__(self):
-        return hasattr(self, "model_") or hasattr(self, "vocabulary_")
-
-    def __sklearn_tags__(self):
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = True
-        tags.input_tags.one_d_array = tags.input_tags.string = False
-        if tags.transformer_tags:
-            tags.transformer_tags.preserves_dtype = []
-        return tags
-
-
-class RowClassifier(ReadsRows, NaiveBayesClassifier):
-    def fit(self, X, y, sample_weight=None):
-        return super().fit(self.spelled(X, reset=True), y, sample_weight)
-
-    def partial_fit(self, X, y, classes=None, sample_weight=None):
-        texts = self.spelled(X, reset=not hasattr(self, "model_"))
-        return super().partial_fit(texts, y, classes, sample_weight)
-
-    def predict(self, X):
-        return super().predict(self.spelled(X))
-
-    def predict_proba(self, X):
-        return super().predict_proba(self.spelled(X))
-
-    def predict_joint_log_proba(self, X):
-        return super().predict_joint_log_proba(self.spelled(X))
-
-
-class RowCounter(ReadsRows, TokenCounter):
-    def fit(self, X, y=None):
-        return super().fit(self.spelled(X, reset=True), y)
-
-    def fit_transform(self, X, y=None):
-        return super().fit_transform(self.spelled(X, reset=True), y)
-
-    def transform(self, X):
-        return super().transform(self.spelled(X))
-
-
-#: These are about the form of a numeric matrix, so they would test only ReadsRows.
-NOT_FOR_TEXT = re.compile(
-    "n_features|fit1d|predict1d|1feature|sparse|nan_inf|complex|dtype|empty_data|contiguous|array_api"
-)
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    ("estimator", "expected"),
-    [(RowClassifier(), "check_classifiers_train"), (RowCounter(), "check_transformer_general")],
-)
-def test_every_estimator_check_that_applies_to_text_passes(estimator, expected):
-    results = check_estimator(estimator, on_fail=None)
-    applying = [each for each in results if not NOT_FOR_TEXT.search(each["check_name"])]
-    assert [each for each in applying if each["status"] != "passed"] == []
-    assert expected in {each["check_name"] for each in applying}

@@ -175,6 +175,38 @@ def test_a_workers_error_keeps_its_class_and_names_the_partition(client):
     assert "in partition 1" in caught.value.__notes__[0]
 
 
+def test_bags_in_a_plain_script_run_on_threads(python, tmp_path):
+    source = """
+import os
+import dask, dask.bag as db
+from probmodels import HMM
+from probmodels.dask import baum_welch, predict, predict_proba, train
+from probmodels.emissions import Gaussian
+
+def here(value):
+    processes.add(os.getpid())
+    return value
+
+def bag(*values):
+    return db.from_sequence(values, npartitions=2).map(here)
+
+processes = set()
+model = train(bag(("good", "a"), ("late", "b")))
+labels = predict(model, bag("late", "good", "late"))
+assert labels.compute() == list(labels) == labels.persist().compute() == ["b", "a", "b"]
+assert labels.take(1) == ("b",) and labels.count().compute() == 3
+assert dict(labels.map(str.upper).frequencies()) == {"A": 1, "B": 2}
+assert sorted(labels.distinct()) == ["a", "b"]
+assert predict_proba(model, bag("late")).map(sum).mean().compute() > 0.999
+baum_welch(HMM([1], [[1]], Gaussian([0], [1])), bag([1.0, 2.0], [3.0]), max_iterations=1)
+assert processes == {os.getpid()}
+with dask.config.set(scheduler=lambda graph, keys, **_: [["chosen"]]):
+    print(labels.compute())
+"""
+    (tmp_path / "script.py").write_text(source)
+    assert python(tmp_path / "script.py").stdout == "['chosen']\n"
+
+
 @pytest.mark.usefixtures("local")
 class TestWithoutACluster:
     def test_records_may_be_mappings_or_rows(self, tweets):
@@ -232,6 +264,37 @@ class TestWithoutACluster:
         assert_same_fit(found, expected, sequences)
         assert found.converged
         assert (len(read), tuple(seen)) == (len(sequences), found.log_likelihoods[1:])
+
+    @pytest.mark.parametrize("form", [list, tuple, set, np.array, dict.fromkeys])
+    def test_a_column_of_token_lists_gives_the_local_model_or_names_the_setting(self, form):
+        documents = [form(text.split()) for text in ("good crew", "don't", "", "late late bag")]
+        table = pd.DataFrame({"text": documents, "label": [*"abab"]})
+        expected = NaiveBayes.train(documents, table["label"], tokenizer=sorted)
+        converted = dd.from_pandas(table, 2)
+        for call in [
+            lambda: train(converted, tokenizer=sorted),
+            lambda: train(converted, text="label", label="text"),
+            predict(expected, converted["text"]).compute,
+            predict_proba(expected, converted["text"]).compute,
+        ]:
+            with pytest.raises(InputError, match=r"column 'text'.*dataframe\.convert-string"):
+                call()
+        with dask.config.set({"dataframe.convert-string": False}):
+            frame = dd.from_pandas(table, 2)
+        assert train(frame, tokenizer=sorted) == expected
+        assert predict(expected, frame["text"]).compute().tolist() == expected.predict(documents)
+
+    @pytest.mark.parametrize(
+        ("texts", "dtype"),
+        [
+            (['["a", "b"]', '{"c": 1}'], "string"),
+            (["(1)", "('tis so, 'tis)"], "string"),
+            (["['a', 'b']", "['c']"], object),
+        ],
+    )
+    def test_texts_may_look_like_collections(self, texts, dtype):
+        frame = dd.from_pandas(pd.DataFrame({"text": texts, "label": [0, 1]}), 2)
+        assert train(frame.astype({"text": dtype})) == NaiveBayes.train(texts, [0, 1])
 
     def test_bad_input_is_refused(self, tweets):
         frame, hmm = dd.from_pandas(frame_of(tweets), 2), HMM(*CHAIN, GAUSSIAN)
