@@ -2,9 +2,10 @@
 
 from probmodels.tokenizers.batching import Batch, batches, iterate
 from probmodels.tokenizers.ngrams import CharacterNgrams, WordNgrams
-from probmodels.tokenizers.patterns import Regex, Tweets
+from probmodels.tokenizers.patterns import Regex
 from probmodels.tokenizers.stages import Mapped, StopWords, Union
 from probmodels.tokenizers.tokenizing import tokenize
+from probmodels.tokenizers.tweets import Tweets
 from probmodels.tokenizers.vocabulary import Encoded, Vocabulary, VocabularyBuilder
 from probmodels.tokenizers.words import Whitespace, Words
 

@@ -1,28 +1,28 @@
-"""Case folding and Unicode normalisation, so that two spellings of a word are one token."""
+"""Case folding and Unicode normalisation, so that two spellings of a word are one token.
 
+Unicode promises never to change how an assigned character folds, decomposes or combines.
+"""
+
+import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    import regex
+from probmodels.tokenizers.characters import Ranges
 
 _APOSTROPHES = "’ʼ´\u1ffd"
-# Compatibility forms would turn ™ into letters, and cut the Thai and Lao vowel AM in two.
-_KEPT = r"[\p{Extended_Pictographic}\u0e33\u0eb3]"
+# Compatibility forms would cut the Thai and Lao vowel AM in two, and spell out emoji such as ™.
+_KEPT = Ranges(
+    "E33 EB3 203C 2049 2122 2139 24C2 3297 3299 1F201-1F202 1F21A 1F22F 1F232-1F23A 1F250-1F251"
+)
+_IDEOGRAPHS = Ranges("3400-9FFF 20000-3FFFD")
+_MOST_MARKS = 30
+_MAYBE_MARKS = re.compile(rf"\W\W{{{_MOST_MARKS},}}")  # No mark is a word character to ``re``.
 
 #: Above every combining class.
 NEVER = 255
-
-
-@cache
-def pattern(source: str) -> "regex.Pattern[str]":
-    """A compiled expression. The ``regex`` package is imported when the first one is needed."""
-    import regex
-
-    return regex.compile(source, regex.V1 | regex.DOTALL)
 
 
 class _Folded(dict[int, str]):
@@ -32,7 +32,7 @@ class _Folded(dict[int, str]):
         character = chr(point)
         if character in _APOSTROPHES:
             character = "'"
-        elif not pattern(_KEPT).match(character):
+        elif character not in _KEPT:
             for _ in range(2):  # Either step can make work for the other.
                 character = unicodedata.normalize("NFKC", character.casefold())
         self[point] = character.replace("ʼ", "'")
@@ -46,9 +46,23 @@ def fold(text: str) -> str:
     """Case-fold, replace compatibility forms and curly apostrophes, and compose (NFC)."""
     if text.isascii():
         return text.lower()
-    # Sorting a run of marks takes quadratic time, so very long runs are sorted in pieces.
-    pieces = pattern(r"\p{M}{30}\K(?=\p{M})").split(text.translate(_FOLDED))
-    return "".join([unicodedata.normalize("NFC", piece) for piece in pieces])
+    text = text.translate(_FOLDED)
+    if not _MAYBE_MARKS.search(text):
+        return unicodedata.normalize("NFC", text)
+    return "".join([unicodedata.normalize("NFC", piece) for piece in _pieces(text)])
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """The text, cut within very long runs of marks: sorting a run takes quadratic time."""
+    start = 0
+    for run in _MAYBE_MARKS.finditer(text):
+        marks = 0
+        for position in range(*run.span()):
+            marks = marks + 1 if unicodedata.combining(text[position]) else 0
+            if marks > _MOST_MARKS:
+                yield text[start:position]
+                start, marks = position, 1
+    yield text[start:]
 
 
 def exposure(folded: str) -> tuple[int, int]:
@@ -57,10 +71,11 @@ def exposure(folded: str) -> tuple[int, int]:
     If composing would change a pair, the trail of the first exceeds the lead of the second.
     """
     first, last = folded[0], folded[-1]
-    if folded.isascii() or pattern(r"\p{Unified_Ideograph}+").fullmatch(folded):
+    if folded.isascii() or (first in _IDEOGRAPHS and last in _IDEOGRAPHS):
         return NEVER, 2  # A safe answer for the commonest characters, without the search below.
     seconds = _second_halves()
-    lead = 1 if first in seconds else 1 + (unicodedata.combining(first) or NEVER - 1)
+    joins = unicodedata.normalize("NFD", first)[0] in seconds
+    lead = 1 if joins else 1 + (unicodedata.combining(first) or NEVER - 1)
     trail = unicodedata.combining(unicodedata.normalize("NFD", last)[-1])
     composes = not unicodedata.is_normalized("NFC", last + last.join(seconds))
     return lead, 1 + (trail or composes)
@@ -69,5 +84,12 @@ def exposure(folded: str) -> tuple[int, int]:
 @cache
 def _second_halves() -> str:
     """Every character that can compose with the one before it."""
-    planes = np.arange(0x20000, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    return "".join(pattern(r"\p{NFC_Quick_Check=Maybe}").findall(planes))
+    points = np.r_[0xC0:0x3400, 0x10000:0x20000].astype("<u4")  # Between them, only Hangul does.
+    composites = filter(unicodedata.decomposition, points.tobytes().decode("utf-32-le"))
+    seconds = {
+        int(unicodedata.decomposition(composite).split()[-1], 16)
+        for composite in composites
+        if unicodedata.is_normalized("NFKC", composite)
+    }
+    hangul = *range(0x1161, 0x1176), *range(0x11A8, 0x11C3)  # These compose by rule, not by table.
+    return "".join(map(chr, seconds.union(hangul)))

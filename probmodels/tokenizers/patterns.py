@@ -1,19 +1,17 @@
-"""Tokenizers that are written as regular expressions."""
+"""A tokenizer that is the user's own regular expression."""
 
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import attrs
-import numpy as np
 
 from probmodels.arrays import Value
 from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.tokenizers.batching import Batch, described
-from probmodels.tokenizers.folding import fold, pattern
-from probmodels.tokenizers.spans import Spans, interleave, running_total
+from probmodels.tokenizers.folding import fold
+from probmodels.tokenizers.spans import Spans
 from probmodels.tokenizers.tokenizing import BuiltIn, one_at_a_time
-from probmodels.tokenizers.words import Words
 
 if TYPE_CHECKING:
     import regex
@@ -68,47 +66,3 @@ def _unrolled_size(source: str) -> float:
         count = max(float("".join(digits.split())), 1)
         nested, flat = (nested * count, flat) if after_group else (nested, max(flat, count))
     return len(source) * nested * flat
-
-
-_ENTITY = r"&#?\w{1,32};"
-_SPECIAL = r"""(?x)(
-    (?=[@\#hHwW:;=<(^xXT-])  # Lets the search skip most characters quickly.
-    (?:
-        (?<![\w@\#]) (?: @\w+ | \#(?=\d*+\p{L})\w+ )
-      | \b (?i: https?:// | www\. ) [^\s<>"\p{So}]* [\w/=\#]
-      | (?: [:;=] ['-]? (?: \)+ | \(+ | [\]\[DPpOo/\\|*] ) (?![\w/]) | </?3+ (?!\w|\.\d) )
-      | (?<!\w) (?: [xX]D | \^_*\^ | T_T | -_- | \(: ) (?!\w)
-    )
-)"""
-
-
-@attrs.frozen
-class Tweets(BuiltIn[str]):
-    """``Words``, with mentions, hashtags, URLs and emoticons kept whole and HTML entities decoded.
-
-    Mentions and hashtags are folded. URLs and emoticons keep their case.
-    """
-
-    def spans(self, batch: Batch[str], /) -> Spans:
-        batch.require_strings("Tweets")
-        split, decode = pattern(_SPECIAL).split, re.compile(_ENTITY).sub
-        plain: list[str] = []
-        special: list[str] = []
-        stretches = [0]
-        for text in batch.documents:
-            pieces = split(decode(_unescaped, text) if "&" in text else text, concurrent=False)
-            plain += pieces[::2]
-            special += pieces[1::2]
-            stretches.append(len(plain))
-        # One special token follows every plain stretch but a text's last.
-        follows = np.ones(len(plain), np.int64)
-        follows[np.array(stretches[1:], np.int64) - 1] = 0
-        folded = [fold(token) if token[0] in "@#" else token for token in special]
-        spans = interleave([Words().spans(Batch(plain)), Spans.of(folded, running_total(follows))])
-        return spans._replace(bounds=spans.bounds[stretches])
-
-
-def _unescaped(entity: re.Match[str]) -> str:
-    import html  # Its table of entities would slow every start.
-
-    return html.unescape(entity[0])

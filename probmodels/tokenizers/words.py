@@ -9,7 +9,7 @@ import attrs
 
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers.batching import Batch
-from probmodels.tokenizers.folding import pattern
+from probmodels.tokenizers.characters import Kind, category, kind_of
 from probmodels.tokenizers.one_text import ShortScan
 from probmodels.tokenizers.scanner import Cut, Move, Scanner
 from probmodels.tokenizers.spans import LOSSLESS, Spans
@@ -62,7 +62,7 @@ class Whitespace(Scanned):
 
 @attrs.frozen
 class Words(Scanned):
-    """Case-folded, normalised words and emoji, without the punctuation.
+    """Case-folded, normalised words, emoji and symbols, without the punctuation.
 
     Marks, contractions and initials (``u.s``) stay whole. Scripts written without spaces give
     overlapping pairs: of syllables for Thai, Lao, Khmer and Burmese, and of characters, along with
@@ -91,87 +91,70 @@ def _whitespace_scanner(folds: bool) -> Scanner:
     return Scanner(2, is_space, move, folds=folds)
 
 
-_UNSPACED = r"\p{Line_Break=Complex_Context}"
-_CJK = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}]&&[\p{L}\p{Nl}]]"
-_ALPHANUMERIC = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}--{_CJK}--\p{{Extended_Pictographic}}]"
-
-# Kinds of character. A folded form has the first kind whose expression matches all of it.
-_KINDS = (
-    _JOINER := r"\u200d",
-    _MODIFIER := r"[\p{Emoji_Modifier}\U000e0020-\U000e007f]",
-    _KEYCAP := r"\u20e3",
-    _INVISIBLE := r"[\p{Default_Ignorable_Code_Point}--\u200b]",
-    _FLAG_HALF := r"\p{Regional_Indicator}",
-    _EMOJI := r"\p{Extended_Pictographic}",
-    _LETTER := rf"{_ALPHANUMERIC}\p{{M}}*",
-    _LETTERS := rf"{_ALPHANUMERIC}[{_ALPHANUMERIC}\p{{M}}]+",
-    _LINK := r"['_]",
-    _DOT := r"\.",
-    _IDEOGRAPH := _CJK,
-    _LEADING_VOWEL := r"\p{Logical_Order_Exception}",
-    _STACKER := rf"[{_UNSPACED}&&\p{{InSC=Invisible_Stacker}}]",
-    _VOWEL_SIGN := rf"[{_UNSPACED}&&[\p{{M}}\p{{InSC=Vowel_Dependent}}]]",
-    _CONSONANT := rf"[{_UNSPACED}&&\p{{L}}]",
-    _MARK := r"\p{M}",
-    _OTHER := r".|[.!?]+",
-)
-
-
 @cache
 def _words_scanner() -> Scanner:
-    kinds = pattern("|".join(f"({kind})" for kind in _KINDS))
-
-    def kind_of(form: str) -> int | None:
-        found = kinds.fullmatch(form)
-        return found.lastindex - 1 if found and found.lastindex else None
+    kinds = list(Kind)
 
     def move(state: int, kind: int, ahead: int) -> Move:
-        return _word_move(state, _KINDS[kind], _KINDS[ahead])
+        return _word_move(state, kinds[kind], kinds[ahead])
 
-    return Scanner(len(_KINDS), kind_of, move, folds=True)
+    return Scanner(len(kinds), _kind_of_form, move, folds=True)
 
 
-def _word_move(state: int, kind: str, ahead: str) -> Move:
+def _kind_of_form(form: str) -> Kind | None:
+    """The kind of a character's folded form, if that can be read as one character."""
+    first = kind_of(form[0])
+    if len(form) == 1:
+        return first
+    if not form.strip(".!?"):
+        return Kind.OTHER
+    rest = [kind_of(character) for character in form[1:] if category(character) != "M"]
+    if {first, *rest} != {Kind.LETTER}:
+        return None
+    return Kind.LETTERS if rest else Kind.LETTER
+
+
+def _word_move(state: int, kind: Kind, ahead: Kind) -> Move:
     in_word = state in (_IN_WORD, _AFTER_INITIAL)
-    if kind in (_LETTER, _LETTERS):
+    if kind in (Kind.LETTER, Kind.LETTERS):
         if in_word:
             return Move(_IN_WORD, keep=True)
-        return _begin(state, _AFTER_INITIAL if kind == _LETTER else _IN_WORD)
-    if kind == _LINK and in_word and ahead in (_LETTER, _LETTERS):
+        return _begin(state, _AFTER_INITIAL if kind == Kind.LETTER else _IN_WORD)
+    if kind == Kind.LINK and in_word and ahead in (Kind.LETTER, Kind.LETTERS):
         return Move(_IN_WORD, keep=True)
-    if kind == _DOT and state == _AFTER_INITIAL and ahead in (_LETTER, _LETTERS):
+    if kind == Kind.DOT and state == _AFTER_INITIAL and ahead in (Kind.LETTER, Kind.LETTERS):
         return Move(_BOUND, keep=True)
-    if kind == _IDEOGRAPH:
+    if kind == Kind.IDEOGRAPH:
         return _begin(
             state, _IN_IDEOGRAPH, Cut.MEANINGFUL_PIECE if state == _IN_IDEOGRAPH else None
         )
-    if kind in (_LEADING_VOWEL, _CONSONANT, _STACKER):
+    if kind in (Kind.LEADING_VOWEL, Kind.CONSONANT, Kind.STACKER):
         return _syllable_move(state, kind, ahead)
-    if kind in (_MARK, _VOWEL_SIGN):
+    if kind in (Kind.MARK, Kind.VOWEL_SIGN):
         return Move(state, keep=state != _OUTSIDE)
-    if kind in (_EMOJI, _FLAG_HALF, _MODIFIER, _KEYCAP, _JOINER):
+    if kind in (Kind.SYMBOL, Kind.FLAG_HALF, Kind.MODIFIER, Kind.KEYCAP, Kind.JOINER):
         return _emoji_move(state, kind, ahead)
-    return Move(state, keep=False) if kind == _INVISIBLE else _leave(state)
+    return Move(state, keep=False) if kind == Kind.INVISIBLE else _leave(state)
 
 
-def _emoji_move(state: int, kind: str, ahead: str) -> Move:
-    if kind == _JOINER:
-        joins = state == _IN_EMOJI and ahead == _EMOJI
+def _emoji_move(state: int, kind: Kind, ahead: Kind) -> Move:
+    if kind == Kind.JOINER:
+        joins = state == _IN_EMOJI and ahead == Kind.SYMBOL
         return Move(_BOUND if joins else state, keep=joins)
-    if (kind, state) in ((_MODIFIER, _IN_EMOJI), (_KEYCAP, _AFTER_INITIAL)):
+    if (kind, state) in ((Kind.MODIFIER, _IN_EMOJI), (Kind.KEYCAP, _AFTER_INITIAL)):
         return Move(_IN_EMOJI, keep=True)
-    starts_flag = kind == ahead == _FLAG_HALF and state != _BOUND
+    starts_flag = kind == ahead == Kind.FLAG_HALF and state != _BOUND
     return _begin(state, _BOUND if starts_flag else _IN_EMOJI)
 
 
-def _syllable_move(state: int, kind: str, ahead: str) -> Move:
+def _syllable_move(state: int, kind: Kind, ahead: Kind) -> Move:
     """A rough syllable: a consonant with its vowels (OPEN), and maybe a bare one after (CLOSED)."""
     in_run = state in (_OPEN, _CLOSED)
-    if kind == _STACKER:
-        return Move(_BOUND if in_run and ahead == _CONSONANT else state, keep=in_run)
-    if kind == _CONSONANT and state == _OPEN and ahead != _VOWEL_SIGN:
+    if kind == Kind.STACKER:
+        return Move(_BOUND if in_run and ahead == Kind.CONSONANT else state, keep=in_run)
+    if kind == Kind.CONSONANT and state == _OPEN and ahead != Kind.VOWEL_SIGN:
         return Move(_CLOSED, keep=True)
-    claims = kind == _LEADING_VOWEL and ahead == _CONSONANT
+    claims = kind == Kind.LEADING_VOWEL and ahead == Kind.CONSONANT
     return _begin(state, _BOUND if claims else _OPEN, Cut.PIECE if in_run else None)
 
 

@@ -96,6 +96,8 @@ def test_empty_tokens_of_a_plugin_are_tokens():
         ),
         ("late:( :-D ;)) xD ^_^ note:Do 10:30", "late :( :-D ;)) xD ^_^ note do 10 30"),
         ("I &lt;3 you &amp; don&#39;t &lt;30", "i <3 you don't 30"),
+        ("#a★ www.a.b/★ @می\u200cرود #\u0301a", "#a ★ www.a.b/ ★ @می\u200cرود a"),
+        ("é@a #１ #１é :)é ก:) www.é.fr\xa0x", "é a 1 #1é é ก :) www.é.fr x"),
         ("#भारत😀 https://a.b/c😀", "#भारत 😀 https://a.b/c 😀"),
     ],
 )
