@@ -11,6 +11,8 @@ from dask.bag import Bag
 from dask.dataframe import DataFrame, Series
 from typing_extensions import TypeVar
 
+from probmodels.dask.bags import on_threads
+from probmodels.dask.columns import require_unconverted
 from probmodels.dask.graphs import each_partition, shared, total, wrong_collection
 from probmodels.errors import InputError, InputTypeError
 from probmodels.naive_bayes import Counts, NaiveBayes, Prior, Variant
@@ -83,6 +85,8 @@ def _count(
 ) -> Counts[Hashable]:
     if isinstance(partition, pandas.DataFrame):
         texts, labels, *weights = (partition[key] for key in keys)
+        require_unconverted(texts)
+        require_unconverted(labels)
     else:
         texts, labels, *weights = _columns(list(partition), keys)
     return Counts.of(texts, labels, tokenizer, variant, *weights)
@@ -116,7 +120,7 @@ def _mapped(model: _Model, texts: Any, work: Callable[[Any, _Model], object]) ->
     if not isinstance(model, NaiveBayes):
         raise InputTypeError(f"model must be a NaiveBayes, not a {type(model).__name__}")
     if isinstance(texts, Bag):
-        return texts.map_partitions(work, shared(model))
+        return on_threads(texts.map_partitions(work, shared(model)))
     if isinstance(texts, Series):
         # Given the form of the result, Dask need not try the model on made-up texts.
         return texts.map_partitions(work, shared(model), meta=work(texts._meta, model))
@@ -124,14 +128,15 @@ def _mapped(model: _Model, texts: Any, work: Callable[[Any, _Model], object]) ->
 
 
 def _labels(texts: Any, model: _Model) -> object:
-    labels = model.predict(texts)
     if not isinstance(texts, pandas.Series):
-        return labels
-    return pandas.Series(labels, texts.index, pandas.Series(model.labels).dtype, "label")
+        return model.predict(texts)
+    require_unconverted(texts)
+    dtype = pandas.Series(model.labels).dtype
+    return pandas.Series(model.predict(texts), texts.index, dtype, "label")
 
 
 def _probabilities(texts: Any, model: _Model) -> object:
-    table = model.predict_proba(texts)
     if not isinstance(texts, pandas.Series):
-        return list(table)
-    return pandas.DataFrame(table, texts.index, list(model.labels))
+        return list(model.predict_proba(texts))
+    require_unconverted(texts)
+    return pandas.DataFrame(model.predict_proba(texts), texts.index, list(model.labels))
