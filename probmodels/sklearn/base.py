@@ -23,14 +23,13 @@ class TextEstimator(BaseEstimator):  # type: ignore[misc]
         return parameters
 
     def set_params(self, **parameters: object) -> Self:
-        nested = sorted(key for key in parameters if key.split("__")[0] in self._default_plugins)
-        super().set_params(**{key: parameters[key] for key in parameters.keys() - nested})
-        for key in nested:  # Sorted, so that a plugin is replaced before its fields are.
-            name, *path = key.split("__")
-            plugin = (
-                _replaced(self._plugin(name), path, parameters[key]) if path else parameters[key]
-            )
-            setattr(self, name, plugin)
+        own, nested = _grouped(parameters)
+        for name, changes in nested.items():
+            if name not in self._default_plugins:
+                raise InputError(f"{type(self).__name__} has no parameter {name!r} with fields")
+            plugin = own.get(name, getattr(self, name))
+            own[name] = _changed(self._default_plugins[name] if plugin is None else plugin, changes)
+        super().set_params(**own)
         return self
 
     def _plugin(self, name: str) -> Any:
@@ -51,9 +50,27 @@ def _nested(prefix: str, plugin: object) -> dict[str, object]:
     return parameters
 
 
-def _replaced(plugin: object, path: list[str], value: object) -> object:
-    """A new plugin with one field changed, for plugins are frozen."""
-    name, *rest = path
-    if name not in (fields := fields_of(plugin) or {}):
-        raise InputError(f"{plugin!r} has no parameter {name!r}; it has {sorted(fields)}")
-    return type(plugin)(**fields | {name: _replaced(fields[name], rest, value) if rest else value})
+def _grouped(
+    parameters: dict[str, object],
+) -> tuple[dict[str, object], dict[str, dict[str, object]]]:
+    """The parameters with plain names; and those named ``a__b``, as ``b`` under ``a``."""
+    own: dict[str, object] = {}
+    nested: dict[str, dict[str, object]] = {}
+    for key, value in parameters.items():
+        name, _, rest = key.partition("__")
+        if rest:
+            nested.setdefault(name, {})[rest] = value
+        else:
+            own[key] = value
+    return own, nested
+
+
+def _changed(plugin: object, changes: dict[str, object]) -> object:
+    """A new plugin, for they are frozen. It is built once: fields may be valid only together."""
+    fields = fields_of(plugin) or {}
+    own, nested = _grouped(changes)
+    if unknown := [name for name in (*own, *nested) if name not in fields]:
+        raise InputError(f"{plugin!r} has no parameter {unknown[0]!r}; it has {sorted(fields)}")
+    fields |= own
+    fields |= {name: _changed(fields[name], inner) for name, inner in nested.items()}
+    return type(plugin)(**fields)
