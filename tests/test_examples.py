@@ -1,14 +1,171 @@
-import subprocess
-import sys
+"""Each example runs from another folder, and what it prints is true."""
+
+import itertools
+import json
+import math
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
+from matplotlib.image import imread
+from numpy.testing import assert_allclose
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import BernoulliNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
 
-EXAMPLES = sorted((Path(__file__).parent.parent / "examples").glob("*.py"))
+from probmodels.tokenizers import Words
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
-def test_example_runs_from_any_folder(example, tmp_path):
-    done = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.strip()
+@pytest.fixture
+def printed(request, python, root, tmp_path):
+    """Runs the example that the test is named for."""
+    example = root / "examples" / f"{request.node.name.removeprefix('test_')}.py"
+    return lambda *arguments: python(example, *arguments, TMPDIR=tmp_path, PYTHONUTF8=1).stdout
+
+
+@pytest.fixture
+def sample(root):
+    """Training texts and labels, then test texts and labels."""
+    return [
+        (root / f"data/airline/{part}_{kind}.txt").read_text(encoding="utf-8").splitlines()
+        for part in ("train", "test")
+        for kind in ("data", "labels")
+    ]
+
+
+def numbers(text, pattern):
+    """A row for each match, of the numbers that stand where the pattern has ``#``."""
+    rows = re.findall(pattern.replace("#", r" *(-?[\d.]+)"), text, re.MULTILINE)
+    assert rows, f"{pattern} is not in:\n{text}"
+    return np.array(rows, float).reshape(len(rows), -1)
+
+
+def peer(learner, texts, labels):
+    return make_pipeline(CountVectorizer(analyzer=Words()), learner).fit(texts, labels)
+
+
+def is_drawn(path):
+    return len(np.unique(imread(path))) > 20
+
+
+def test_every_example_has_a_test(root):
+    assert [p.name for p in root.glob("examples/*.py") if f"test_{p.stem}" not in globals()] == []
+
+
+def test_airline_sentiment(printed, sample):
+    out, expected = printed(), peer(MultinomialNB(), *sample[:2])
+    assert "synthetic sample" in out
+    assert f"accuracy {expected.score(*sample[2:]):.2%} on 54 documents" in out
+    tweet = re.search("^Thanks.*", out, re.MULTILINE)[0]
+    ((negative, _, positive),) = expected.predict_proba([tweet])
+    lead = math.log(positive / negative)
+    assert f"positive (probability {positive:.3f}) leads negative by {lead:.4f}" in out
+    assert re.search(r"share\nthanks ", out)
+
+
+def test_casino(printed):
+    out = printed()
+    assert numbers(out, "right die for #%").item() > 75  # Always saying "fair" gets two thirds.
+    for source in "the casino's own", "from rolls and dice", "from rolls alone":
+        assert_allclose(numbers(out, f"{source} # # # #"), [[1 / 6, 0.5, 0.95, 0.9]], atol=0.02)
+
+
+def test_custom_semiring(printed):
+    assert printed().splitlines() == [
+        "Of 16 paths, [0 1 0 0] has the strongest weakest link: 0.30",
+        "Compiled, unchanged, for long sequences: 0.30",
+        "The most probable path is [0 1 0 0]",
+    ]
+
+
+def test_custom_smoother(printed, sample):
+    out, labels = printed(), sample[1]
+    names = "add one", "Witten-Bell", "square root"
+    rows = np.vstack([numbers(out, f"{name} +accuracy #%, log loss #") for name in names])
+    assert rows[:, 0].min() > 100 * max(map(labels.count, labels)) / len(labels) + 10
+    assert rows[:, 1].max() < math.log(3)  # That of guessing evenly.
+    assert len(set(rows[:, 1])) == 3
+
+
+def test_custom_tokenizer(printed):
+    assert printed().splitlines() == [
+        "positive  The food was good",
+        "negative  The food wasn't good",
+        "positive  They are never late",
+    ]
+
+
+def test_decoding(printed, root):
+    out, hmm = printed(), json.loads((root / "data/weather.json").read_text())
+    emission, week = hmm["emission"], ["walk", "walk", "shop", "read", "read", None, "walk"]
+    paths = np.array(list(itertools.product(range(3), repeat=7)))
+    chances = np.array(hmm["start"])[paths[:, 0]]
+    chances *= np.array(hmm["transitions"])[paths[:, :-1], paths[:, 1:]].prod(axis=1)
+    for states, did in zip(paths.T, week, strict=True):
+        if did:
+            chances *= np.array(emission["probabilities"])[states, emission["symbols"].index(did)]
+    assert f"log P(week) = {math.log(chances.sum()):.4f}" in out
+    best = np.argsort(-chances)[:3]
+    assert out.splitlines()[-3:] == [
+        f"{math.log(chances[at]):.3f} {' '.join(hmm['states'][state] for state in paths[at])}"
+        for at in best
+    ]
+    confidences = 100 * chances @ (paths == paths[best[0]]) / chances.sum()
+    assert_allclose(numbers(out, " #%$").ravel(), confidences, atol=0.5)
+
+
+def test_event_models(printed, sample):
+    out, (texts, labels) = printed(), sample[:2]
+    table = numbers(out, "^# # #$")
+    training = [np.delete(column, np.s_[4::5]).tolist() for column in (texts, labels)]
+    peers = [peer(learner, *training) for learner in (MultinomialNB(), BernoulliNB())]
+    whole = [len(peers[0][0].vocabulary_), *(p.score(texts[4::5], labels[4::5]) for p in peers)]
+    assert (len(table), table[0, 0]) == (10, 10)
+    assert_allclose(table[-1], whole, atol=1e-4)
+    assert is_drawn(out.split("The plot is in ")[1].strip())
+
+
+def test_gallery(printed):
+    paths = list(map(Path, printed().splitlines()))
+    assert [path.name for path in paths] == ["explanation.png", "regimes.png"]
+    assert all(map(is_drawn, paths))
+
+
+def test_genome_segments(printed, tmp_path):
+    out = printed()
+    rich, poor = (numbers(out, f"^generated\t#\t#\t{name}-rich\t#% GC") for name in ("GC", "AT"))
+    assert_allclose(rich[:, 2], 58, atol=4)
+    assert_allclose(poor[:, 2], 38, atol=4)
+    starts, ends = np.sort(np.vstack([rich, poor])[:, :2], axis=0).T
+    assert [*starts, 60_000] == [0, *ends]
+
+    (tmp_path / "genome.fa").write_text(f">one\n{'ATTA' * 100}{'GCRG' * 50}{'GC' * 100}\n")
+    assert printed(tmp_path / "genome.fa").splitlines()[1:] == [
+        "one\t0\t400\tAT-rich\t0.0% GC",
+        "one\t400\t800\tGC-rich\t100.0% GC",
+    ]
+
+
+def test_regimes(printed):
+    out = printed()
+    assert numbers(out, "^# # # +chosen")[0, 0] == 3
+    regimes = numbers(out, "^regime .: # ± # W, #% of the time, about # steps")
+    assert_allclose(regimes[:, :2], [[40, 5], [220, 30], [310, 50]], rtol=0.08)
+    assert regimes[:, 2].sum() == pytest.approx(100, abs=1.5)
+    assert_allclose(regimes[:, 3], [50, 50, 25], rtol=0.35)
+    assert numbers(out, r"outage: \[# # # *\]").sum() == pytest.approx(1, abs=0.015)
+
+
+def test_tagging(printed):
+    out = printed()
+    assert "from 48 sentences" in out
+    (everything,), (known,), (unknown,) = (
+        numbers(out, f"^{group} words # #") for group in ("all", "known", "unknown")
+    )
+    assert everything[0] == known[0] + unknown[0] == 109
+    assert known[1] > 0.95 > unknown[1] > 0.5
+    assert re.search(r"^painter +NOUN +NOUN", out, re.MULTILINE)
+    assert "%  DET NOUN VERB PRON NOUN ADV PUNCT" in out.splitlines()[-3]
+    first, second, third = numbers(out, "^#% ").ravel()
+    assert 100 - second - third >= first > second >= third > 0
