@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := .[cli,plot,sklearn,dask]
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-public lint bench
 
 demo: .venv/.base
 	$(BIN)/python examples/airline_sentiment.py
@@ -10,6 +10,10 @@ demo: .venv/.base
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-public: .venv/.test
+	$(if $(PROBMODELS_DATA),,$(error PROBMODELS_DATA must name the folder of public data))
+	$(BIN)/pytest -n 2 --dist loadfile -m public_data
 
 lint: .venv/.test
 	$(BIN)/ruff check .

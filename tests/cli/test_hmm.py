@@ -198,3 +198,15 @@ def test_a_file_of_many_short_sequences_is_taken_at_its_word(cli, lines):
     options = "--states", 1, "--format", form, "-o", "m"
     cli("hmm", "fit", *options, stdin=lines * 9)
     assert len(load("m").emission.probabilities[0]) == 2
+
+
+@pytest.mark.parametrize("emission", ["poisson", "gaussian", "full-gaussian"])
+def test_a_named_emission_is_fitted_to_every_column(cli, emission):
+    rows = [f"{level + step % 3},{2 * level + step % 5}" for level in (3, 40) for step in range(30)]
+    table = "\n".join(["cars,bikes", *rows])
+    cli("hmm", "fit", "-", "--states", 2, "--emission", emission, "-o", "m", stdin=table)
+    fitted = load("m").emission
+    assert type(fitted).__name__.lower() == emission.replace("-", "")
+    means = fitted.rates if emission == "poisson" else fitted.means
+    assert means.round().tolist() == [[4, 8], [41, 82]]
+    assert cli("hmm", "decode", "m", stdin=table).split() == ["0"] * 30 + ["1"] * 30

@@ -22,12 +22,6 @@ def test_corpora_are_read_whole(cli, public_data, name, options, documents, labe
     assert cli.json("evaluate", "m", public_data / name, *options)["documents"] == documents
 
 
-def test_latin_1_without_the_flag(cli, public_data):
-    message = cli.refusal("train", public_data / "rt-polarity", "-o", "m")
-    assert "rt-polarity.neg" in message
-    assert "--encoding" in message
-
-
 def test_the_airline_split(cli, public_data):
     train, test = (
         (
@@ -39,13 +33,6 @@ def test_the_airline_split(cli, public_data):
     )
     cli("train", *train, "--tokenizer", "whitespace", "-o", "m")
     assert cli.json("evaluate", "m", *test)["accuracy"] == 5_333 / 7_320
-
-
-def test_texts_and_labels_of_different_lengths(cli, public_data):
-    texts = public_data / "airline/train_data.txt"
-    message = cli.refusal("train", texts, "--labels", "-", "-o", "m", stdin="neutral\n" * 123)
-    assert "7,320" in message
-    assert "123" in message
 
 
 def test_reuters(cli, public_data):

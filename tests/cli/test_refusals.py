@@ -73,3 +73,20 @@ def test_a_fault_late_in_the_input_leaves_the_output_whole(cli, airline):
 
 def test_a_file_name_cannot_steer_the_terminal(cli):
     assert r"\x1b[2J\n[bold]" in cli.refusal("inspect", "\x1b[2J\n[bold]")
+
+
+def test_a_folder_in_latin_1_needs_the_flag(cli):
+    Path("reviews").mkdir()
+    Path("reviews/film.neg").write_text("a cliché\n", encoding="latin-1")
+    Path("reviews/film.pos").write_text("a delight\n", encoding="latin-1")
+    message = cli.refusal("train", "reviews", "-o", "m")
+    assert "film.neg" in message
+    assert "--encoding" in message
+    assert cli.json("train", "reviews", "--encoding", "latin-1", "-o", "m")["documents"] == 2
+
+
+def test_texts_and_labels_of_different_lengths(cli):
+    Path("texts").write_text("a text\n" * 7320)
+    message = cli.refusal("train", "texts", "--labels", "-", "-o", "m", stdin="neutral\n" * 123)
+    assert "7,320" in message
+    assert "123" in message

@@ -136,3 +136,8 @@ def test_options_that_do_not_apply_are_refused(tmp_path):
         read_corpus(tmp_path, text_column="text")
     with pytest.raises(InputError, match="cannot both come from standard input"):
         read_corpus("-", labels="-")
+
+
+def test_a_treebank_is_not_taken_for_labelled_texts(root):
+    with pytest.raises(FileFormatError, match="holds CoNLL-U"):
+        list(read_corpus(root / "data/tagging/train.conllu"))

@@ -3,7 +3,6 @@ from collections import Counter
 
 import pytest
 
-from probmodels.errors import FileFormatError
 from probmodels.files import read_conllu, read_corpus, read_fasta, read_numbers
 
 
@@ -40,8 +39,6 @@ def test_a_file_for_each_label(public_data):
     assert thai == {"neg": 6_823, "neu": 14_561, "pos": 4_778, "q": 575}
     reviews = read_corpus(public_data / "rt-polarity", encoding="latin-1")
     assert Counter(reviews.lists()[1]) == {"neg": 5_331, "pos": 5_331}
-    with pytest.raises(FileFormatError, match=r"rt-polarity\.neg.*--encoding"):
-        list(read_corpus(public_data / "rt-polarity"))
 
 
 @pytest.mark.parametrize(("part", "count"), [("train", 12_544), ("dev", 2_001), ("test", 2_077)])
@@ -50,8 +47,6 @@ def test_treebank(public_data, part, count):
     sentences = list(read_conllu(path))
     assert len(sentences) == count
     assert len({tag for sentence in sentences for _, tag in sentence}) == 17
-    with pytest.raises(FileFormatError, match="holds CoNLL-U"):
-        list(read_corpus(path))
 
 
 def test_genome(public_data):

@@ -140,12 +140,20 @@ def test_rounded_readings_do_not_earn_a_state_each(simulate):
     assert choose_states([values.round()], range(1, 5)).states == 2
 
 
-def test_bic_counts_every_parameter(earthquakes):
+def test_bic_counts_every_parameter(simulate):
+    counts, _ = simulate(Poisson([13, 20, 30]), 200)
+    selection = choose_states([counts], [3, 1, 2], Poisson, smoother=None)
+    totals = np.array([selection.fits[states].model.log_likelihood(counts) for states in (1, 2, 3)])
+    expected = -2 * totals + np.log(200) * np.array([1, 5, 11])
+    assert_allclose(list(selection.scores.values()), expected)
+    assert selection.model is selection.fits[selection.states].model
+    assert "chosen" in repr(selection)
+
+
+def test_bic_follows_from_the_published_earthquake_likelihoods(earthquakes):
     selection = choose_states([earthquakes], [3, 1, 2], Poisson, smoother=None)
     expected = [2 * 391.9189, 2 * 341.8787, 2 * 328.5275] + np.log(107) * np.array([1, 5, 11])
     assert_allclose(list(selection.scores.values()), expected, atol=0.01)
-    assert selection.model is selection.fits[selection.states].model
-    assert "chosen" in repr(selection)
 
 
 def test_held_out_data_may_start_elsewhere_and_hold_new_symbols(simulate):
@@ -177,10 +185,11 @@ def test_short_sequences_can_be_passed_as_the_refusals_say():
     assert fit_hmm(map(list, WORDS), 2).model.emission.symbols == tuple("afginorsu")
 
 
-def test_the_record_runs_from_the_winning_start(earthquakes):
-    fit = fit_hmm([earthquakes], 3, Poisson)
+def test_the_record_runs_from_the_winning_start(simulate):
+    counts, _ = simulate(Poisson([13, 20, 30]), 200)
+    fit = fit_hmm([counts], 3, Poisson)
     assert fit.log_likelihoods[0] < fit.log_likelihoods[-1] - 1
-    assert fit.log_likelihoods[-1] == pytest.approx(fit.model.log_likelihood(earthquakes))
+    assert fit.log_likelihoods[-1] == pytest.approx(fit.model.log_likelihood(counts))
 
 
 @pytest.mark.parametrize(

@@ -15,16 +15,27 @@ from probmodels.tokenizers import Whitespace, WordNgrams
 PEERS = {Multinomial: MultinomialNB, Complement: ComplementNB, Bernoulli: BernoulliNB}
 
 
-@pytest.mark.parametrize(
-    ("kind", "percent"), [(Multinomial, 72.86), (Bernoulli, 67.46), (Complement, 76.91)]
-)
-def test_airline_scores(airline, kind, percent):
-    texts, labels, new_texts, new_labels = airline
+def as_scikit_learn_trains(kind, texts, labels, new_texts):
     model = NaiveBayes.train(texts, labels, tokenizer=Whitespace(), variant=kind())
     vectorizer = CountVectorizer(analyzer=str.split)
     peer = PEERS[kind]().fit(vectorizer.fit_transform(texts), labels)
     wanted = peer.predict_joint_log_proba(vectorizer.transform(new_texts))
     assert_allclose(model.log_scores(new_texts), wanted, rtol=0, atol=1e-9)
+    return model
+
+
+@pytest.mark.parametrize("kind", PEERS)
+def test_scores_of_new_texts(corpus, kind):
+    texts, labels = corpus
+    as_scikit_learn_trains(kind, texts[:300], labels[:300], texts[300:])
+
+
+@pytest.mark.parametrize(
+    ("kind", "percent"), [(Multinomial, 72.86), (Bernoulli, 67.46), (Complement, 76.91)]
+)
+def test_airline_scores(airline, kind, percent):
+    texts, labels, new_texts, new_labels = airline
+    model = as_scikit_learn_trains(kind, texts, labels, new_texts)
     assert round(100 * model.evaluate(new_texts, new_labels).accuracy, 2) == percent
 
 
