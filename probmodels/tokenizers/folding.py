@@ -19,7 +19,8 @@ _KEPT = Ranges(
 )
 _IDEOGRAPHS = Ranges("3400-9FFF 20000-3FFFD")
 _MOST_MARKS = 30
-_MAYBE_MARKS = re.compile(rf"\W\W{{{_MOST_MARKS},}}")  # No mark is a word character to ``re``.
+# No mark is a word character to ``re``, and an overlong run leaves five in a one-in-six sample.
+_MAYBE_MARKS = re.compile(r"\W{5,}")
 
 #: Above every combining class.
 NEVER = 255
@@ -47,7 +48,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     text = text.translate(_FOLDED)
-    if not _MAYBE_MARKS.search(text):
+    if not _MAYBE_MARKS.search(text[:: _MOST_MARKS // 5]):
         return unicodedata.normalize("NFC", text)
     return "".join([unicodedata.normalize("NFC", piece) for piece in _pieces(text)])
 

@@ -132,6 +132,13 @@ def test_an_endless_run_of_unsorted_marks_is_one_token():
     assert len(token) == 600_001
 
 
+@pytest.mark.parametrize("letters", range(1, 7))
+def test_marks_are_sorted_thirty_at_a_time_wherever_they_start(letters):
+    word, above, below = "x" * letters, "\u0301", "\u0316"
+    assert fold(word + above * 29 + below) == word + below + above * 29
+    assert fold(word + above * 30 + below) == word + above * 30 + below
+
+
 def test_a_text_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(scanner, "LONGEST_TEXT", 10)
     with pytest.raises(LimitError, match=r"texts\[1\] is over 10 characters"):
