@@ -1,6 +1,7 @@
 """The example package, built and installed as its users would have it."""
 
 import json
+import os
 import shutil
 
 import numpy as np
@@ -17,7 +18,8 @@ def installed(root, python, tmp_path_factory):
     source = shutil.copytree(root / "examples" / "plugin_package", folder / "source")
     offline = "--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"
     python("-m", "pip", "install", *offline, "--target", folder / "site", source)
-    return lambda *arguments: python(*arguments, PYTHONPATH=folder / "site").stdout
+    path = os.pathsep.join(map(str, [folder / "site", root]))
+    return lambda *arguments: python(*arguments, PYTHONPATH=path).stdout
 
 
 def test_its_plugins_are_found_by_entry_point_and_pass_their_checks(installed):
