@@ -85,6 +85,10 @@ def test_ascii_words_are_those_of_an_expression(text):
         ("🇹🇭🇺🇸🇫", "🇹🇭 🇺🇸 🇫"),
         ("ok👨‍👩‍👧👍🏽😀😀no", "ok 👨‍👩‍👧 👍🏽 😀 😀 no"),
         ("❤\ufe0f❤ coke™ 1\ufe0f\u20e32\ufe0f\u20e3", "❤ ❤ coke ™ 1\u20e3 2\u20e3"),
+        ("★★★★★ ♡ ♪", "★ ★ ★ ★ ★ ♡ ♪"),
+        ("☆ok✓ a→b ●♫⌘ 🀀🂡", "☆ ok ✓ a → b ● ♫ ⌘ 🀀 🂡"),
+        ("5° $1 a+b≤c ─│ ❨d❩ \ufffd", "5 1 a b c d"),
+        ("🄰🅰 ①❶", "a 🅰 1❶"),
         ("我喜欢。好abc", "我 我喜 喜 喜欢 欢 好 abc"),
         ("ｶﾞｽ", "ガ ガス ス"),
         ("กินข้าวกันไหม ดี", "กินข้าว ข้าวกัน กันไหม ดี"),
@@ -126,6 +130,13 @@ def test_an_endless_run_of_unsorted_marks_is_one_token():
     # Normalising this in one piece would take minutes.
     (token,) = Words()("x" + "\u0301\u0316" * 300_000)
     assert len(token) == 600_001
+
+
+@pytest.mark.parametrize("letters", range(1, 7))
+def test_marks_are_sorted_thirty_at_a_time_wherever_they_start(letters):
+    word, above, below = "x" * letters, "\u0301", "\u0316"
+    assert fold(word + above * 29 + below) == word + below + above * 29
+    assert fold(word + above * 30 + below) == word + above * 30 + below
 
 
 def test_a_text_past_the_limit_is_refused(monkeypatch):
