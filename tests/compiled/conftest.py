@@ -1,3 +1,0 @@
-from tests.ecosystem.conftest import python, root
-
-__all__ = ["python", "root"]

@@ -1,3 +1,0 @@
-from tests.jobs import answers, models, training_answers
-
-__all__ = ["answers", "models", "training_answers"]
