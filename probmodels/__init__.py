@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from probmodels.files import load, save
     from probmodels.hmm import HMM, baum_welch
     from probmodels.naive_bayes import NaiveBayes, tune
-    from probmodels.protocols import Emission, Semiring, Smoother, Tokenizer
+    from probmodels.protocols import Emission, Semiring, Smoother, Tokenizer, Transitions
     from probmodels.tagging import Tagger
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Smoother",
     "Tagger",
     "Tokenizer",
+    "Transitions",
     "baum_welch",
     "load",
     "save",
@@ -28,7 +29,7 @@ _HOMES = {
     "files": ("load", "save"),
     "hmm": ("HMM", "baum_welch"),
     "naive_bayes": ("NaiveBayes", "tune"),
-    "protocols": ("Emission", "Semiring", "Smoother", "Tokenizer"),
+    "protocols": ("Emission", "Semiring", "Smoother", "Tokenizer", "Transitions"),
     "tagging": ("Tagger",),
 }
 

@@ -18,6 +18,7 @@ Seed: TypeAlias = int | np.random.Generator | None
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
+_QUICKER_BY_MAXIMUM = 1 << 13  # Below this many values, argmax's smaller overhead wins.
 _KEPT_WITHIN = 1e-12
 _RENORMALIZED_WITHIN = 0.02 + _KEPT_WITHIN
 # Less than the libraries themselves take. Limits can change, so a larger request looks them up.
@@ -70,6 +71,21 @@ def log_sum_exp(logs: Floats) -> Floats:
     return totals
 
 
+def largest(values: Floats) -> float:
+    """The maximum: NaN if any value is, and -inf if there is none."""
+    if values.size > _QUICKER_BY_MAXIMUM:
+        return float(np.maximum.reduce(values, axis=None))
+    return float(values.item(values.argmax())) if values.size else -np.inf
+
+
+def all_below(indices: Ints, limit: int) -> bool:
+    """Whether contiguous indices all lie from 0 up to, but not including, ``limit``."""
+    unsigned = indices.view(
+        np.uint64
+    )  # Negative numbers become huge, so one pass checks both ends.
+    return not len(indices) or unsigned.item(unsigned.argmax()) < limit
+
+
 def locked(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
     """Make an array that nobody else holds read-only, and return it."""
     array.flags.writeable = False
@@ -80,6 +96,10 @@ def as_floats(values: ArrayLike, name: str, *dimensions: int) -> Floats:
     """A fresh float64 copy of ``values``, which must have one of the given numbers of axes."""
     try:
         array = np.array(values, dtype=np.float64, order="C")
+        if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+            array[np.ma.getmaskarray(values)] = np.nan
+    except OverflowError:
+        raise InputError(f"{name} has a number that is too large for a float") from None
     except (TypeError, ValueError) as error:
         raise InputTypeError(f"{name} must be numbers, in rows of equal length: {error}") from None
     if dimensions and array.ndim not in dimensions:

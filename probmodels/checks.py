@@ -13,7 +13,7 @@ _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 
 def is_missing(value: object) -> bool:
     """Whether this is how Python, NumPy or pandas says that there is no value."""
-    if isinstance(value, (float, np.floating, np.datetime64)):
+    if isinstance(value, (float, np.floating, np.datetime64)) or type(value).__name__ == "Decimal":
         return bool(value != value)
     return type(value).__name__ in _MISSING_TYPES
 

@@ -1,7 +1,9 @@
 """Every error that the library raises on purpose."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Self
 
 
 class ProbModelsError(Exception):
@@ -25,6 +27,15 @@ class ObservationError(InputError):
         self.position = position
         self.sequence = sequence
 
+    def shifted(self, steps: int) -> Self:
+        return type(self)(self.problem, self.position + steps)
+
+    def within(self, bounds: Iterable[int]) -> Self:
+        """From a place among sequences end to end, which begin at ``bounds``, to a place in one."""
+        firsts = list(map(int, bounds))
+        sequence = bisect_right(firsts, self.position) - 1
+        return type(self)(self.problem, self.position - firsts[sequence], sequence)
+
     def __str__(self) -> str:
         within = "" if self.sequence is None else f" of sequence {self.sequence}"
         return f"position {self.position}{within}: {self.problem}"
@@ -43,7 +54,7 @@ class UnderflowError(InputError):
 
 
 class PluginError(InputError, TypeError):
-    """A tokenizer, smoother, semiring or emission broke its protocol."""
+    """A plugin broke its protocol."""
 
 
 class LimitError(InputError):

@@ -1,7 +1,7 @@
 """What a plugin must offer. Nothing need inherit from these: having the members is enough."""
 
-from collections.abc import Iterable, Sequence
-from typing import Protocol, Self, TypeAlias, runtime_checkable
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Never, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ W = TypeVar("W")
 Obs = TypeVar("Obs")
 Doc_contra = TypeVar("Doc_contra", contravariant=True, default=str)
 Obs_contra = TypeVar("Obs_contra", contravariant=True)
+Rows_contra = TypeVar("Rows_contra", contravariant=True, default=Never)
 
 #: One observation a step. An array is not a ``Sequence``, so it is named apart.
 Observations: TypeAlias = Sequence[Obs] | NDArray[np.generic]
@@ -60,6 +61,9 @@ class Selective(Semiring[W], Protocol[W]):
         ...
 
 
+# An HMM is three parts. Each turns rows into log weights, by a method of the same name.
+
+
 @runtime_checkable
 class Emission(Protocol[Obs_contra]):
     """How states produce observations. This one method gives an HMM all its inference."""
@@ -67,6 +71,33 @@ class Emission(Protocol[Obs_contra]):
     def log_likelihoods(self, observations: Observations[Obs_contra], /) -> Floats:
         """log P(observation | state) as (time, states). Each row depends on its own step alone."""
         ...
+
+
+@runtime_checkable
+class Transitions(Protocol[Rows_contra]):
+    """How states follow one another, where a plain matrix will not do."""
+
+    def log_likelihoods(self, covariates: Rows_contra, /) -> Floats:
+        """log P(target | source) for the move into each row, as (time, source, target).
+
+        A part that ``reads`` no column is given no rows, and returns one (source, target) matrix.
+        """
+        ...
+
+
+@runtime_checkable
+class Start(Protocol[Rows_contra]):
+    """Where sequences begin, where a plain vector will not do."""
+
+    def log_likelihoods(self, covariates: Rows_contra, /) -> Floats:
+        """log P(state) for each sequence's first row, as (sequences, states).
+
+        A part that ``reads`` no column is given no rows, and returns one (states,) vector.
+        """
+        ...
+
+
+# All that follows is optional, for any part. ``probmodels.parts`` has the defaults.
 
 
 class Additive(Protocol):
@@ -80,21 +111,120 @@ Statistics = TypeVar("Statistics", bound=Additive)
 
 @runtime_checkable
 class Trainable(Emission[Obs_contra], Protocol[Obs_contra, Statistics]):
-    """An emission that can be estimated from weighted observations."""
+    """A part that can be estimated from weighted rows."""
 
     def statistics(self, observations: Observations[Obs_contra], weights: Floats, /) -> Statistics:
-        """Summarise observations; ``weights[t, i]`` is the share of step t given to state i."""
+        """Summarise rows. ``weights`` has the shape of their scores, and a share for each."""
         ...
 
     def reestimated(self, statistics: Statistics, /) -> Self:
-        """The emission that fits the statistics best."""
+        """The part that fits the statistics best.
+
+        If it has an argument named ``smoother``, that is the caller's, or None. If it has one named
+        ``frozen``, that is the set of the fields that must stay as they are.
+        """
         ...
 
 
 @runtime_checkable
 class Sampleable(Protocol):
-    """An emission that can generate observations."""
+    """An emission that can generate observations. States are drawn by their parts' scores."""
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
         """One observation for each of ``states``."""
+        ...
+
+
+@runtime_checkable
+class Parametric(Protocol):
+    """A part whose parameters map to and from numbers that are free to take any value."""
+
+    def to_vector(self) -> Floats: ...
+    def from_vector(self, vector: Floats, /) -> Self: ...
+
+
+class Selecting(Protocol):
+    """A part that picks its columns. An emission that does not gets those that no part reads."""
+
+    @property
+    def reads(self) -> Sequence[Hashable]:
+        """By name, or by position."""
+        ...
+
+
+class Preparing(Protocol):
+    """An emission that deals with its own input."""
+
+    @property
+    def reads_missing(self) -> bool:
+        """Whether it is given missing steps too, and scores them 0."""
+        ...
+
+    def prepared(self, observations: Observations[object], /) -> Observations[object]:
+        """The same steps, in the form that is quickest to score again and again."""
+        ...
+
+
+class Tabulated(Protocol):
+    """An emission whose scores are rows of a table, so that none need be written out per step."""
+
+    @property
+    def log_table(self) -> Floats:
+        """(rows, states)."""
+        ...
+
+    def table_rows(self, observations: Observations[object], /) -> Ints:
+        """Each step's row of the table. It is given missing steps too."""
+        ...
+
+
+class Accumulating(Protocol[Statistics]):
+    """A part whose statistics are too large to make afresh for each stretch of the data."""
+
+    def accumulated(
+        self, total: Statistics, observations: Observations[object], weights: Floats, /
+    ) -> Statistics:
+        """``total`` plus these rows' statistics. It may be changed in place."""
+        ...
+
+
+class Initializing(Protocol):
+    """An emission that helps ``fit_hmm`` to guess its parameters. Each member is of use alone."""
+
+    @property
+    def can_rule_out(self) -> bool:
+        """False if no estimate gives any observation probability zero."""
+        ...
+
+    def coordinates(
+        self, observations: Observations[object], rng: np.random.Generator, /
+    ) -> Floats:
+        """(time, any) numbers in which like steps lie close, for clustering. NaN is missing."""
+        ...
+
+    def guarded(self, observations: Observations[object], /) -> Self:
+        """Ready for unlabelled data: no state can gain by shrinking on to a single value."""
+        ...
+
+    def seeded(
+        self, observations: Observations[object], labels: Ints, rng: np.random.Generator, /
+    ) -> Self:
+        """Ready to be fitted to the labelled steps: any components of a state are told apart."""
+        ...
+
+    def is_iterative(self, observations: Observations[object], /) -> bool:
+        """Whether ``reestimated`` only improves the fit, and must be repeated to reach the best."""
+        ...
+
+
+class Orderable(Protocol):
+    """An emission whose states ``fit_hmm`` can put in a stable order."""
+
+    @property
+    def locations(self) -> Floats | None:
+        """(states, keys) to sort them by."""
+        ...
+
+    def reordered(self, order: Ints, /) -> Self:
+        """The emission whose state i is this one's state ``order[i]``."""
         ...

@@ -68,3 +68,11 @@ def python(tmp_path_factory):
         return done
 
     return run
+
+
+@pytest.fixture(params=["whole", "cut"])
+def _pieces(request, monkeypatch):
+    """Runs a test on whole sequences, and again on spans of a few steps."""
+    if request.param == "cut":
+        monkeypatch.setattr("probmodels.trellis.spans.SPAN_CELLS", 4)
+        monkeypatch.setattr("probmodels.trellis.marginals._WHOLE_CELLS", 0)

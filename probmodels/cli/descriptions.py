@@ -141,8 +141,11 @@ def _emission_tables(emission: object, states: list[str]) -> Iterator[str]:
                     title = f"{name.removesuffix('s')} {','.join(str(at + 1) for at in place)}"
                 columns.append((title.strip(), value[:, *place]))
     yield _by_state(states, columns)
-    for inner in getattr(emission, "inner", ()):
-        parts = getattr(inner, "state_count", len(states)) // len(states)
+    held = (
+        item for value in fields.values() for item in (value if type(value) is tuple else [value])
+    )
+    for inner in (item for item in held if hasattr(item, "log_likelihoods")):
+        parts = (getattr(inner, "state_count", None) or len(states)) // len(states)
         rows = [f"{state}, component {part + 1}" for state in states for part in range(parts)]
         yield from _emission_tables(inner, rows if parts > 1 else states)
 

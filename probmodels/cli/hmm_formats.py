@@ -14,8 +14,8 @@ from probmodels.cli.output import as_json, csv_cell
 from probmodels.cli.sequences import Named
 from probmodels.display import printable
 from probmodels.emissions import Categorical
-from probmodels.emissions.observations import Run
 from probmodels.hmm import HMM, Decoding, Sample
+from probmodels.tables import Run
 
 _FASTA_WIDTH = 70
 _STEPS_TOGETHER = 1 << 14

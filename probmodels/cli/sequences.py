@@ -20,11 +20,9 @@ from probmodels.cli.failures import UsageError, refuse_options
 from probmodels.cli.options import Decimal, Format
 from probmodels.cli.spelling import by_spelling
 from probmodels.emissions import Categorical
-from probmodels.emissions.family import Family
-from probmodels.emissions.observations import Run
 from probmodels.errors import FileFormatError, InputError, ObservationError
 from probmodels.files.choose import TABLE_NAME
-from probmodels.hmm.training_data import Separated
+from probmodels.tables import Run
 
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 _STEPS_TOGETHER = 1 << 20
@@ -99,14 +97,14 @@ class Reader:
 
     def _guess(self, source: _Rereadable) -> Format:
         kind = self.emission if isinstance(self.emission, type) else type(self.emission)
-        if issubclass(kind, Family) and self.columns:
+        if hasattr(kind, "reads_missing") and self.columns:
             return Format.SYMBOLS if kind is Categorical else Format.NUMBERS
         if self.columns:
             sample = guessing.sample_of(self._column(source, self.columns[0], header=True))
         elif guessing.is_fasta(sample := self._sample(source)) and ">" not in self._known:
             return Format.FASTA
         numeric = (
-            kind is not Categorical if issubclass(kind, Family) else guessing.is_numeric(sample)
+            kind is not Categorical if hasattr(kind, "reads_missing") else guessing.is_numeric(sample)
         )
         return Format.NUMBERS if numeric else Format.SYMBOLS
 
@@ -204,7 +202,7 @@ def in_groups(sequences: Iterable[Named]) -> Iterator[list[Named]]:
 def naming(group: Sequence[Named]) -> Iterator[list[Any]]:
     """The group's steps. An error in them is restated with the name of their sequence."""
     try:
-        yield Separated(sequence.steps for sequence in group)
+        yield [sequence.steps for sequence in group]
     except ObservationError as error:
         name = group[error.sequence or 0].name
         raise InputError(f"{name}, step {error.position} (from 0): {error.problem}") from None

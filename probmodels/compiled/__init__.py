@@ -10,6 +10,9 @@ from typing import Generic, ParamSpec, TypeVar
 P = ParamSpec("P")
 R = TypeVar("R")
 
+#: Lets sums be regrouped and fused, so that they vectorise.
+FUSED = ("contract", "reassoc", "nsz")
+
 
 class Kernel(Generic[P, R]):
     """A function that is compiled on its first call, and kept on disk for later processes.
@@ -44,8 +47,8 @@ def kernel(source: Callable[P, R]) -> Kernel[P, R]:
 
 
 def fused_kernel(source: Callable[P, R]) -> Kernel[P, R]:
-    """Decorate a hot loop whose sums may be regrouped and fused, so that they vectorise."""
-    return Kernel(source, fastmath=("contract", "reassoc", "nsz"))
+    """Decorate a hot loop whose sums may be ``FUSED``."""
+    return Kernel(source, fastmath=FUSED)
 
 
 def primitive(module: str) -> Callable[[Callable[P, R]], Callable[P, R]]:

@@ -28,13 +28,16 @@ def lean_options() -> dict[str, bool]:
 
 def entry_point(dispatcher: Any, arguments: tuple[object, ...]) -> Callable[..., Any]:
     """What ``dispatcher`` would run on these arguments, were none of them locked."""
-    signature = tuple(
-        kind.copy(readonly=False) if isinstance(kind, numba.types.Array) else kind
-        for kind in map(numba.typeof, arguments)
-    )
+    signature = tuple(_unlocked(numba.typeof(argument)) for argument in arguments)
     code = dispatcher.compile(signature) if hasattr(dispatcher, "compile") else None
     found: Callable[..., Any] = code if callable(code) else dispatcher
     return found
+
+
+def _unlocked(kind: Any) -> Any:
+    if isinstance(kind, numba.types.NamedTuple):
+        return numba.types.NamedTuple(tuple(map(_unlocked, kind.types)), kind.instance_class)
+    return kind.copy(readonly=False) if isinstance(kind, numba.types.Array) else kind
 
 
 def keep_on_disk(dispatcher: Any, name: str) -> None:
@@ -42,7 +45,8 @@ def keep_on_disk(dispatcher: Any, name: str) -> None:
 
     def file(signature: Any, context: Any) -> str:
         processor = context.codegen().magic_tuple()
-        return f"{name}_{digest(signature, processor, toolchain())}.kernel"
+        fields = [getattr(kind, "fields", ()) for kind in getattr(signature, "args", signature)]
+        return f"{name}_{digest(signature, fields, processor, toolchain())}.kernel"
 
     def load(*arguments: Any, **_: Any) -> Any:
         with suppress(Exception):  # A cache that fails only costs a compilation.

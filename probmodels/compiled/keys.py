@@ -49,6 +49,8 @@ def describe(functions: list[FunctionType]) -> list[object]:
             return "function", functions.index(value)
         if isinstance(value, np.ndarray):
             return value.dtype, value.shape, value.tobytes()
+        if isinstance(value, type) and hasattr(value, "_fields"):
+            return value, value._fields
         return value if isinstance(value, (_LITERALS, _NAMED)) else type(value)
 
     return [

@@ -1,7 +1,7 @@
 """Operations that let one loop run on a single Python value or on a row of SIMD lanes.
 
 Each is defined here for one lane. Compiled, a ``width`` above 1 makes a vector, on which ``+``,
-``-``, ``*``, ``<``, ``>``, ``!=`` and ``&`` work lane by lane. A width is a constant power of two.
+``-``, ``*``, ``<``, ``>``, ``!=`` and ``&`` work lane by lane. Widths and counts are constants.
 """
 
 import math
@@ -16,12 +16,14 @@ T = TypeVar("T")
 
 #: A flat array of numbers or objects. Two rows of floats hold a pair of floats in each column.
 Cells: TypeAlias = NDArray[Any]
+#: What a cell holds, or a row of lanes: a type that only Numba knows.
+Value: TypeAlias = Any
 
 _lowered = primitive("lanes_llvm")
 
 
 @_lowered
-def load(cells: Cells, at: int, width: int = 1) -> Any:
+def load(cells: Cells, at: int, width: int = 1) -> Value:
     """``width`` cells from ``at`` on."""
     return cells[at] if cells.ndim == 1 else tuple(cells[:, at])
 
@@ -34,6 +36,18 @@ def store(cells: Cells, at: int, value: object) -> None:
 @_lowered
 def spread(value: T, width: int) -> T:
     """``value`` in each of ``width`` lanes."""
+    return value
+
+
+@_lowered
+def spread_each(cells: Cells, at: int, stride: int, count: int, width: int) -> Value:
+    """``count`` cells that lie ``stride`` apart, each in ``width`` lanes, side by side."""
+    return load(cells, at)
+
+
+@_lowered
+def repeated(value: T, count: int) -> T:
+    """``count`` copies of a row of lanes, side by side."""
     return value
 
 
@@ -62,5 +76,5 @@ def power_of_two(exponent: float) -> float:
 
 @_lowered
 def binary_exponent(value: float) -> float:
-    """floor(log2(value)), and -1023 for 0."""
+    """floor(log2(value)) for a positive normal float, and -1023 for 0."""
     return math.frexp(value)[1] - 1.0 if value else -1023.0

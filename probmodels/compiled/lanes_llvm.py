@@ -6,6 +6,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from probmodels.compiled import lanes
@@ -31,12 +32,13 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 def _define(
     function: object, typer: Callable[..., Any], *accepts: Any
-) -> Callable[[Callable[..., Any]], None]:
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Give ``function`` its result type by ``typer``, and the decorated code as its body."""
 
-    def register(emit: Callable[..., Any]) -> None:
+    def register(emit: Callable[..., Any]) -> Callable[..., Any]:
         type_callable(function)(lambda context: typer)
         lower_builtin(function, *(accepts or [types.VarArg(types.Any)]))(emit)
+        return emit
 
     return register
 
@@ -124,6 +126,51 @@ def _spread(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.make_tuple(builder, kind, [_broadcast(builder, half, held) for half in halves])
 
 
+def _shuffled(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(picks))(picks))
+
+
+def _spread_each_type(cells: Any, at: Any, stride: Any, count: Any, width: Any) -> Any:
+    if not all(isinstance(size, types.IntegerLiteral) for size in (count, width)):
+        return None
+    return _widened(_cell(cells), types.literal(count.literal_value * width.literal_value))
+
+
+@_define(lanes.spread_each, _spread_each_type)
+def _spread_each(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    cells, kind = signature.args[0], signature.return_type
+    count, width = (size.literal_value for size in signature.args[3:])
+    at, stride = (
+        context.cast(builder, arguments[n], signature.args[n], types.intp) for n in (1, 2)
+    )
+    loading, spreading = _cell(cells)(cells, types.intp), kind(_cell(cells), types.intp)
+    tile = None
+    for number in range(count):
+        place = builder.add(at, builder.mul(stride, at.type(number)))
+        cell = _load(context, builder, loading, [arguments[0], place])
+        everywhere = _spread(context, builder, spreading, [cell])
+        if tile is None:
+            tile = everywhere
+        else:
+            size = count * width
+            picks = [lane + size * (lane // width == number) for lane in range(size)]
+            tile = _shuffled(builder, tile, everywhere, picks)
+    return tile
+
+
+def _repeated_type(value: Any, count: Any) -> Any:
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    copies = count.literal_value
+    return value if copies == 1 else Lanes(value.element, value.width * copies)
+
+
+@_define(lanes.repeated, _repeated_type)
+def _repeated(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    row, copies = arguments[0], signature.args[1].literal_value
+    return row if copies == 1 else _shuffled(builder, row, row, [*range(row.type.count)] * copies)
+
+
 @_define(lanes.choose, lambda condition, if_true, if_false: if_true)
 def _choose(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     if_false = context.cast(builder, arguments[2], signature.args[2], signature.return_type)
@@ -145,7 +192,7 @@ def _local(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array.data = builder.bitcast(cgutils.alloca_once(builder, space), array.data.type)
         shape = [context.get_constant(types.intp, size) for size in (2, length)[-kind.ndim :]]
         array.shape = cgutils.pack_array(builder, shape)
-    return array._getvalue()
+    return impl_ret_borrowed(context, builder, kind, array._getvalue())
 
 
 @_define(lanes.power_of_two, lambda exponent: exponent)

@@ -2,6 +2,7 @@
 
 from probmodels.emissions.categorical import Categorical
 from probmodels.emissions.counts import Multinomial, Poisson
+from probmodels.emissions.family import Family
 from probmodels.emissions.full_gaussian import FullGaussian
 from probmodels.emissions.gaussian import Gaussian
 from probmodels.emissions.independent import Independent
@@ -9,6 +10,7 @@ from probmodels.emissions.mixture import Mixture
 
 __all__ = [
     "Categorical",
+    "Family",
     "FullGaussian",
     "Gaussian",
     "Independent",

@@ -2,16 +2,15 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from itertools import repeat
-from typing import Any
+from itertools import repeat, starmap
 
 import numpy as np
 from numpy.typing import NDArray
 
-from probmodels.arrays import Ints
-from probmodels.emissions.missing import is_missing_step
-from probmodels.emissions.observations import Run, as_sequence, is_masked
+from probmodels.arrays import Ints, all_below
 from probmodels.errors import InputError, InputTypeError, ObservationError
+from probmodels.labels import in_label_order, plain_label
+from probmodels.tables import Run, is_masked, is_missing_step, plain_step, untabled
 
 _UNKNOWN = -1
 _WIDEST_TABLE = 1 << 21  # Above every code point.
@@ -33,7 +32,7 @@ class Alphabet:
     def rows(self, observations: Run) -> Ints:
         """Each step's number, checked."""
         if not isinstance(observations, (str, np.ndarray)):
-            observations = as_sequence(observations)
+            observations = untabled(observations)
         if isinstance(observations, str):
             rows = self._text_rows(observations)
         elif isinstance(observations, np.ndarray):
@@ -41,17 +40,17 @@ class Alphabet:
                 observations = observations[:, 0]
             if type(observations) is Rows or self._holds_numbers(observations):
                 rows = np.ascontiguousarray(observations, np.int64)
-                if _all_below(rows, self._size + (type(observations) is Rows)):
+                if all_below(rows, self._size + (type(observations) is Rows)):
                     return rows
             rows = self._array_rows(observations)
         else:
             rows = self._listed_rows(observations)
-        if not _all_below(rows, self._size + 1):
+        if not all_below(rows, self._size + 1):
             for position in np.flatnonzero(rows == _UNKNOWN).tolist():
                 rows[position] = self._odd_row(observations[position], position)
         return rows
 
-    def _holds_numbers(self, array: NDArray[Any]) -> bool:
+    def _holds_numbers(self, array: NDArray[np.generic]) -> bool:
         plain = type(array) is np.ndarray and array.ndim == 1
         return plain and self._is_range and array.dtype.kind in "biu" and array.dtype != np.uint64
 
@@ -60,7 +59,7 @@ class Alphabet:
             return np.frombuffer(text.encode().translate(self._byte_rows), np.int8).astype(np.int64)
         return self._character_rows.take(_code_points(text), mode="clip")
 
-    def _array_rows(self, array: NDArray[Any]) -> Ints:
+    def _array_rows(self, array: NDArray[np.generic]) -> Ints:
         data, kind = np.asarray(array), array.dtype.kind
         if array.ndim > 1:
             return np.full(len(array), _UNKNOWN)
@@ -80,21 +79,17 @@ class Alphabet:
             rows[np.ma.getmaskarray(array)] = self._size
         return rows
 
-    def _listed_rows(self, steps: Sequence[Any]) -> Ints:
+    def _listed_rows(self, steps: Sequence[object]) -> Ints:
         try:
             found = map(self._row_of.get, steps, repeat(_UNKNOWN))
             return np.fromiter(found, np.int64, len(steps))
         except TypeError:  # Something unhashable.
             return np.full(len(steps), _UNKNOWN)
 
-    def _odd_row(self, step: Any, position: int) -> int:
+    def _odd_row(self, step: object, position: int) -> int:
         """The row of a step that no quick route knew."""
-        if is_missing_step(step):
+        if is_missing_step(step := _bare(step)):
             return self._size
-        if isinstance(step, np.ndarray | np.generic):
-            step = step.tolist()
-        if isinstance(step, list) and len(step) == 1:
-            step = step[0]
         try:
             return self._row_of[step]
         except (KeyError, TypeError):
@@ -130,7 +125,7 @@ class Alphabet:
         return min(whole) - 1, _table(whole, min(whole) - 1)
 
     @cached_property
-    def array(self) -> NDArray[Any]:
+    def array(self) -> NDArray[np.generic]:
         """The symbols, in an array that gives each back as it was."""
         kinds = set(map(type, self.symbols))
         if len(kinds) == 1 and kinds <= {int, float, bool, str}:
@@ -147,7 +142,7 @@ def as_symbols(symbols: Iterable[Hashable]) -> tuple[Hashable, ...]:
     names = tuple(symbols)
     if set(map(type, names)) <= {str, int} and len(set(names)) == len(names):
         return names  # Training comes this way at every iteration.
-    names = tuple(map(plain, names))
+    names = tuple(map(plain_label, names))
     seen: set[Hashable] = set()
     for index, name in enumerate(names):
         if not isinstance(name, Hashable) or is_missing_step(name):
@@ -165,34 +160,39 @@ def is_range(symbols: Sequence[Hashable]) -> bool:
     )
 
 
-def plain(symbol: Hashable) -> Hashable:
-    """A NumPy scalar as the Python value that it stands for."""
-    return symbol.item() if isinstance(symbol, np.generic) else symbol
-
-
 def symbols_in(observations: Run) -> tuple[Hashable, ...]:
     """The distinct values that are not missing, ordered by type name and then by value."""
-    found: Iterable[Any] = observations
-    if isinstance(observations, str):
-        found = map(chr, np.flatnonzero(np.bincount(_code_points(observations))).tolist())
-    elif isinstance(observations, np.ndarray):
-        flat = np.ma.compressed(observations) if is_masked(observations) else observations.ravel()
-        found = _distinct(flat).tolist()
+    run = untabled(observations)
+    found: Iterable[object] = run
+    if isinstance(run, str):
+        found = map(chr, np.flatnonzero(np.bincount(_code_points(run))).tolist())
+    elif isinstance(run, np.ndarray):
+        found = _distinct(np.ma.compressed(run) if is_masked(run) else run.ravel()).tolist()
     try:
         distinct = set(found)
-    except TypeError as error:
-        raise InputTypeError(f"each step must be one hashable value: {error}") from None
-    if set(map(type, distinct)) in ({str}, {int}):
-        return tuple(sorted(distinct))
-    distinct = {_whole(plain(value)) for value in distinct if not is_missing_step(value)}
+    except TypeError:
+        distinct = set(starmap(_symbol, enumerate(run)))
+    if not set(map(type, distinct)) <= {str, int}:
+        distinct = {_whole(plain_label(value)) for value in distinct if not is_missing_step(value)}
+    return in_label_order(distinct)
+
+
+def _bare(step: object) -> object:
+    """A step of one feature may come in a list or an array of its own."""
+    step = plain_step(step)
+    return plain_step(step[0]) if isinstance(step, list) and len(step) == 1 else step
+
+
+def _symbol(position: int, step: object) -> Hashable:
     try:
-        return tuple(sorted(distinct, key=lambda value: (type(value).__name__, value)))
-    except TypeError:  # Enum members, for instance.
-        return tuple(sorted(distinct, key=repr))
+        hash(symbol := None if is_missing_step(step) else _bare(step))
+    except TypeError:
+        raise ObservationError(f"{step!r:.60} is not one symbol", position) from None
+    return symbol
 
 
-def _distinct(values: NDArray[Any]) -> NDArray[Any]:
-    if values.dtype == np.int64 and _all_below(np.ascontiguousarray(values), _WIDEST_TABLE):
+def _distinct(values: NDArray[np.generic]) -> NDArray[np.generic]:
+    if values.dtype == np.int64 and all_below(np.ascontiguousarray(values), _WIDEST_TABLE):
         return np.flatnonzero(np.bincount(values))
     return values if values.dtype == object else np.unique(values)
 
@@ -213,8 +213,3 @@ def _table(rows: dict[int, int], origin: int) -> Ints:
     table = np.full(max(rows, default=origin) - origin + 2, _UNKNOWN)
     table[np.fromiter(rows, np.int64) - origin] = list(rows.values())
     return table
-
-
-def _all_below(rows: Ints, limit: int) -> bool:
-    unsigned = rows.view(np.uint64)  # Negative numbers become huge, so one pass checks both ends.
-    return not len(rows) or unsigned.item(unsigned.argmax()) < limit

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from probmodels.arrays import Floats, Ints, locked, log, same_array
 from probmodels.compiled import kernel
-from probmodels.emissions.alphabet import Alphabet, Rows, as_symbols, is_range, plain, symbols_in
-from probmodels.emissions.distributions import Proportions, as_table, draw
-from probmodels.emissions.family import brief
-from probmodels.emissions.observations import Run
-from probmodels.emissions.scoring import Tabulated
+from probmodels.emissions.alphabet import Alphabet, Rows, as_symbols, is_range, symbols_in
+from probmodels.emissions.distributions import Proportions, draw, probability_rows
+from probmodels.emissions.family import brief, checked_states, checked_weights
 from probmodels.errors import InputError
+from probmodels.labels import plain_label
 from probmodels.protocols import Observations
+from probmodels.tables import Run
 
 #: The share of starts in which symbols are placed by their neighbours, and not at random.
 _BY_CONTEXT = 0.7
@@ -27,9 +27,13 @@ def _symbols(symbols: Iterable[Hashable] | None) -> tuple[Hashable, ...] | None:
     return None if symbols is None else as_symbols(symbols)
 
 
+def _missing(value: Hashable) -> Hashable:
+    return plain_label(value)
+
+
 @final
 @attrs.frozen(slots=False)
-class Categorical(Proportions, Tabulated):
+class Categorical(Proportions):
     """``probabilities[i, k]`` is the chance of symbol k in state i.
 
     Symbols are 0, 1, 2, ... unless ``symbols`` names them; with one character each, as in
@@ -37,11 +41,11 @@ class Categorical(Proportions, Tabulated):
     missing step, such as "N" or -1.
     """
 
-    probabilities: Floats = attrs.field(converter=as_table, eq=same_array, repr=brief)
+    probabilities: Floats = attrs.field(converter=probability_rows, eq=same_array, repr=brief)
     symbols: tuple[Hashable, ...] | None = attrs.field(
         default=None, converter=_symbols, repr=reprlib.repr
     )
-    missing: Hashable = attrs.field(default=None, converter=plain)
+    missing: Hashable = attrs.field(default=None, converter=_missing)
 
     def __attrs_post_init__(self) -> None:
         columns = self.probabilities.shape[1]
@@ -86,19 +90,20 @@ class Categorical(Proportions, Tabulated):
 
     @cached_property
     def log_table(self) -> Floats:
+        """(symbols + 1, states). The last row is zeros, for a missing step."""
         table = np.zeros((self.probabilities.shape[1] + 1, self.state_count))
         table[:-1] = log(self.probabilities).T
         return locked(table)
 
-    def rows(self, observations: Run, /) -> Ints:
+    def table_rows(self, observations: Run, /) -> Ints:
         return self._alphabet.rows(observations)
 
     def prepared(self, observations: Run, /) -> Run:
-        return self.rows(observations).view(Rows)
+        return self.table_rows(observations).view(Rows)
 
     def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
         # A few random directions stand in for one axis a symbol, however many there are.
-        symbols, rows = self.probabilities.shape[1], self.rows(observations)
+        symbols, rows = self.probabilities.shape[1], self.table_rows(observations)
         points = rng.standard_normal((symbols + 1, min(symbols, 8)))
         if rng.random() < _BY_CONTEXT:
             points = _contexts(points, rows)
@@ -106,7 +111,7 @@ class Categorical(Proportions, Tabulated):
         return points.take(rows, axis=0)
 
     def log_likelihoods(self, observations: Observations[Hashable], /) -> Floats:
-        return self.log_table.take(self.rows(observations), axis=0, mode="clip")
+        return self.log_table.take(self.table_rows(observations), axis=0, mode="clip")
 
     def statistics(self, observations: Observations[Hashable], weights: Floats, /) -> Floats:
         """Expected counts, as (states, symbols)."""
@@ -118,12 +123,14 @@ class Categorical(Proportions, Tabulated):
         # In place: with a large alphabet, the table outweighs a piece of the data many times over.
         if total.shape != self.probabilities.shape:
             raise InputError(f"counts of shape {total.shape} are not this emission's")
-        rows = self.rows(observations)
-        _add_rows(rows, self._checked_weights(weights, len(rows)), total.T)
+        rows = self.table_rows(observations)
+        _add_rows(rows, checked_weights(weights, len(rows), self.state_count), total.T)
         return total
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
-        return self._alphabet.array[draw(self.probabilities, self._checked_states(states), rng)]
+        return self._alphabet.array[
+            draw(self.probabilities, checked_states(states, self.state_count), rng)
+        ]
 
 
 def _contexts(points: Floats, rows: Ints) -> Floats:

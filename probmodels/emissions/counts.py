@@ -1,9 +1,8 @@
 """Whole numbers of events: Poisson counts, and multinomial counts of a known total."""
 
 import math
-from collections.abc import Set
 from functools import cached_property
-from typing import Self, final
+from typing import ClassVar, Self, final
 
 import attrs
 import numpy as np
@@ -12,15 +11,26 @@ from numpy.typing import ArrayLike
 from probmodels.arrays import Bools, Floats, Ints, locked, log, normalize, require, same_array
 from probmodels.checks import require_whole
 from probmodels.compiled import fused_kernel
-from probmodels.emissions.distributions import Proportions, as_table
-from probmodels.emissions.family import UNVISITED, Family, brief, for_each_state, state_rows
-from probmodels.emissions.missing import as_numbers, refuse_first
-from probmodels.emissions.observations import Numbers, Run
+from probmodels.emissions.constraints import POSITIVE
+from probmodels.emissions.distributions import Proportions, probability_rows
+from probmodels.emissions.family import (
+    UNVISITED,
+    Family,
+    brief,
+    checked_states,
+    checked_weights,
+    for_each_state,
+    state_rows,
+)
 from probmodels.errors import InputError
 from probmodels.protocols import Observations, Smoother
+from probmodels.smoothers import smooth
+from probmodels.tables import Numbers, Run, as_numbers, refuse_first
 
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
 _LARGEST = 2.0**53
+# Past this count, the terms of the usual formula cancel to fewer than nine decimals.
+_LARGE = 2.0**18
 
 
 def _rates(values: ArrayLike) -> Floats:
@@ -43,59 +53,54 @@ class Poisson(Family):
 
     rates: Floats = attrs.field(converter=_rates, eq=same_array, repr=brief)
 
-    _per_state = ("rates",)
+    parameters: ClassVar = {"rates": POSITIVE}
 
     @classmethod
     def draft(cls, observations: Run, states: int, /) -> Self:
-        """Every state at the mean of all the observations."""
+        """Every state at the mean of all the observations, or at 1 where that is 0."""
         counts = as_numbers(observations)
         one = cls(for_each_state(np.ones(counts.shape[1]), 1))
         whole = one.reestimated(one.statistics(counts, np.ones((len(counts), 1))))
-        return cls(for_each_state(whole.locations[0], states))
+        means = whole.locations[0]
+        return cls(for_each_state(np.where(means > 0, means, 1.0), states))
 
     @cached_property
     def _terms(self) -> Floats:
         return np.array([log(self.locations), self.locations], order="C")
 
-    @property
-    def free_parameters(self) -> int:
-        return self.rates.size
-
-    @property
-    def locations(self) -> Floats:
-        return self.rates.reshape(self.state_count, -1)
-
     def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
-        counts: Floats = self.prepared(observations)
+        counts = as_numbers(observations, self.feature_count)
         return np.sqrt(np.abs(counts))  # Roots spread alike at every rate.
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
-        return _scores(self.prepared(observations), self._terms, given_total=False)
+        counts = as_numbers(observations, self.feature_count)
+        scores, large = _scores(counts, self._terms, given_total=False)
+        if len(large):
+            scores[large] = _log_poissons(counts[large, np.newaxis], self.locations)
+        return scores
 
     @np.errstate(under="ignore")
     def statistics(self, observations: Observations[Numbers], weights: Floats, /) -> Floats:
         """Weighted events and weighted steps, as (2, states, features)."""
-        counts = self.prepared(observations)
-        weights = self._checked_weights(weights, len(counts))
+        counts = as_numbers(observations, self.feature_count)
+        weights = checked_weights(weights, len(counts), self.state_count)
         present = _present(counts)
         return np.array([weights.T @ np.where(present, counts, 0.0), weights.T @ (present * 1.0)])
 
     @np.errstate(under="ignore")
-    def reestimated(
-        self,
-        statistics: Floats,
-        /,
-        smoother: Smoother | None = None,
-        frozen: Set[str] = frozenset(),
-    ) -> Self:
-        if "rates" in frozen:
-            return self
+    def reestimated(self, statistics: Floats, /, smoother: Smoother | None = None) -> Self:
+        """No rate falls below the chance that ``smoother`` gives an event that no step has had."""
         events, steps = statistics
         rates = np.divide(events, steps, out=self.locations.copy(), where=steps > UNVISITED)
-        return self._with(rates=rates.reshape(self.rates.shape))
+        if smoother is not None:
+            unseen = smooth(smoother, np.stack([steps, np.zeros(steps.shape)], axis=-1))[..., 1]
+            np.maximum(rates, unseen, out=rates, where=(steps > UNVISITED) & (self.locations > 0))
+        return self.evolved(rates=rates.reshape(self.rates.shape))
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> Ints:
-        return np.asarray(rng.poisson(self.rates[self._checked_states(states)]), np.int64)
+        return np.asarray(
+            rng.poisson(self.rates[checked_states(states, self.state_count)]), np.int64
+        )
 
 
 @final
@@ -107,13 +112,18 @@ class Multinomial(Proportions):
     some counts missing is scored on how the rest divide among their own categories.
     """
 
-    probabilities: Floats = attrs.field(converter=as_table, eq=same_array, repr=brief)
+    probabilities: Floats = attrs.field(converter=probability_rows, eq=same_array, repr=brief)
     trials: int | None = attrs.field(default=None, converter=_trials)
 
     @classmethod
     def draft(cls, observations: Run, states: int, /) -> Self:
         """Uniform rows, with ``trials`` set if every complete step has the same total."""
         counts = as_numbers(observations)
+        if counts.shape[1] < 2:
+            raise InputError(
+                "Multinomial takes a count for each of several categories, and these steps have "
+                "one value each. For one symbol a step use Categorical, or for one count Poisson"
+            )
         totals = np.unique(counts[_present(counts).all(axis=1)].sum(axis=1))
         trials = int(totals[0]) if len(totals) == 1 else None
         return cls(normalize(np.ones((states, counts.shape[1]))), trials)
@@ -123,26 +133,31 @@ class Multinomial(Proportions):
         logs = log(self.probabilities)
         return np.array([logs, np.zeros(logs.shape)], order="C")
 
-    def has_latent_parts(self, observations: Run, /) -> bool:
-        return bool(np.isnan(self.prepared(observations)).any())
+    def is_iterative(self, observations: Run, /) -> bool:
+        return bool(np.isnan(as_numbers(observations, self.feature_count)).any())
 
     def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
-        return np.sqrt(normalize(np.abs(self.prepared(observations))))
+        return np.sqrt(normalize(np.abs(as_numbers(observations, self.feature_count))))
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
-        counts = self.prepared(observations)
-        scores = _scores(counts, self._terms, given_total=True)
+        counts = as_numbers(observations, self.feature_count)
+        scores, large = _scores(counts, self._terms, given_total=True)
         if (gaps := np.isnan(counts)).any():
             steps = gaps.any(axis=1)
             totals, shares = self._observed_parts(counts[steps])
             scores[steps] -= totals * np.log(shares)
+        if len(large):  # Independent Poisson counts, given their total.
+            totals, shares = self._observed_parts(counts[large])
+            rates = (totals / shares)[:, :, np.newaxis] * self.probabilities
+            whole = _log_poissons(totals, totals)[:, np.newaxis]
+            scores[large] = _log_poissons(counts[large, np.newaxis], rates) - whole
         return scores
 
     @np.errstate(under="ignore")
     def statistics(self, observations: Observations[Numbers], weights: Floats, /) -> Floats:
         """Expected counts, as (states, categories)."""
-        counts: Floats = self.prepared(observations)
-        weights = self._checked_weights(weights, len(counts))
+        counts = as_numbers(observations, self.feature_count)
+        weights = checked_weights(weights, len(counts), self.state_count)
         if (present := _present(counts)).all():
             return weights.T @ counts
         # For every count seen, a state expects unseen ones in proportion to their probability.
@@ -159,7 +174,9 @@ class Multinomial(Proportions):
     def sample(self, states: Ints, rng: np.random.Generator, /) -> Ints:
         if self.trials is None:
             raise InputError("sampling needs a total a step: Multinomial(probabilities, trials=n)")
-        return rng.multinomial(self.trials, self.probabilities[self._checked_states(states)])
+        return rng.multinomial(
+            self.trials, self.probabilities[checked_states(states, self.state_count)]
+        )
 
 
 def _present(counts: Floats) -> Bools:
@@ -170,11 +187,26 @@ def _present(counts: Floats) -> Bools:
     return valid
 
 
-def _scores(counts: Floats, terms: Floats, given_total: bool) -> Floats:
+def _scores(counts: Floats, terms: Floats, given_total: bool) -> tuple[Floats, Ints]:
+    """The scores, and the steps whose counts are too large for those to be precise."""
     scores = np.empty((len(counts), terms.shape[1]))
-    if not _score(counts, terms, _LOG_FACTORIALS, given_total, scores):
+    if (most := _score(counts, terms, _LOG_FACTORIALS, given_total, scores)) < 0:
         _present(counts)
-    return scores
+    return scores, np.flatnonzero((counts > _LARGE).any(axis=1) if most > _LARGE else ())
+
+
+@np.errstate(all="ignore")
+def _log_poissons(counts: Floats, rates: Floats) -> Floats:
+    """Summed over the last axis, in Loader's saddle-point form, in which no large terms cancel."""
+    from scipy.special import gammaln, kl_div, xlogy
+
+    excess = (rates - counts) / counts
+    near = counts * (excess - np.log1p(excess))
+    deviance = np.where(np.abs(excess) < 0.5, near, kl_div(counts, rates))
+    series = 0.5 * np.log(2 * np.pi * counts) + 1 / (12 * counts)
+    direct = gammaln(counts + 1) - xlogy(counts, counts) + counts
+    logs: Floats = -np.nansum(deviance + np.where(counts > 1e4, series, direct), axis=-1)
+    return logs
 
 
 def _log_factorial(count: float, table: Floats) -> float:
@@ -182,17 +214,24 @@ def _log_factorial(count: float, table: Floats) -> float:
 
 
 @fused_kernel
-def _score(counts: Floats, terms: Floats, table: Floats, given_total: bool, scores: Floats) -> bool:
-    """Sums count x terms[0] - terms[1] - log(count!) over features. False if one is no count."""
+def _score(
+    counts: Floats, terms: Floats, table: Floats, given_total: bool, scores: Floats
+) -> float:
+    """Sums count x terms[0] - terms[1] - log(count!) over features.
+
+    Returns the largest total, or -1 if a value is no count.
+    """
+    most = 0.0
     for step in range(len(counts)):
         total = shared = 0.0
         for feature in range(counts.shape[1]):
             count = counts[step, feature]
             if count == count:
                 if not (0 <= count <= _LARGEST and count == np.floor(count)):
-                    return False
+                    return -1.0
                 total += count
                 shared -= _log_factorial(count, table)
+        most = max(most, total)
         if given_total:
             shared += _log_factorial(total, table)
         for state in range(scores.shape[1]):
@@ -204,4 +243,4 @@ def _score(counts: Floats, terms: Floats, table: Floats, given_total: bool, scor
                 gain = count * log_rate
                 score += (gain if count > 0 else 0.0) - rate * (count >= 0)
             scores[step, state] = score
-    return True
+    return most

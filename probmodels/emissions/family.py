@@ -1,131 +1,91 @@
-"""What the built-in emissions have in common, beyond the protocols."""
+"""A base class that derives a part's optional members from a list of its parameters.
 
-from abc import abstractmethod
-from collections.abc import Set
+The built-in parts inherit it, and so may a plugin. The library never asks whether a part does.
+"""
+
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self, cast
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, Value, as_floats, require
-from probmodels.emissions.missing import as_numbers
-from probmodels.emissions.observations import Run
+from probmodels.emissions.constraints import Constraint
 from probmodels.errors import InputError
-from probmodels.protocols import Smoother
+from probmodels.tables import Run, as_numbers
 
 #: A state with less weight than this was never visited, and keeps its parameters.
 UNVISITED = 1e-200
 
 
 class Family(Value):
-    """A built-in emission. It checks its own input and deals with missing values itself."""
+    """For a frozen attrs class that takes numbers, and deals with missing ones itself."""
 
-    #: The fields that have one row for each state.
-    _per_state: ClassVar[tuple[str, ...]]
+    #: The fields that training estimates. Each is an array with a row for each state.
+    parameters: ClassVar[Mapping[str, Constraint]]
+    reads_missing: ClassVar[bool] = True
 
     @property
+    def parameter_names(self) -> frozenset[str]:
+        return frozenset(self.parameters)
+
+    @property
+    def _values(self) -> list[Floats]:
+        return [getattr(self, name) for name in self.parameters]
+
+    @cached_property
     def state_count(self) -> int:
-        return len(getattr(self, self._per_state[0]))
+        return len(self._values[0])
 
     @cached_property
     def feature_count(self) -> int:
         """How many values make one observation."""
-        return int(getattr(self, self._per_state[0]).size // self.state_count)
+        return self._values[0].size // self.state_count
 
     @property
-    def inner(self) -> tuple[Any, ...]:
-        """The emissions that this one is made of."""
-        return ()
-
-    @property
-    def can_rule_out(self) -> bool:
-        """Whether an estimate can give an observation probability zero."""
-        return not self.inner or any(getattr(part, "can_rule_out", True) for part in self.inner)
-
-    @property
-    def parameter_names(self) -> frozenset[str]:
-        """The names that training accepts in ``frozen``."""
-        return frozenset(self._per_state)
-
-    @property
-    @abstractmethod
-    def free_parameters(self) -> int:
-        """How many numbers training estimates, for BIC."""
-
-    @property
-    @abstractmethod
     def locations(self) -> Floats:
-        """(states, keys): where each state lies, for putting states in a stable order."""
-
-    def prepared(self, observations: Run, /) -> Any:
-        """The same observations in the form that is quickest to score again and again."""
-        return as_numbers(observations, self.feature_count)
-
-    @abstractmethod
-    def log_likelihoods(self, observations: Run, /) -> Floats:
-        """log P(observation | state) as (time, states); 0 at a missing step."""
-
-    @abstractmethod
-    def statistics(self, observations: Run, weights: Floats, /) -> Any:
-        """Additive statistics; ``weights[t, i]`` is the share of step t given to state i."""
-
-    def accumulated(self, total: Any, observations: Run, weights: Floats, /) -> Any:
-        """``total`` plus these observations' statistics. It may be changed in place."""
-        return total + self.statistics(observations, weights)
-
-    @abstractmethod
-    def reestimated(
-        self, statistics: Any, /, smoother: Smoother | None = None, frozen: Set[str] = frozenset()
-    ) -> Self:
-        """The best fit to the statistics that leaves the ``frozen`` parameters as they are."""
-
-    @abstractmethod
-    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[Any]:
-        """One observation for each of ``states``."""
-
-    def has_latent_parts(self, observations: Run, /) -> bool:
-        """Whether re-estimation must be repeated to reach the best fit to given weights."""
-        return False
-
-    def seeded(self, observations: Run, labels: Ints, rng: np.random.Generator, /) -> Self:
-        """Ready to be fitted to the labelled steps: any parts within a state are told apart."""
-        return self
-
-    def guarded(self, observations: Run, /) -> Self:
-        """Ready for unlabelled data: no state can gain by shrinking on to a single value."""
-        return self
-
-    def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
-        """(time, any) numbers in which like steps lie close, for clustering. NaN is missing."""
-        return as_numbers(observations)
+        return self._values[0].reshape(self.state_count, -1)
 
     def reordered(self, order: Ints, /) -> Self:
-        """The emission whose state i is this one's state ``order[i]``."""
-        return self._with(**{name: getattr(self, name)[order] for name in self._per_state})
+        return self.evolved(**{name: getattr(self, name)[order] for name in self.parameters})
 
-    def _with(self, **changes: object) -> Self:
-        instance: Any = self
-        changed: Self = attrs.evolve(instance, **changes)
-        return changed
+    def prepared(self, observations: Run, /) -> Run:
+        return as_numbers(observations, self.feature_count)
 
-    def _checked_weights(self, weights: Floats, steps: int) -> Floats:
-        weights = np.ascontiguousarray(weights, np.float64)
-        if weights.shape != (steps, self.state_count):
-            raise InputError(
-                f"weights must have shape (time, states) = {steps, self.state_count}, "
-                f"not {weights.shape}"
-            )
-        return weights
+    def to_vector(self) -> Floats:
+        pairs = zip(self.parameters.values(), self._values, strict=True)
+        return np.concatenate([constraint.to_vector(value) for constraint, value in pairs])
 
-    def _checked_states(self, states: Ints) -> Ints:
-        states = np.asarray(states)
-        if states.ndim != 1 or (states.size and states.dtype.kind not in "iu"):
-            raise InputError("states must be a one-dimensional array of whole numbers")
-        valid = (states >= 0) & (states < self.state_count)
-        require(valid, states, "states", f"there are only {self.state_count} states, from 0")
-        return np.ascontiguousarray(states, np.int64)
+    def from_vector(self, vector: Floats, /) -> Self:
+        changes = {}
+        for (name, constraint), value in zip(self.parameters.items(), self._values, strict=True):
+            own, vector = np.split(vector, [len(constraint.to_vector(value))])
+            changes[name] = constraint.from_vector(own, value)
+        return self.evolved(**changes)
+
+    def evolved(self, **changes: object) -> Self:
+        return cast(Self, attrs.evolve(cast(attrs.AttrsInstance, self), **changes))
+
+
+def checked_weights(weights: Floats, steps: int, states: int) -> Floats:
+    """For a kernel, which checks no bounds."""
+    weights = np.ascontiguousarray(weights, np.float64)
+    if weights.shape != (steps, states):
+        raise InputError(
+            f"weights must have shape (time, states) = {steps, states}, not {weights.shape}"
+        )
+    return weights
+
+
+def checked_states(states: Ints, count: int) -> Ints:
+    states = np.asarray(states)
+    if states.ndim != 1 or (states.size and states.dtype.kind not in "iu"):
+        raise InputError("states must be a one-dimensional array of whole numbers")
+    valid = (states >= 0) & (states < count)
+    require(valid, states, "states", f"there are only {count} states, from 0")
+    return np.ascontiguousarray(states, np.int64)
 
 
 def state_rows(values: ArrayLike, name: str, *dimensions: int) -> Floats:

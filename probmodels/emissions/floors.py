@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, as_floats, require
 from probmodels.emissions.family import Family
-from probmodels.emissions.observations import Run
 from probmodels.errors import InputError
+from probmodels.tables import Run, as_numbers
 
 Floor: TypeAlias = float | tuple[float, ...]
 
@@ -25,8 +25,10 @@ class Floored(Family):
         return False
 
     def guarded(self, observations: Run, /) -> Self:
-        floor = _fitted_to_resolution(self.variance_floor, self.prepared(observations))
-        return self._with(variance_floor=floor)
+        floor = _fitted_to_resolution(
+            self.variance_floor, as_numbers(observations, self.feature_count)
+        )
+        return self.evolved(variance_floor=floor)
 
 
 def as_floor(floor: ArrayLike) -> Floor:

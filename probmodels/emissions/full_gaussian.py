@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 from functools import cached_property
-from typing import Self, final
+from typing import ClassVar, Self, final
 
 import attrs
 import numpy as np
@@ -10,14 +10,20 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, locked, require, same_array
 from probmodels.compiled import fused_kernel
-from probmodels.emissions.family import UNVISITED, brief, state_rows
+from probmodels.emissions.constraints import COVARIANCE, REAL
+from probmodels.emissions.family import (
+    UNVISITED,
+    brief,
+    checked_states,
+    checked_weights,
+    state_rows,
+)
 from probmodels.emissions.floors import Floor, Floored, as_floor, require_one_each
 from probmodels.emissions.gaussian import Gaussian
-from probmodels.emissions.missing import refuse_infinite
 from probmodels.emissions.moments import BLOCK, Moments, diagonal_moments, load_block
-from probmodels.emissions.observations import Numbers, Run
 from probmodels.errors import InputError
-from probmodels.protocols import Observations, Smoother
+from probmodels.protocols import Observations
+from probmodels.tables import Numbers, Run, as_numbers, refuse_infinite
 
 _ASYMMETRY = 1e-6  # As a correlation; float32 rounding passes.
 _THINNEST = 1e-12  # The least eigenvalue of a correlation matrix that rounding leaves intact.
@@ -59,7 +65,7 @@ class FullGaussian(Floored):
     # Higher than a diagonal one need be: a thinner direction is lost in the others' rounding.
     variance_floor: Floor = attrs.field(default=1e-9, converter=as_floor, repr=False, kw_only=True)
 
-    _per_state = ("means", "covariances")
+    parameters: ClassVar = {"means": REAL, "covariances": COVARIANCE}
 
     def __attrs_post_init__(self) -> None:
         if self.means.shape != self.covariances.shape[:2]:
@@ -80,19 +86,11 @@ class FullGaussian(Floored):
     def _density(self) -> tuple[Floats, Floats, Floats]:
         return _density(self.means, self.covariances)
 
-    @property
-    def free_parameters(self) -> int:
-        return self.means.size * (self.feature_count + 3) // 2
-
-    @property
-    def locations(self) -> Floats:
-        return self.means
-
-    def has_latent_parts(self, observations: Run, /) -> bool:
-        return bool(np.isnan(self.prepared(observations)).any())
+    def is_iterative(self, observations: Run, /) -> bool:
+        return bool(np.isnan(as_numbers(observations, self.feature_count)).any())
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
-        values = self.prepared(observations)
+        values = as_numbers(observations, self.feature_count)
         if np.isfinite(values).all():
             return _scores(values, self._density)
         scores = np.zeros((len(values), self.state_count))
@@ -103,8 +101,8 @@ class FullGaussian(Floored):
 
     @np.errstate(under="ignore")
     def statistics(self, observations: Observations[Numbers], weights: Floats, /) -> Moments:
-        values = self.prepared(observations)
-        weights = self._checked_weights(weights, len(values))
+        values = as_numbers(observations, self.feature_count)
+        weights = checked_weights(weights, len(values), self.state_count)
         if np.isfinite(values).all():
             return _moments(values, weights)
         total = _moments(values[:0], weights[:0])
@@ -126,13 +124,7 @@ class FullGaussian(Floored):
         return Moments(weights.repeat(self.feature_count, axis=1), means, scatter)
 
     @np.errstate(under="ignore")
-    def reestimated(
-        self,
-        statistics: Moments,
-        /,
-        smoother: Smoother | None = None,
-        frozen: Set[str] = frozenset(),
-    ) -> Self:
+    def reestimated(self, statistics: Moments, /, frozen: Set[str] = frozenset()) -> Self:
         visited = statistics.weights > UNVISITED
         means, covariances = self.means, self.covariances
         if "means" not in frozen:
@@ -141,7 +133,7 @@ class FullGaussian(Floored):
             weights = np.where(visited, statistics.weights, 1.0)[:, :, None]
             floored = self._floored(statistics.scatter_about(means) / weights, statistics)
             covariances = np.where(visited[:, :, None], floored, covariances)
-        return self._with(means=means, covariances=covariances)
+        return self.evolved(means=means, covariances=covariances)
 
     def _floored(self, covariances: Floats, statistics: Moments) -> Floats:
         """Raise each eigenvalue to the floor, which is the best fit that obeys it."""
@@ -159,7 +151,7 @@ class FullGaussian(Floored):
         return _invertible((floored + floored.mT) / 2)
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> Floats:
-        states = self._checked_states(states)
+        states = checked_states(states, self.state_count)
         values = rng.standard_normal((len(states), self.feature_count))
         for state, (mean, factor, _) in enumerate(zip(*self._density, strict=True)):
             steps = np.flatnonzero(states == state)

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 from functools import cached_property
-from typing import Self, final
+from typing import ClassVar, Self, final
 
 import attrs
 import numpy as np
@@ -10,13 +10,20 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, locked, require, same_array
 from probmodels.compiled import fused_kernel
-from probmodels.emissions.family import UNVISITED, brief, for_each_state, state_rows
+from probmodels.emissions.constraints import POSITIVE, REAL
+from probmodels.emissions.family import (
+    UNVISITED,
+    brief,
+    checked_states,
+    checked_weights,
+    for_each_state,
+    state_rows,
+)
 from probmodels.emissions.floors import Floor, Floored, as_floor, require_one_each
-from probmodels.emissions.missing import as_numbers, refuse_infinite
 from probmodels.emissions.moments import BLOCK, MANY_STATES, Moments, diagonal_moments, load_block
-from probmodels.emissions.observations import Numbers, Run
 from probmodels.errors import InputError
-from probmodels.protocols import Observations, Smoother
+from probmodels.protocols import Observations
+from probmodels.tables import Numbers, Run, as_numbers, refuse_infinite
 
 
 def _means(values: ArrayLike) -> Floats:
@@ -42,7 +49,7 @@ class Gaussian(Floored):
     variances: Floats = attrs.field(converter=_variances, eq=same_array, repr=brief)
     variance_floor: Floor = attrs.field(default=1e-12, converter=as_floor, repr=False, kw_only=True)
 
-    _per_state = ("means", "variances")
+    parameters: ClassVar = {"means": REAL, "variances": POSITIVE}
 
     def __attrs_post_init__(self) -> None:
         if self.means.shape != self.variances.shape:
@@ -67,14 +74,6 @@ class Gaussian(Floored):
         peaks = -0.5 * (np.log(2 * np.pi) + np.log(variances))
         return np.array([self.locations.T, np.sqrt(0.5) / np.sqrt(variances), peaks], order="C")
 
-    @property
-    def free_parameters(self) -> int:
-        return 2 * self.means.size
-
-    @property
-    def locations(self) -> Floats:
-        return self.means.reshape(self.state_count, -1)
-
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         values = as_numbers(observations, self.feature_count)
         scores = np.empty((len(values), len(self.means)))
@@ -88,17 +87,11 @@ class Gaussian(Floored):
         return scores
 
     def statistics(self, observations: Observations[Numbers], weights: Floats, /) -> Moments:
-        values = self.prepared(observations)
-        return diagonal_moments(values, self._checked_weights(weights, len(values)))
+        values = as_numbers(observations, self.feature_count)
+        return diagonal_moments(values, checked_weights(weights, len(values), self.state_count))
 
     @np.errstate(under="ignore")
-    def reestimated(
-        self,
-        statistics: Moments,
-        /,
-        smoother: Smoother | None = None,
-        frozen: Set[str] = frozenset(),
-    ) -> Self:
+    def reestimated(self, statistics: Moments, /, frozen: Set[str] = frozenset()) -> Self:
         visited = statistics.weights > UNVISITED
         means, variances = self.locations, self.variances.reshape(visited.shape)
         if "means" not in frozen:
@@ -112,10 +105,10 @@ class Gaussian(Floored):
             floors = np.minimum(floors, variances)
             variances = np.where(visited, np.maximum(spreads, floors), variances)
         shape = self.means.shape
-        return self._with(means=means.reshape(shape), variances=variances.reshape(shape))
+        return self.evolved(means=means.reshape(shape), variances=variances.reshape(shape))
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> Floats:
-        states = self._checked_states(states)
+        states = checked_states(states, self.state_count)
         noise = rng.standard_normal((len(states), *self.means.shape[1:]))
         values: Floats = self.means[states] + noise * np.sqrt(self.variances)[states]
         return values

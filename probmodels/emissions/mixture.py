@@ -1,38 +1,38 @@
 """Each state chooses among several components, as in a Gaussian mixture."""
 
-from collections.abc import Callable, Set
-from functools import cached_property
-from typing import Any, Self, final
+from collections.abc import Callable, Hashable, Set
+from typing import ClassVar, Generic, Never, Self, cast, final
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import TypeVar
 
-from probmodels.arrays import Floats, Ints, log, same_array
+from probmodels import parts
+from probmodels.arrays import Floats, Ints, Value, log, same_array
 from probmodels.checks import require_whole
-from probmodels.compiled import Kernel, kernel
-from probmodels.compiled.exponential import split_exp
-from probmodels.compiled.lanes import choose, power_of_two
-from probmodels.emissions import composite, estimation, scoring
-from probmodels.emissions.blueprints import Blueprint, drafted
+from probmodels.compiled import kernel
+from probmodels.compiled.exponential import exponentiate
 from probmodels.emissions.clustering import clustered, standardized
-from probmodels.emissions.composite import PartStatistics
-from probmodels.emissions.distributions import as_table, draw, free_entries, reestimated_rows
-from probmodels.emissions.family import Family, brief
-from probmodels.emissions.observations import Run
+from probmodels.emissions.distributions import Probabilities, draw, probability_rows
+from probmodels.emissions.estimation import started
+from probmodels.emissions.family import brief, checked_states, checked_weights
+from probmodels.emissions.specification import Learnt, Specification, drafted, reading_tables
 from probmodels.errors import InputError
+from probmodels.parts import Part, PartStatistics
 from probmodels.protocols import Emission, Observations, Smoother
+from probmodels.tables import Run
 
-_LOG_NOTHING = -700.0  # Near the least that a float holds in full.
+Inner = TypeVar("Inner", bound=Emission[Never], covariant=True, default=Emission[Never])
 
 
 def _weights(values: ArrayLike) -> Floats:
-    return as_table(values, "mixture weights")
+    return probability_rows(values, "mixture weights")
 
 
 @final
 @attrs.frozen(slots=False)
-class Mixture(Family):
+class Mixture(Value, Generic[Inner]):
     """``weights[i, k]`` is the chance that state i uses its component k.
 
     ``components`` is any one emission with a state for every component: state 0's come first, then
@@ -40,76 +40,31 @@ class Mixture(Family):
     """
 
     weights: Floats = attrs.field(converter=_weights, eq=same_array, repr=brief)
-    components: Emission[Any] = attrs.field(converter=composite.as_emission)
+    components: Inner
 
-    _per_state = ("weights",)
+    reads_missing: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
-        found = getattr(self.components, "state_count", self.weights.size)
-        if found != self.weights.size:
+        parts.require_part(self.components)
+        if (found := parts.state_count(self.components)) not in (None, self.weights.size):
             raise InputError(
                 f"mixture weights of shape {self.weights.shape} need "
                 f"{self.weights.size} components, but there are {found}"
             )
 
-    @classmethod
-    def of(cls, emission: Blueprint, components: int) -> Callable[[Run, int], Self]:
+    @staticmethod
+    def of(
+        emission: Specification[Learnt], components: int
+    ) -> Callable[[Run, int], "Mixture[Learnt]"]:
         """For training: ``Mixture.of(Gaussian, 3)`` gives each state three Gaussians."""
         require_whole(components, "components")
 
-        def draft(observations: Run, states: int) -> Self:
-            inner = drafted(emission, observations, states * components)
-            return cls(np.full((states, components), 1 / components), inner)
+        @reading_tables
+        def draft(observations: Run, states: int) -> Mixture[Learnt]:
+            inner = cast(Learnt, drafted(emission, observations, states * components))
+            return Mixture(np.full((states, components), 1 / components), inner)
 
         return draft
-
-    @property
-    def inner(self) -> tuple[Any]:
-        return (self.components,)
-
-    @cached_property
-    def feature_count(self) -> int:
-        return getattr(self.components, "feature_count", 1)
-
-    @property
-    def parameter_names(self) -> frozenset[str]:
-        return composite.parameter_names(self.components) | {"weights"}
-
-    @property
-    def free_parameters(self) -> int:
-        return free_entries(self.weights) + composite.free_parameters(self.components)
-
-    @property
-    def locations(self) -> Floats:
-        places = self.inner[0].locations.reshape(*self.weights.shape, -1)
-        return np.asarray((self.weights[:, :, None] * places).sum(axis=1))
-
-    def reordered(self, order: Ints, /) -> Self:
-        rows = np.arange(self.weights.size).reshape(self.weights.shape)[order].ravel()
-        return type(self)(self.weights[order], self.inner[0].reordered(rows))
-
-    def prepared(self, observations: Run, /) -> Run:
-        return scoring.prepared(self.components, observations)
-
-    def has_latent_parts(self, observations: Run, /) -> bool:
-        return True
-
-    def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
-        return estimation.coordinates(self.components, observations, rng)
-
-    def guarded(self, observations: Run, /) -> Self:
-        return self._with(components=estimation.guarded(self.components, observations))
-
-    def seeded(self, observations: Run, labels: Ints, rng: np.random.Generator, /) -> Self:
-        points, each = standardized(self.coordinates(observations, rng)), self.weights.shape[1]
-        chosen = labels * each
-        for state in range(self.state_count):
-            if len(steps := np.flatnonzero(labels == state)):
-                chosen[steps] += clustered(points[steps], each, rng)
-        # Even with labels for the states, there are none for the components.
-        inner = estimation.guarded(self.components, observations)
-        inner = estimation.started(inner, observations, chosen, self.weights.size, rng)
-        return self._with(components=inner)
 
     def log_likelihoods(self, observations: Observations[object], /) -> Floats:
         _, totals, peaks = self._mixed(observations)
@@ -121,22 +76,22 @@ class Mixture(Family):
 
         Then, for each step and state, their sum (at least 1) and the log weight of the heaviest.
         """
-        shares = scoring.log_scores(self.components, observations, self.weights.size)
-        shares = shares.reshape(len(shares), *self.weights.shape)
+        scores = parts.scores(self.components, observations, self.weights.size)
+        shares = np.empty((len(scores), *self.weights.shape))
         totals, peaks = np.empty(shares.shape[:2]), np.empty(shares.shape[:2])
-        _subtract_peaks(log(self.weights), shares, peaks)
-        _exponentiate(shares.reshape(-1))
+        _subtract_peaks(log(self.weights), scores.reshape(shares.shape), shares, peaks)
+        exponentiate(shares.reshape(-1), 0.0)
         _add_up(shares.reshape(totals.size, shares.shape[2]), totals.reshape(-1))
         return shares, totals, peaks
 
     @np.errstate(under="ignore")
     def statistics(self, observations: Observations[object], weights: Floats, /) -> PartStatistics:
-        scoring.require_trainable(self.components)
+        parts.require_trainable(self.components)
         shares, totals, _ = self._mixed(observations)
         counts = np.zeros(self.weights.shape)
-        _weigh(self._checked_weights(weights, len(shares)) / totals, shares, counts)
+        _weigh(checked_weights(weights, len(shares), self.state_count) / totals, shares, counts)
         shares = shares.reshape(len(shares), self.weights.size)
-        return PartStatistics((counts, scoring.statistics(self.inner[0], observations, shares)))
+        return PartStatistics((counts, parts.statistics(self.components, observations, shares)))
 
     def reestimated(
         self,
@@ -146,40 +101,96 @@ class Mixture(Family):
         frozen: Set[str] = frozenset(),
     ) -> Self:
         counts, inner = statistics.parts
-        weights = self.weights
+        choice = Probabilities(self.weights)
         if "weights" not in frozen:
-            weights = reestimated_rows(weights, counts, smoother)
-        return type(self)(weights, scoring.reestimated(self.inner[0], inner, smoother, frozen))
+            choice = parts.reestimated(choice, counts, smoother)
+        components = parts.reestimated(self.components, inner, smoother, frozen)
+        return type(self)(choice.probabilities, components)
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
-        states = self._checked_states(states)
+        states = checked_states(states, self.state_count)
         chosen = states * self.weights.shape[1] + draw(self.weights, states, rng)
-        return composite.sample(self.components, chosen, rng)
+        return parts.sample(self.components, chosen, rng)
+
+    def to_vector(self) -> Floats:
+        return np.append(Probabilities(self.weights).to_vector(), parts.to_vector(self.components))
+
+    def from_vector(self, vector: Floats, /) -> Self:
+        both: list[Part] = [Probabilities(self.weights), self.components]
+        choice, components = parts.from_vector(both, vector)
+        return type(self)(cast(Probabilities, choice).probabilities, cast(Inner, components))
+
+    def seeded(self, observations: Run, labels: Ints, rng: np.random.Generator, /) -> Self:
+        points, each = standardized(self.coordinates(observations, rng)), self.weights.shape[1]
+        chosen = labels * each
+        for state in range(self.state_count):
+            if len(steps := np.flatnonzero(labels == state)):
+                chosen[steps] += clustered(points[steps], each, rng)
+        # Even with labels for the states, there are none for the components.
+        inner = parts.guarded(self.components, observations)
+        return type(self)(
+            self.weights, started(inner, observations, chosen, self.weights.size, rng)
+        )
+
+    @property
+    def locations(self) -> Floats | None:
+        if (places := parts.locations(self.components)) is None:
+            return None
+        return np.einsum("sk,skd->sd", self.weights, places.reshape(*self.weights.shape, -1))
+
+    def reordered(self, order: Ints, /) -> Self:
+        rows = np.arange(self.weights.size).reshape(self.weights.shape)[order].ravel()
+        return type(self)(self.weights[order], parts.reordered(self.components, rows))
+
+    @property
+    def state_count(self) -> int:
+        return len(self.weights)
+
+    @property
+    def feature_count(self) -> int:
+        return parts.feature_count(self.components)
+
+    @property
+    def parameter_names(self) -> frozenset[str]:
+        return parts.parameter_names(self.components) | {"weights"}
+
+    @property
+    def free_parameters(self) -> int:
+        return sum(map(parts.free_parameters, (Probabilities(self.weights), self.components)))
+
+    @property
+    def reads(self) -> tuple[Hashable, ...]:
+        return parts.reads(self.components)
+
+    @property
+    def can_rule_out(self) -> bool:
+        return parts.can_rule_out(self.components)
+
+    def prepared(self, observations: Run, /) -> Run:
+        return parts.prepared(self.components, observations)
+
+    def is_iterative(self, observations: Run, /) -> bool:
+        return True
+
+    def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
+        return parts.coordinates(self.components, observations, rng)
+
+    def guarded(self, observations: Run, /) -> Self:
+        return type(self)(self.weights, parts.guarded(self.components, observations))
 
 
 @kernel
-def _subtract_peaks(log_weights: Floats, scores: Floats, peaks: Floats) -> None:
+def _subtract_peaks(log_weights: Floats, scores: Floats, shares: Floats, peaks: Floats) -> None:
     for step in range(len(peaks)):
         for state in range(peaks.shape[1]):
             peak = -np.inf
             for component in range(scores.shape[2]):
-                scores[step, state, component] += log_weights[state, component]
-                peak = max(peak, scores[step, state, component])
+                share = scores[step, state, component] + log_weights[state, component]
+                shares[step, state, component], peak = share, max(peak, share)
             origin = peak if peak > -np.inf else 0.0
             for component in range(scores.shape[2]):
-                scores[step, state, component] -= origin
+                shares[step, state, component] -= origin
             peaks[step, state] = peak
-
-
-def _exponentiate_each(cells: Floats) -> None:
-    """A pass of its own, so that it vectorises however few components there are."""
-    for cell in range(len(cells)):
-        digits, power = split_exp(cells[cell])
-        cells[cell] = choose(cells[cell] > _LOG_NOTHING, digits * power_of_two(power), 0.0)
-
-
-# Not a fused kernel: regrouping would undo the two-part subtraction in split_exp.
-_exponentiate = Kernel(_exponentiate_each, fastmath=("contract",))
 
 
 @kernel

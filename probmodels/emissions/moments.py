@@ -8,8 +8,8 @@ import numpy as np
 from probmodels.arrays import Floats, same_array
 from probmodels.compiled import fused_kernel
 from probmodels.emissions.family import UNVISITED
-from probmodels.emissions.missing import refuse_infinite
 from probmodels.errors import InputError
+from probmodels.tables import refuse_infinite
 
 #: Steps that a kernel takes at once, transposed so that its loops run along time in the cache.
 BLOCK = 256

@@ -1,17 +1,16 @@
 """Models and plugins to and from the header's JSON: a name and fields, with arrays set aside."""
 
-import dataclasses
 import enum
 import json
 import math
 from collections.abc import Callable, Mapping
 from typing import cast
 
-import attrs
 import numpy as np
 
 from probmodels.arrays import locked
 from probmodels.errors import FileFormatError, InputError, InputTypeError, LimitError
+from probmodels.fields import declared_fields
 from probmodels.files import registry
 from probmodels.files.archive import Archive, Array, packed
 from probmodels.files.source import shown
@@ -35,15 +34,11 @@ def fields_of(value: object) -> dict[str, object] | None:
     kind = type(value)
     if registry.stored_name(kind) == _VOCABULARY:
         return {name: getattr(value, name) for name in ("text", "offsets")}
-    if attrs.has(kind):
-        return {f.alias: getattr(value, f.name) for f in attrs.fields(kind) if f.init}
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.init}
     if isinstance(value, enum.Enum):
         return {"value": value.value}
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return dict(zip(value._fields, value, strict=True))
-    return None
+    return declared_fields(value)
 
 
 class Encoder:

@@ -1,86 +1,197 @@
-"""A model in the engine's terms: turns a span of observations into a graph."""
+"""From a model's parts to the engine: each part reads its columns, and gives its log weights."""
 
-from typing import Any, Self
+from collections.abc import Hashable, Iterable
+from functools import cached_property, partial
+from typing import Self, cast
 
+import attrs
 import numpy as np
 
-from probmodels.arrays import Floats, Ints, log
-from probmodels.emissions.scoring import Tabulated, log_scores
-from probmodels.errors import ObservationError
-from probmodels.hmm.batch import PIECE_CELLS, Batch, Span
+from probmodels import parts
+from probmodels.arrays import Floats, Ints, Value, exp, log
+from probmodels.emissions.distributions import Probabilities
+from probmodels.errors import InputError, ObservationError, plugin_name
+from probmodels.hmm.sequences import Sequences
 from probmodels.hmm.states import UNKNOWN
-from probmodels.protocols import Emission
-from probmodels.trellis.graph import Graph
-from probmodels.trellis.transitions import Transitions
-from probmodels.trellis.viterbi import require_possible
-from probmodels.trellis.weights import Weights, flat_weights
+from probmodels.parts import NO_ROWS, Part
+from probmodels.protocols import Tabulated
+from probmodels.tables import Run, Table, as_table, columns_of, other_columns, without_gaps
+from probmodels.trellis.graph import Arcs, Weights, flat_weights, own_rows
+from probmodels.trellis.spans import SPAN_CELLS, Batch
+from probmodels.trellis.structure import Grid
 
-_COUNTING = np.arange(PIECE_CELLS + 1)
+ROLES = ("start", "transitions", "emission")
 
 
-class Chain:
-    """Made once for a model, so that its weights are lifted and laid out once."""
+@attrs.frozen(slots=False, eq=False)
+class Chain(Value):
+    """An HMM without its names and checks, as inference and training work on it."""
 
-    def __init__(
-        self, start: Floats, transitions: Floats, end: Floats | None, emission: Emission[Any]
-    ) -> None:
-        self._parameters = start, transitions, end, emission
-        self.states = len(start)
-        self.log_transitions = log(transitions)
-        self.transitions = Transitions.from_matrix(self.log_transitions)
-        self.start = Weights(log(start))
-        #: The end weights of a span that its sequence runs on from.
-        self.open_end = flat_weights(self.states)
-        self.end = self.open_end if end is None else Weights(log(end))
-        self.emission = emission
-        self._table = Weights(emission.log_table) if isinstance(emission, Tabulated) else None
+    start: Part
+    transitions: Part
+    emission: Part
+    states: int
+    end: Floats | None = None
 
-    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
-        """Copies and pickles leave out the compiled kernels that the weights come to hold."""
-        return type(self), self._parameters
+    @classmethod
+    def plain(cls, start: Floats, transitions: Floats, emission: Part) -> Self:
+        return cls(Probabilities(start), Probabilities(transitions), emission, len(start))
 
-    def graph(
-        self, batch: Batch, span: Span, start: Weights | None = None, end: Weights | None = None
-    ) -> Graph:
-        """The span's trellis. Its start and end weights are the model's unless given."""
-        if self._table is not None and batch.known is None and batch.forbidden is None:
-            scores, rows = self._table, self._rows(batch, span)
-        else:
-            scores, rows = Weights(self.log_scores(batch, span)), _own_rows(span.stop - span.first)
-        return Graph(
-            self.transitions, start or self.start, end or self.end, scores, rows, span.bounds
-        )
+    @classmethod
+    def uniform(cls, states: int, emission: Part) -> Self:
+        transitions = np.full((states, states), 1 / states)
+        return cls.plain(transitions[0], transitions, emission)
 
-    def log_scores(self, batch: Batch, span: Span) -> Floats:
-        """The span's (time, states) scores, with -inf for each state that is ruled out."""
-        first, stop, _ = span
+    @property
+    def parts(self) -> tuple[Part, Part, Part]:
+        return self.start, self.transitions, self.emission
+
+    def with_parts(self, three: Iterable[Part]) -> Self:
+        start, transitions, emission = three
+        return type(self)(start, transitions, emission, self.states, self.end)
+
+    def batch(self, sequences: Sequences, *, observed: bool = True) -> Batch:
+        """The sequences' trellises. Unless they are ``observed``, only their covariates count."""
+        if self.reads_columns:
+            sequences = self.divided(sequences, observed=observed)
+        arcs, weigh = self._fixed_arcs, partial(self._weigh, sequences, observed)
+        grid = Grid.of(np.ones((self.states,) * 2, np.bool_)) if arcs is None else arcs.structure
+        start, end = self._edges
+        return Batch(weigh, start, end, sequences.bounds, grid, arcs is None, not sequences.alone)
+
+    def _weigh(
+        self, sequences: Sequences, observed: bool, first: int, stop: int
+    ) -> tuple[Arcs, Weights, Ints]:
+        arcs = self._fixed_arcs or self.arcs(sequences, first + 1, stop)
+        if observed:
+            return arcs, *self.scores(sequences, first, stop)
+        blank = np.zeros((stop - first, self.states))
+        return arcs, Weights(self._adjusted(blank, sequences, first)), own_rows(stop - first)
+
+    def arcs(self, sequences: Sequences, first: int, stop: int) -> Arcs:
+        """The moves into steps ``first`` to ``stop``."""
+        if self._fixed_arcs is not None or sequences.covariates is None:
+            return cast(Arcs, self._fixed_arcs)
         try:
-            scores = log_scores(self.emission, batch.observations[first:stop], self.states)
+            rows = sequences.covariates[1][first:stop]
+            return Arcs.of_matrices(parts.scores(self.transitions, rows, self.states, self.states))
         except ObservationError as error:
-            raise batch.restated(error, first) from None
-        if batch.known is not None:
-            known = batch.known[first:stop, np.newaxis]
-            scores[(known != UNKNOWN) & (known != np.arange(self.states))] = -np.inf
-        if batch.forbidden is not None:
-            low, high = batch.forbidden.searchsorted([first * self.states, stop * self.states])
-            scores.put(batch.forbidden[low:high] - first * self.states, -np.inf)
+            raise sequences.placed(error.shifted(first)) from None
+
+    def scores(self, sequences: Sequences, first: int, stop: int) -> tuple[Weights, Ints]:
+        """The emission's scores for steps ``first`` to ``stop``, and each step's row of them."""
+        steps = sequences.observations[first:stop]
+        is_plain = sequences.known is None and sequences.forbidden is None and not self._start_reads
+        try:
+            if is_plain and self._table is not None:
+                return self._table, parts.table_rows(cast(Tabulated, self.emission), steps)
+            scores, peak = parts.scores_and_peak(self.emission, steps, (self.states,))
+        except ObservationError as error:
+            raise sequences.placed(error.shifted(first)) from None
+        if is_plain:
+            return Weights(scores, peak), own_rows(stop - first)
+        return Weights(self._adjusted(scores.copy(), sequences, first)), own_rows(stop - first)
+
+    def _adjusted(self, scores: Floats, sequences: Sequences, first: int) -> Floats:
+        """With -inf for each state that is ruled out, and with a start that reads its rows."""
+        stop, states = first + len(scores), self.states
+        if sequences.known is not None:
+            known = sequences.known[first:stop, np.newaxis]
+            scores[(known != UNKNOWN) & (known != np.arange(states))] = -np.inf
+        if sequences.forbidden is not None:
+            low, high = sequences.forbidden.searchsorted([first * states, stop * states])
+            scores.put(sequences.forbidden[low:high] - first * states, -np.inf)
+        if sequences.covariates is not None and sequences.covariates[0] is not NO_ROWS:
+            openings = sequences.first_steps
+            low, high = openings.searchsorted([first, stop])
+            rows = sequences.covariates[0][low:high]
+            scores[openings[low:high] - first] += parts.scores(self.start, rows, states)
         return scores
 
-    def _rows(self, batch: Batch, span: Span) -> Ints:
-        assert isinstance(self.emission, Tabulated)
-        try:
-            return self.emission.rows(batch.observations[span.first : span.stop])
-        except ObservationError as error:
-            raise batch.restated(error, span.first) from None
+    def divided(
+        self, sequences: Sequences, *, observed: bool = True, opens: bool = True
+    ) -> Sequences:
+        """With the columns that each part reads. The emission's are then the observations.
+
+        A chunk that ``opens`` no sequence has nothing for the start to read.
+        """
+        if sequences.covariates is not None or not self.reads_columns:
+            return sequences
+        of_start, of_transitions, own = map(parts.reads, self.parts)
+        with sequences.placing_errors():
+            table = as_table(sequences.observations)
+            covariates = (
+                _covariates(table, of_start if opens else (), sequences.first_steps),
+                _covariates(table, of_transitions, None),
+            )
+        if not observed or not len(table):
+            return attrs.evolve(sequences, covariates=covariates)
+        rest = columns_of(table, own) if own else other_columns(table, of_start + of_transitions)
+        return attrs.evolve(sequences, observations=rest, covariates=covariates)
+
+    def prepared(self, sequences: Sequences) -> Sequences:
+        """Divided, and converted once to the emission's quickest form, to be scored many times."""
+        sequences = self.divided(sequences)
+        with sequences.placing_errors():
+            observations = parts.prepared(self.emission, sequences.observations)
+        return attrs.evolve(sequences, observations=observations)
+
+    def path_log_probability(self, sequences: Sequences, path: Ints) -> float:
+        """log P(path, observations) for one sequence."""
+        if not len(path):
+            return 0.0
+        batch, size = self.batch(sequences), max(SPAN_CELLS // self.states, 1)
+        size = max(size // self.states, 1) if batch.arcs_vary else size
+        total = batch.start.logs[0, path[0]] + batch.end.logs[0, path[-1]]
+        for first in range(0, len(path), size):
+            before = max(first - 1, 0)
+            states = path[before : first + size]
+            arcs, scores, rows = batch.weigh(before, before + len(states))
+            moves = np.arange(len(states) - 1) * arcs.vary, states[:-1] * self.states + states[1:]
+            total += scores.logs[rows, states][first - before :].sum()
+            total += arcs.weights.logs[moves].sum()
+        return float(total)
+
+    def probabilities(self, role: str) -> Floats:
+        """The start vector or the transition matrix, if there is only one."""
+        part: Part = getattr(self, role)
+        if parts.reads(part):
+            raise InputError(f"this needs fixed {role}, but {plugin_name(part)} reads covariates")
+        if isinstance(part, Probabilities):
+            return part.probabilities
+        shape = (self.states,) * (1 + ROLES.index(role))
+        return exp(parts.scores(part, NO_ROWS, *shape))
+
+    @cached_property
+    def reads_columns(self) -> bool:
+        return any(map(parts.reads, self.parts))
+
+    @cached_property
+    def _start_reads(self) -> bool:
+        return bool(parts.reads(self.start))
+
+    @cached_property
+    def _edges(self) -> tuple[Weights, Weights]:
+        """The start and end weights. A start that reads its rows is among the scores."""
+        start = end = flat_weights(self.states)
+        if not self._start_reads:
+            start = Weights(parts.scores(self.start, NO_ROWS, self.states)[np.newaxis])
+        return start, end if self.end is None else Weights(log(self.end)[np.newaxis])
+
+    @cached_property
+    def _fixed_arcs(self) -> Arcs | None:
+        """Made once for a model, so that they are lifted and laid out once."""
+        if parts.reads(self.transitions):
+            return None
+        return Arcs.of_matrices(parts.scores(self.transitions, NO_ROWS, self.states, self.states))
+
+    @cached_property
+    def _table(self) -> Weights | None:
+        table = parts.log_table(self.emission, self.states)
+        return None if table is None else Weights(table)
 
 
-def _own_rows(steps: int) -> Ints:
-    return _COUNTING[:steps] if steps <= len(_COUNTING) else np.arange(steps)
-
-
-def require_paths(batch: Batch, span: Span, graph: Graph, log_totals: Floats) -> None:
-    """Raise if one of the span's sequences is impossible, naming it and the position."""
-    try:
-        require_possible(graph, log_totals)
-    except ObservationError as error:
-        raise batch.restated(error, span.first) from None
+def _covariates(table: Table, columns: tuple[Hashable, ...], steps: Ints | None) -> Run:
+    if not columns:
+        return NO_ROWS
+    return without_gaps(table, columns, steps) if len(table) else np.empty(0)

@@ -1,56 +1,50 @@
 """From raw sequences and a number of states to a good model, in one call."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import cast
 
 import attrs
 import numpy as np
 
-from probmodels.arrays import Seed, normalize, require_memory
+from probmodels import parts
+from probmodels.arrays import Floats, Seed, normalize, require_memory
 from probmodels.checks import generator, require_whole
-from probmodels.emissions import composite, estimation, scoring
-from probmodels.emissions.blueprints import Blueprint, drafted
-from probmodels.hmm.batch import Batch
-from probmodels.hmm.contest import best_of
-from probmodels.hmm.expectations import total_log_likelihood
-from probmodels.hmm.expected_counts import ExpectedCounts, expected_counts
+from probmodels.emissions.estimation import background
+from probmodels.emissions.specification import Learnt, Specification, drafted
+from probmodels.hmm.chain import Chain
+from probmodels.hmm.expectation_maximization import Data, expectation_maximization, expectations
+from probmodels.hmm.initialization import Starts, thinned
 from probmodels.hmm.model import HMM
-from probmodels.hmm.starts import Starts, thinned
-from probmodels.hmm.training import (
-    Fit,
-    Observed,
-    Progress,
-    expectation_maximization,
-    placed,
-    prepared,
-)
-from probmodels.hmm.training_data import unambiguous_batch
-from probmodels.protocols import Observations, Smoother, Trainable
+from probmodels.hmm.restarts import best_of
+from probmodels.hmm.sequences import Observed, Sequences, Steps
+from probmodels.hmm.training import Fit, Progress, trained
+from probmodels.parts import Part
+from probmodels.protocols import Additive, Emission, Smoother
 from probmodels.smoothers import AddLambda
 
 #: Unsmoothed, a model rules out what it never saw: after one sequence, starting in another state.
-FAINT_SMOOTHER = AddLambda(0.001)
+LIGHT_SMOOTHER = AddLambda(0.001)
 #: Starts are compared on a sample of at least this many steps, if the data is much longer.
 _SAMPLE, _SAMPLE_PER_STATE = 1 << 15, 1 << 10
 
 
 def fit_hmm(
-    sequences: Iterable[Observations[Observed | None]],
+    sequences: Iterable[Steps[Observed]],
     states: int,
-    emission: Blueprint | None = None,
+    emission: Specification[Learnt] | None = None,
     *,
     restarts: int = 10,
     seed: Seed = 0,
     max_iterations: int = 500,
     tolerance: float | None = 1e-4,
-    smoother: Smoother | None = FAINT_SMOOTHER,
-    callback: Callable[[Progress[Observed, int]], object] | None = None,
+    smoother: Smoother | None = LIGHT_SMOOTHER,
+    callback: Callable[[Progress[HMM[Observed, int, Learnt]]], object] | None = None,
     workers: int = 1,
-) -> Fit[Observed, int]:
+) -> Fit[HMM[Observed, int, Learnt]]:
     """Learn a model with ``states`` states from unlabelled sequences.
 
-    ``emission`` is a class such as ``Poisson``, a recipe such as ``Mixture.of(Gaussian, 2)``, or an
+    ``emission`` is a class such as ``Poisson``, a function such as ``Mixture.of(Gaussian, 2)``, or an
     instance that gives only the form. By default, real numbers get ``Gaussian`` and other values
     ``Categorical``.
 
@@ -60,58 +54,63 @@ def fit_hmm(
     stable order, such as by rising mean. ``smoother=None`` gives plain maximum likelihood.
     """
     require_whole(states, "states")
-    stopping = {"max_iterations": max_iterations, "tolerance": tolerance, "callback": callback}
-    batch = unambiguous_batch(sequences)
-    return fit_batch(batch, states, emission, restarts, seed, smoother, workers, stopping)
-
-
-def fit_batch(
-    raw: Batch,
-    states: int,
-    emission: Blueprint | None,
-    restarts: int,
-    seed: Seed,
-    smoother: Smoother | None,
-    workers: int,
-    stopping: Mapping[str, Any],
-) -> Fit[Any, int]:
-    """``fit_hmm`` on joined sequences. ``stopping`` holds the options that end the last run."""
+    raw = Sequences.to_fit(sequences)
     require_whole(restarts, "restarts")
     require_memory(64 * restarts * states**2, f"{restarts} starts of {states:,} states")
-    sample = thinned(raw, max(_SAMPLE, _SAMPLE_PER_STATE * states))
-    is_whole = sample is raw
-    with placed(raw):
+    with raw.placing_errors():
         draft = drafted(emission, raw.observations, states)
-        batch = prepared(draft, raw)
+    start, whole = _best_start(draft, raw, states, restarts, generator(seed), smoother, workers)
+
+    def named(chain: Chain) -> HMM[Observed, int, Learnt]:
+        start, transitions = map(chain.probabilities, ("start", "transitions"))
+        model = HMM(start, transitions, cast(Emission[Observed], chain.emission))
+        return cast(HMM[Observed, int, Learnt], model)
+
+    data = Data.of(whole, workers=workers)
+    fit = trained(named, start, data, max_iterations, tolerance, smoother, frozenset(), callback)
+    return attrs.evolve(fit, model=named(_in_stable_order(fit.model._chain)))
+
+
+def _best_start(
+    draft: Part,
+    raw: Sequences,
+    states: int,
+    restarts: int,
+    rng: np.random.Generator,
+    smoother: Smoother | None,
+    workers: int,
+) -> tuple[Chain, Sequences]:
+    """A start for the last run, and the sequences as it reads them."""
+    blank = Chain.uniform(states, draft)
+    whole, sample = blank.prepared(raw), thinned(raw, max(_SAMPLE, _SAMPLE_PER_STATE * states))
+    is_whole = sample is raw
+    with raw.placing_errors():
         # This also finds a bad observation at its own place, and not at its place in the sample.
-        trace = None if is_whole else estimation.background(draft, batch.observations, states)
-        sample = batch if is_whole else prepared(draft, sample)
-        draft = estimation.guarded(draft, sample.observations)
-        starts = Starts(draft, sample, states, generator(seed))
+        trace = None if is_whole else background(draft, whole.observations, states)
+        sample = whole if is_whole else blank.prepared(sample)
+        starts = Starts(parts.guarded(draft, sample.observations), sample, states, rng)
         guesses = list(starts.guessed(restarts if states > 1 else 1))
-    train = partial(_trained, smoother=smoother, workers=workers)
-    best = best_of(guesses, starts, partial(train, sample))
+    data = Data.of(sample, workers=workers)
+    best = best_of(guesses, starts, partial(expectation_maximization, data=data, smoother=smoother))
     # Going back to the winner's start costs a few iterations, and makes the record a whole one.
-    start = best.start if is_whole else _widened(expected_counts(best.model, sample), draft, trace)
-    fit = train(batch, start, **stopping)
-    return attrs.evolve(fit, model=_in_stable_order(fit.model))
+    return best.start if is_whole else _widened(best.model, sample, starts.draft, trace), whole
 
 
-def _trained(batch: Batch, hmm: HMM[Any], workers: int, **options: Any) -> Fit[Any, int]:
-    count = partial(expected_counts, batch=batch, workers=workers)
-    score = partial(total_log_likelihood, batch=batch, workers=workers)
-    return expectation_maximization(hmm, count, score, **options)
-
-
-def _widened(counts: ExpectedCounts, draft: Trainable[Any, Any], trace: object) -> HMM[Any]:
+def _widened(chain: Chain, sample: Sequences, draft: Part, trace: Additive | None) -> Chain:
     """A model from a sample's counts that rules out nothing which the whole data might hold."""
-    emission = scoring.reestimated(draft, scoring.added(counts.emission, trace))
-    return HMM(normalize(counts.starts + 1.0), normalize(counts.transitions + 0.01), emission)
+    starts, moves, emitted = expectations(chain, sample).statistics.parts
+    emission = parts.reestimated(draft, parts.added(emitted, trace))
+    start, transitions = (
+        normalize(cast(Floats, starts) + 1.0),
+        normalize(cast(Floats, moves) + 0.01),
+    )
+    return Chain.plain(start, transitions, emission)
 
 
-def _in_stable_order(hmm: HMM[Any]) -> HMM[Any]:
-    emission: Any = hmm.emission
-    if not composite.is_orderable(emission):
-        return hmm
-    order = np.lexsort(emission.locations.T[::-1])
-    return HMM(hmm.start[order], hmm.transitions[np.ix_(order, order)], emission.reordered(order))
+def _in_stable_order(chain: Chain) -> Chain:
+    if (locations := parts.locations(chain.emission)) is None:
+        return chain
+    order = np.lexsort(locations.T[::-1])
+    start, transitions = map(chain.probabilities, ("start", "transitions"))
+    emission = parts.reordered(chain.emission, order)
+    return Chain.plain(start[order], transitions[np.ix_(order, order)], emission)

@@ -2,8 +2,13 @@
 
 import numpy as np
 
+from probmodels import parts
 from probmodels.arrays import Floats, Ints, normalize
 from probmodels.compiled import kernel
+from probmodels.errors import InputError
+from probmodels.hmm.chain import Chain
+from probmodels.hmm.sequences import Sequences
+from probmodels.trellis.sampling import sample_paths
 
 # Enough squarings for a move of the smallest float's probability to have happened.
 _MOST_SQUARINGS = 1200
@@ -35,12 +40,24 @@ def ahead(distribution: Floats, transitions: Floats, steps: int) -> Floats:
     return distribution
 
 
-def walk(start: Floats, transitions: Floats, length: int, rng: np.random.Generator) -> Ints:
+def walk(chain: Chain, length: int, covariates: object, rng: np.random.Generator) -> Ints:
     """A random path."""
-    cumulative = np.vstack([transitions, start]).cumsum(axis=1)
-    path = np.empty(length, np.int64)
-    _walk(cumulative / cumulative[:, -1:], rng.random(length), path)
-    return path
+    needs_covariates = bool(parts.reads(chain.start) or parts.reads(chain.transitions))
+    if needs_covariates != (covariates is not None):
+        problem = "needs covariates=" if needs_covariates else "reads no covariates"
+        raise InputError(f"this model {problem}")
+    if not needs_covariates and chain.end is None:
+        table = np.vstack([chain.probabilities("transitions"), chain.probabilities("start")])
+        cumulative, path = table.cumsum(axis=1), np.empty(length, np.int64)
+        _walk(cumulative / cumulative[:, -1:], rng.random(length), path)
+        return path
+    rows = Sequences.single(np.empty((length, 0)) if covariates is None else covariates)
+    if len(rows.observations) != length:
+        raise InputError(f"there are covariates for {len(rows.observations)} steps, not {length}")
+    if not needs_covariates:
+        rows.covariates = parts.NO_ROWS, parts.NO_ROWS
+    paths: Ints = sample_paths(chain.batch(rows, observed=False), 1, rng)[0]
+    return paths
 
 
 @kernel

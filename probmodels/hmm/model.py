@@ -1,67 +1,98 @@
 """The hidden Markov model, and the questions that it answers."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Generic, TypeAlias, cast
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Generic, Protocol, Self, cast
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 from typing_extensions import TypeVar
 
-from probmodels.arrays import Floats, Ints, Seed, Value, require_memory, same_array
+from probmodels import parts
+from probmodels.arrays import Floats, Ints, Seed, Value, as_floats, require_memory, same_array
 from probmodels.checks import generator, require_whole
-from probmodels.errors import PluginError, plugin_name
-from probmodels.hmm import markov, smoothing
-from probmodels.hmm.batch import Batch
-from probmodels.hmm.chain import Chain
-from probmodels.hmm.decoding import decode, score_path
-from probmodels.hmm.likelihood import log_likelihoods, log_table
-from probmodels.hmm.parameters import checked_parameters
+from probmodels.hmm import markov
+from probmodels.hmm.chain import ROLES, Chain
+from probmodels.hmm.parameters import checked_chain, unwrapped
 from probmodels.hmm.results import Backward, Decoding, Forward, Results, Sample, State
+from probmodels.hmm.sequences import Sequences, Steps
 from probmodels.hmm.states import Forbidden, Known, StateIndex, as_names
 from probmodels.hmm.streaming import Filter
-from probmodels.protocols import Emission, Observations, Sampleable
-from probmodels.trellis import Trellis
-from probmodels.trellis.forward import log_backward, log_forward
-from probmodels.trellis.viterbi import log_delta
+from probmodels.protocols import Emission, Obs_contra, Start, Transitions
+from probmodels.trellis import Trellis, marginals
+from probmodels.trellis.forward import forward, log_table
+from probmodels.trellis.sampling import sample_paths
+from probmodels.trellis.spans import Batch
+from probmodels.trellis.viterbi import MAX_PRODUCT, viterbi
 
 Obs = TypeVar("Obs")
+#: The types of the parts, which a type checker infers from the arguments.
+Emits = TypeVar("Emits", covariant=True, default=Emission[Obs])
+Moves = TypeVar("Moves", bound=Floats | Transitions, covariant=True, default=Floats)
+Begins = TypeVar("Begins", bound=Floats | Start, covariant=True, default=Floats)
+Own = TypeVar("Own", covariant=True)
 
-#: One sequence. None, NaN and masked entries are missing observations.
-Steps: TypeAlias = Observations[Obs | None]
+
+class EmissionOfType(Emission[Obs_contra], Protocol[Obs_contra, Own]):
+    """Any emission. Matching it tells a type checker both its class and what it observes."""
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type[Own]: ...  # type: ignore[override]
 
 
 @attrs.frozen(init=False)
-class HMM(Value, Generic[Obs, State]):
+class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
     """``transitions[i, j]`` is P(next state j | state i). ``end`` weighs the last state.
 
-    Results are exact at any length. A call on one sequence may be told states that are ``known``
-    or ``forbidden`` at given positions; its probabilities are then joint with those facts. The
-    ``_many`` calls take sequences of any lengths, and an entry of each for every sequence.
+    A ``Start`` or ``Transitions`` part may stand in place of either array. Results are exact at any
+    length. A call on one sequence may be told states that are ``known`` or ``forbidden`` at given
+    positions; its probabilities are then joint with those facts. The ``_many`` calls take sequences
+    of any lengths, and an entry of each for every sequence.
     """
 
-    start: Floats = attrs.field(eq=same_array)
-    transitions: Floats = attrs.field(eq=same_array)
-    emission: Emission[Obs]
+    start: Begins = attrs.field(eq=same_array)
+    transitions: Moves = attrs.field(eq=same_array)
+    emission: Emits
     states: tuple[State, ...] = ()
     end: Floats | None = attrs.field(default=None, eq=same_array)
+    _chain: Chain = attrs.field(init=False, eq=False, repr=False)
 
     def __init__(
         self,
-        start: ArrayLike,
-        transitions: ArrayLike,
-        emission: Emission[Obs],
+        start: ArrayLike | Begins,
+        transitions: ArrayLike | Moves,
+        emission: EmissionOfType[Obs, Emits] | Emission[Obs],
         states: Iterable[State] | None = None,
         end: ArrayLike | None = None,
     ) -> None:
-        first, moves, last = checked_parameters(start, transitions, end, emission)
-        names = cast(tuple[State, ...], as_names(states, len(first)))
-        self.__attrs_init__(first, moves, emission, names, last)
+        given = tuple(states) if isinstance(states, Iterator) else states
+        chain = checked_chain(start, transitions, emission, end, given)
+        self.__attrs_init__(
+            cast(Begins, unwrapped(chain.start)),
+            cast(Moves, unwrapped(chain.transitions)),
+            cast(Emits, emission),
+            cast(tuple[State, ...], as_names(given, chain.states)),
+            chain.end,
+        )
+        object.__setattr__(self, "_chain", chain)
 
-    @cached_property
-    def _chain(self) -> Chain:
-        return Chain(self.start, self.transitions, self.end, self.emission)
+    def _with(self, chain: Chain) -> Self:
+        """The model with these parts."""
+        start, transitions, emission = map(unwrapped, chain.parts)
+        return attrs.evolve(self, start=start, transitions=transitions, emission=emission)
+
+    def _one(
+        self, steps: object, known: Known[State] | None, forbidden: Forbidden[State] | None
+    ) -> Batch:
+        return self._chain.batch(Sequences.single(steps, self.states, known, forbidden))
+
+    def _many(
+        self,
+        sequences: object,
+        known: Iterable[Known[State] | None] | None,
+        forbidden: Iterable[Forbidden[State] | None] | None,
+    ) -> Batch:
+        return self._chain.batch(Sequences.of(sequences, self.states, known, forbidden))
 
     def log_likelihood(
         self,
@@ -71,8 +102,7 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Forbidden[State] | None = None,
     ) -> float:
         """log P(observations), or -inf if they are impossible. Keeps no table."""
-        batch = Batch.single(observations, self.states, known, forbidden)
-        return float(log_likelihoods(self._chain, batch)[0])
+        return float(forward(self._one(observations, known, forbidden))[0])
 
     def log_likelihood_many(
         self,
@@ -82,8 +112,7 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Iterable[Forbidden[State] | None] | None = None,
         workers: int = 1,
     ) -> Floats:
-        batch = Batch.of(sequences, self.states, known, forbidden)
-        return log_likelihoods(self._chain, batch, workers)
+        return forward(self._many(sequences, known, forbidden), workers)
 
     def forward(
         self,
@@ -93,8 +122,7 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Forbidden[State] | None = None,
     ) -> Forward:
         """The forward algorithm, with its table."""
-        batch = Batch.single(observations, self.states, known, forbidden)
-        table, totals = log_table(log_forward, self._chain, batch)
+        table, totals = log_table(self._one(observations, known, forbidden))
         return Forward(totals.item(), table)
 
     def forward_many(
@@ -105,8 +133,8 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Iterable[Forbidden[State] | None] | None = None,
         workers: int = 1,
     ) -> Sequence[Forward]:
-        batch = Batch.of(sequences, self.states, known, forbidden)
-        table, totals = log_table(log_forward, self._chain, batch, workers)
+        batch = self._many(sequences, known, forbidden)
+        table, totals = log_table(batch, workers=workers)
         return Results(batch.bounds, lambda at, steps: Forward(totals.item(at), table[steps]))
 
     def backward(
@@ -117,8 +145,7 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Forbidden[State] | None = None,
     ) -> Backward:
         """The backward algorithm, with its table."""
-        batch = Batch.single(observations, self.states, known, forbidden)
-        table, totals = log_table(log_backward, self._chain, batch)
+        table, totals = log_table(self._one(observations, known, forbidden), backward=True)
         return Backward(totals.item(), table)
 
     def viterbi(
@@ -130,11 +157,9 @@ class HMM(Value, Generic[Obs, State]):
         table: bool = False,
     ) -> Decoding[State]:
         """The most probable path; ties go to the lowest state. ``table`` keeps ``log_delta``."""
-        batch, delta = Batch.single(observations, self.states, known, forbidden), None
-        if table:
-            require_memory(25 * len(batch.observations) * len(self.states), "The Viterbi table")
-            delta = log_delta(self._chain.graph(batch, batch.whole)).reshape(-1, len(self.states))
-        path, totals = decode(self._chain, batch)
+        batch = self._one(observations, known, forbidden)
+        delta = log_table(batch, MAX_PRODUCT)[0] if table else None
+        path, totals = viterbi(batch)
         return Decoding(path, self.states, totals.item(), delta)
 
     def viterbi_many(
@@ -145,8 +170,8 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Iterable[Forbidden[State] | None] | None = None,
         workers: int = 1,
     ) -> Sequence[Decoding[State]]:
-        batch, names = Batch.of(sequences, self.states, known, forbidden), self.states
-        path, totals = decode(self._chain, batch, workers)
+        batch, names = self._many(sequences, known, forbidden), self.states
+        path, totals = viterbi(batch, workers)
         return Results(
             batch.bounds, lambda at, steps: Decoding(path[steps], names, totals.item(at))
         )
@@ -159,8 +184,8 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Forbidden[State] | None = None,
     ) -> Floats:
         """P(state at t | observations), as (time, states)."""
-        batch = Batch.single(observations, self.states, known, forbidden)
-        return smoothing.posteriors(self._chain, batch)
+        batch = self._one(observations, known, forbidden)
+        return marginals.posteriors(batch).reshape(-1, len(self.states))
 
     def posteriors_many(
         self,
@@ -170,8 +195,8 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Iterable[Forbidden[State] | None] | None = None,
         workers: int = 1,
     ) -> Sequence[Floats]:
-        batch = Batch.of(sequences, self.states, known, forbidden)
-        table = smoothing.posteriors(self._chain, batch, workers)
+        batch = self._many(sequences, known, forbidden)
+        table = marginals.posteriors(batch, workers).reshape(-1, len(self.states))
         return Results(batch.bounds, lambda _, steps: table[steps])
 
     def pair_posteriors(
@@ -182,7 +207,7 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Forbidden[State] | None = None,
     ) -> Floats:
         """P(state i at t, state j at t + 1 | observations), as (time - 1, i, j)."""
-        return self.trellis(observations, known=known, forbidden=forbidden).pair_posteriors()
+        return marginals.pair_posteriors(self._one(observations, known, forbidden))
 
     def posterior_decode(
         self,
@@ -192,15 +217,16 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Forbidden[State] | None = None,
     ) -> Decoding[State]:
         """The likeliest state at each step, which as a whole may be an impossible path."""
-        batch = Batch.single(observations, self.states, known, forbidden)
-        path = smoothing.posteriors(self._chain, batch).argmax(axis=1)
-        return Decoding(path, self.states, score_path(self._chain, batch, path))
+        sequence = Sequences.single(observations, self.states, known, forbidden)
+        table = marginals.posteriors(self._chain.batch(sequence))
+        path = table.reshape(-1, len(self.states)).argmax(axis=1)
+        return Decoding(path, self.states, self._chain.path_log_probability(sequence, path))
 
     def path_log_probability(self, observations: Steps[Obs], path: Sequence[State] | Ints) -> float:
         """log P(path, observations)."""
-        batch = Batch.single(observations, self.states)
-        indices = StateIndex(self.states).path(path, len(batch.observations))
-        return score_path(self._chain, batch, indices)
+        sequence = Sequences.single(observations)
+        indices = StateIndex(self.states).path(path, len(sequence.observations))
+        return self._chain.path_log_probability(sequence, indices)
 
     def best_paths(
         self,
@@ -222,7 +248,7 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Forbidden[State] | None = None,
     ) -> float:
         """The entropy of P(path | observations), in nats."""
-        return self.trellis(observations, known=known, forbidden=forbidden).entropy()
+        return marginals.entropy(self._one(observations, known, forbidden))
 
     def sample_paths(
         self,
@@ -234,8 +260,7 @@ class HMM(Value, Generic[Obs, State]):
         seed: Seed = None,
     ) -> Ints:
         """Paths drawn from P(path | observations), as (count, time)."""
-        trellis = self.trellis(observations, known=known, forbidden=forbidden)
-        return trellis.sample_paths(count, seed=generator(seed))
+        return sample_paths(self._one(observations, known, forbidden), count, seed)
 
     def trellis(
         self,
@@ -245,33 +270,37 @@ class HMM(Value, Generic[Obs, State]):
         forbidden: Forbidden[State] | None = None,
     ) -> Trellis:
         """The observations' trellis, on which to run any semiring."""
-        batch = Batch.single(observations, self.states, known, forbidden)
-        require_memory(8 * len(batch.observations) * (len(self.states) + 1), "The trellis")
-        return Trellis._over(self._chain.graph(batch, batch.whole))
+        batch = self._one(observations, known, forbidden)
+        row = len(self.states) ** (1 + batch.arcs_vary)
+        require_memory(8 * batch.bounds.item(1) * (row + 1), "The trellis")
+        return Trellis._over(batch.whole())
 
-    def sample(self, length: int, *, seed: Seed = None) -> Sample[State]:
-        """A random path of ``length`` steps, and observations drawn along it."""
+    def sample(
+        self, length: int, *, seed: Seed = None, covariates: Steps[object] | None = None
+    ) -> Sample[State]:
+        """A random path of ``length`` steps, and observations drawn along it.
+
+        ``covariates`` has a row for each step, if the start or the transitions read any.
+        """
         require_whole(length, "length", least=0)
-        if not isinstance(self.emission, Sampleable):
-            raise PluginError(f"{plugin_name(self.emission)} has no sample method")
         require_memory(24 * int(length), "The sample")
         rng = generator(seed)
-        if self.end is None:
-            path = markov.walk(self.start, self.transitions, length, rng)
-        else:
-            (path,) = self.sample_paths([None] * length, 1, seed=rng)
-        observations = np.asarray(self.emission.sample(path, rng))
-        if observations.shape[:1] != path.shape:
-            raise PluginError(
-                f"{plugin_name(self.emission)}.sample returned shape {observations.shape} "
-                f"for {length} steps"
-            )
-        return Sample(path, self.states, observations)
+        path = markov.walk(self._chain, length, covariates, rng)
+        return Sample(path, self.states, parts.sample(self._chain.emission, path, rng))
 
     def stationary_distribution(self) -> Floats:
         """The long-run share of each state. Of several, the one that ``start`` leads to."""
-        return markov.long_run_distribution(self.start, self.transitions)
+        return markov.long_run_distribution(*map(self._chain.probabilities, ROLES[:2]))
 
     def filter(self) -> Filter[Obs]:
         """A new filter, for one stream."""
-        return Filter(self._chain, self.transitions)
+        return Filter(self._chain)
+
+    def to_vector(self) -> Floats:
+        """The start's, the transitions' and the emission's parameters, as unconstrained numbers."""
+        return np.concatenate(list(map(parts.to_vector, self._chain.parts)))
+
+    def from_vector(self, vector: ArrayLike) -> Self:
+        """The model of this form, and with these zeros, whose ``to_vector`` is ``vector``."""
+        three = parts.from_vector(self._chain.parts, as_floats(vector, "vector", 1))
+        return self._with(self._chain.with_parts(three))

@@ -1,34 +1,66 @@
-"""Checks on the numbers that an HMM is made from."""
+"""Checks on what an HMM is made from."""
+
+from collections.abc import Sized
+from typing import cast
 
 from numpy.typing import ArrayLike
 
+from probmodels import parts
 from probmodels.arrays import Floats, as_floats, as_probabilities, locked, require
-from probmodels.emissions.family import Family
-from probmodels.errors import InputError, InputTypeError
+from probmodels.emissions.distributions import Probabilities
+from probmodels.errors import InputError, InputTypeError, PluginError, plugin_name
+from probmodels.hmm.chain import ROLES, Chain
+from probmodels.parts import Part
+
+_SUM_TOLERANCE = 1e-6  # Loose enough for a plugin that works in float32.
 
 
-def checked_parameters(
-    start: ArrayLike, transitions: ArrayLike, end: ArrayLike | None, emission: object
-) -> tuple[Floats, Floats, Floats | None]:
-    """Locked copies of the start, transition and end weights."""
-    first = as_probabilities(start, "start", 1)
-    moves = as_probabilities(transitions, "transitions", 2)
-    states = len(first)
-    if moves.shape != (states, states):
-        raise InputError(f"start has {states} states, but transitions has shape {moves.shape}")
+def checked_chain(
+    start: object, transitions: object, emission: object, end: ArrayLike | None, names: object
+) -> Chain:
+    """Arrays become parts, over locked copies."""
+    first, moves = _as_part(start, "start", 1), _as_part(transitions, "transitions", 2)
     if isinstance(emission, type) or not hasattr(emission, "log_likelihoods"):
         raise InputTypeError(
             "emission must be an object with a log_likelihoods method, such as Categorical(B), "
             f"not {emission!r:.60}"
         )
-    if isinstance(emission, Family) and emission.state_count != states:
-        raise InputError(f"start has {states} states, but the emission has {emission.state_count}")
+    counts = [*map(parts.state_count, (first, moves, emission))]
+    states = next(filter(None, counts), len(names) if isinstance(names, Sized) else 0)
+    if not states:
+        raise InputError("no part has a state_count, so pass the states' names")
+    if isinstance(moves, Probabilities) and (shape := moves.probabilities.shape) != (states,) * 2:
+        raise InputError(f"start has {states} states, but transitions has shape {shape}")
+    for role, count in zip(ROLES, counts, strict=True):
+        if count not in (None, states):
+            raise InputError(f"start has {states} states, but the {role} has {count}")
+    chain = Chain(first, moves, cast(Part, emission), states, _checked_end(end, states))
+    for role, part in ("start", first), ("transitions", moves):
+        if not isinstance(part, Probabilities) and not parts.reads(part):
+            if abs(chain.probabilities(role).sum(axis=-1) - 1).max() > _SUM_TOLERANCE:
+                raise PluginError(f"{plugin_name(part)} gives {role} that do not sum to 1")
+    return chain
+
+
+def unwrapped(part: Part) -> Part | Floats:
+    """A part as users see it: a plain vector or matrix is that array."""
+    return part.probabilities if isinstance(part, Probabilities) else part
+
+
+def _as_part(given: object, role: str, dimensions: int) -> Part:
+    if not hasattr(given, "log_likelihoods"):
+        return Probabilities(as_probabilities(cast(ArrayLike, given), role, dimensions))
+    parts.require_part(given, role)
+    return cast(Part, given)
+
+
+def _checked_end(end: ArrayLike | None, states: int) -> Floats | None:
     if end is None:
-        return first, moves, None
+        return None
     last = as_floats(end, "end", 1)
     if len(last) != states:
         raise InputError(f"start has {states} states, but end has {len(last)}")
     require((last >= 0) & (last <= 1), last, "end", "end weights lie between 0 and 1")
     if not last.any():
         raise InputError("every end weight is 0, so no sequence could end")
-    return first, moves, locked(last)
+    return locked(last)

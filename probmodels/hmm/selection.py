@@ -3,41 +3,41 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Generic, Literal
+from typing import Generic, Literal, cast
 
 import attrs
 
+from probmodels import parts
 from probmodels.arrays import Seed
 from probmodels.checks import require_whole
 from probmodels.display import text_table
-from probmodels.emissions import composite
-from probmodels.emissions.blueprints import Blueprint, drafted
-from probmodels.emissions.observations import join
+from probmodels.emissions.specification import Learnt, Specification, drafted
 from probmodels.errors import InputError, ObservationError
-from probmodels.hmm.batch import Batch
-from probmodels.hmm.expectations import total_log_likelihood
-from probmodels.hmm.fitting import FAINT_SMOOTHER, fit_batch
+from probmodels.hmm.chain import Chain
+from probmodels.hmm.expectation_maximization import log_likelihood
+from probmodels.hmm.fitting import LIGHT_SMOOTHER, fit_hmm
 from probmodels.hmm.model import HMM
-from probmodels.hmm.training import Fit, Observed, Progress
-from probmodels.hmm.training_data import unambiguous_batch
-from probmodels.protocols import Observations, Smoother, Trainable
+from probmodels.hmm.sequences import Observed, Sequences, Steps
+from probmodels.hmm.training import Fit, Model, Progress
+from probmodels.protocols import Smoother
+from probmodels.tables import join
 
 
 @attrs.frozen(repr=False)
-class Selection(Generic[Observed]):
+class Selection(Generic[Model]):
     """Each candidate's fit and score, by its number of states. ``states`` is the one chosen."""
 
     states: int
     criterion: Literal["BIC", "held-out log-likelihood"]
     scores: Mapping[int, float]
-    fits: Mapping[int, Fit[Observed, int]]
+    fits: Mapping[int, Fit[Model]]
 
     @property
-    def fit(self) -> Fit[Observed, int]:
+    def fit(self) -> Fit[Model]:
         return self.fits[self.states]
 
     @property
-    def model(self) -> HMM[Observed, int]:
+    def model(self) -> Model:
         return self.fit.model
 
     def __repr__(self) -> str:
@@ -49,42 +49,51 @@ class Selection(Generic[Observed]):
 
 
 def choose_states(
-    sequences: Iterable[Observations[Observed | None]],
+    sequences: Iterable[Steps[Observed]],
     candidates: Iterable[int] = range(1, 7),
-    emission: Blueprint | None = None,
+    emission: Specification[Learnt] | None = None,
     *,
-    held_out: Iterable[Observations[Observed | None]] | None = None,
+    held_out: Iterable[Steps[Observed]] | None = None,
     restarts: int = 10,
     seed: Seed = 0,
     max_iterations: int = 500,
     tolerance: float | None = 1e-4,
-    smoother: Smoother | None = FAINT_SMOOTHER,
-    callback: Callable[[Progress[Observed, int]], object] | None = None,
+    smoother: Smoother | None = LIGHT_SMOOTHER,
+    callback: Callable[[Progress[HMM[Observed, int, Learnt]]], object] | None = None,
     workers: int = 1,
-) -> Selection[Observed]:
+) -> Selection[HMM[Observed, int, Learnt]]:
     """Run ``fit_hmm`` for each candidate number of states, and choose the lowest BIC.
 
     Given ``held_out`` sequences, choose their highest log-likelihood instead. Ties go to fewer
     states. A callback that raises StopIteration ends the search among the candidates so far.
     """
     sizes = _sizes(candidates)
-    training = unambiguous_batch(sequences)
-    testing = None if held_out is None else unambiguous_batch(held_out)
+    training = Sequences.to_fit(sequences)
+    testing = None if held_out is None else Sequences.to_fit(held_out)
     # Symbols that occur only in the held-out sequences belong to the alphabet too.
-    both = join([batch.observations for batch in (training, testing) if batch])[0]
-    stopping = {"max_iterations": max_iterations, "tolerance": tolerance, "callback": callback}
-    fits: dict[int, Fit[Observed, int]] = {}
+    both = join([each.observations for each in (training, testing) if each])[0]
+    fits: dict[int, Fit[HMM[Observed, int, Learnt]]] = {}
     scores: dict[int, float] = {}
     for states in sizes:
         with _placed_in(training, testing):
-            draft = drafted(emission, both, states)
-        penalty = 0.0 if testing else _parameters(draft, states) * math.log(training.bounds[-1])
-        fit = fit_batch(training, states, draft, restarts, seed, smoother, workers, stopping)
-        fits[states] = fit
+            draft = cast(Learnt, drafted(emission, both, states))
+        size = 0 if testing else sum(map(parts.free_parameters, Chain.uniform(states, draft).parts))
+        fits[states] = fit = fit_hmm(
+            cast(list[Steps[Observed]], training),  # Joined already, which it recognises.
+            states,
+            draft,
+            restarts=restarts,
+            seed=seed,
+            max_iterations=max_iterations,
+            tolerance=tolerance,
+            smoother=smoother,
+            callback=callback,
+            workers=workers,
+        )
         if testing:
-            scores[states] = _held_out_score(fit.model, testing, workers)
+            scores[states] = _held_out_score(fit.model._chain, testing, workers)
         else:
-            scores[states] = penalty - 2 * fit.log_likelihoods[-1]
+            scores[states] = size * math.log(training.bounds[-1]) - 2 * fit.log_likelihoods[-1]
         if fit.stopped_by == "callback":
             break
     if not testing:
@@ -106,27 +115,23 @@ def _sizes(candidates: Iterable[int]) -> list[int]:
 
 
 @contextmanager
-def _placed_in(training: Batch, testing: Batch | None) -> Iterator[None]:
+def _placed_in(training: Sequences, testing: Sequences | None) -> Iterator[None]:
     """Restate an error's position in the training steps followed by the held-out ones."""
     try:
         yield
     except ObservationError as error:
         steps = len(training.observations)
         if testing is None or error.position < steps:
-            raise training.restated(error) from None
-        raise _held_out(testing.restated(error, -steps)) from None
+            raise training.placed(error) from None
+        raise _held_out(testing.placed(error.shifted(-steps))) from None
 
 
 def _held_out(error: ObservationError) -> ObservationError:
     return type(error)(f"in held_out, {error.problem}", error.position, error.sequence)
 
 
-def _held_out_score(hmm: HMM[Any, int], testing: Batch, workers: int) -> float:
+def _held_out_score(chain: Chain, testing: Sequences, workers: int) -> float:
     try:
-        return total_log_likelihood(hmm, testing, workers)
+        return log_likelihood(chain, testing, workers)
     except ObservationError as error:
         raise _held_out(error) from None
-
-
-def _parameters(emission: Trainable[Any, Any], states: int) -> int:
-    return (states + 1) * (states - 1) + composite.free_parameters(emission)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from probmodels.arrays import Ints
 from probmodels.checks import is_missing
 from probmodels.errors import InputError, InputTypeError, ObservationError
+from probmodels.labels import plain_label
+from probmodels.tables import as_sequence, listed
 
 S = TypeVar("S")
 
@@ -26,7 +28,7 @@ def as_names(states: Iterable[S] | None, count: int) -> tuple[S | int, ...]:
         return tuple(range(count))
     if not isinstance(states, Iterable) or isinstance(states, Set):
         raise InputTypeError(f"states must be names in order, not {type(states).__name__}")
-    names = tuple(name.item() if isinstance(name, np.generic) else name for name in states)
+    names = tuple(map(plain_label, states))
     if len(names) != count:
         raise InputError(f"{len(names)} state names were given for {count} states")
     seen: set[object] = set()
@@ -57,7 +59,7 @@ class StateIndex:
             return indices
         if not isinstance(known, Iterable) or isinstance(known, Set):
             raise InputTypeError(f"states must come one a step, not as {known!r:.40}")
-        states = known.tolist() if hasattr(known, "tolist") else list(known)
+        states = listed(as_sequence(known))
         if len(states) != length:
             raise InputError(f"{len(states)} states were given for {length} observations")
         try:

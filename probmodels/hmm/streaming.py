@@ -1,20 +1,21 @@
 """Filtering a stream as it arrives."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from probmodels.arrays import Floats, exp
+from probmodels.arrays import Floats, Ints
 from probmodels.checks import require_whole
 from probmodels.errors import ObservationError
-from probmodels.hmm.batch import Batch
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.markov import ahead
-from probmodels.protocols import Observations
-from probmodels.trellis.forward import handover, log_totals, sum_paths
-from probmodels.trellis.graph import Graph
+from probmodels.hmm.sequences import Sequences, Steps
+from probmodels.trellis.forward import SUM_PRODUCT
+from probmodels.trellis.graph import Arcs, Weights, flat_weights, own_rows
+from probmodels.trellis.spans import Batch, last_sweep
 from probmodels.trellis.viterbi import require_possible
-from probmodels.trellis.weights import Weights
 
 Obs = TypeVar("Obs")
 
@@ -26,12 +27,12 @@ class Filter(Generic[Obs]):
     leaves the filter as it was.
     """
 
-    def __init__(self, chain: Chain, transitions: Floats) -> None:
+    def __init__(self, chain: Chain) -> None:
         self._chain = chain
-        self._transitions = transitions
-        self._log_belief = chain.start.logs[0]
-        self._log_likelihood = 0.0
-        self._steps = 0
+        self._steps, self._log_likelihood = 0, 0.0
+        self._belief: Floats | None = None
+        #: Each chunk is a span that begins on the latest step: what arrived there, and its scores.
+        self._latest: tuple[Weights, Floats] | None = None
 
     @property
     def steps(self) -> int:
@@ -46,60 +47,63 @@ class Filter(Generic[Obs]):
     @property
     def belief(self) -> Floats:
         """P(state at the latest step | observations so far); before any, the start."""
-        return exp(self._log_belief)
+        return (self._chain.probabilities("start") if self._belief is None else self._belief).copy()
 
     def forecast(self, steps: int = 1) -> Floats:
         """P(state, ``steps`` observations from now | observations so far)."""
         require_whole(steps, "steps")
-        return ahead(self.belief, self._transitions, steps - (self._steps == 0))
+        transitions = self._chain.probabilities("transitions")
+        return ahead(self.belief, transitions, steps - (self._steps == 0))
 
     def update(self, observation: Obs | None) -> Floats:
         """Take one observation, or None for a missing one. Returns the new belief."""
-        step: list[object] = [observation]
-        return self._take(Batch.single(step, ()))
+        if isinstance(observation, Mapping) and self._chain.reads_columns:  # A row, by name.
+            return self._take({name: [value] for name, value in observation.items()})
+        return self._take([observation])
 
-    def extend(self, observations: Observations[Obs | None]) -> Floats:
+    def extend(self, observations: Steps[Obs]) -> Floats:
         """Take a chunk of observations. Returns the belief after the last."""
-        return self._take(Batch.single(observations, ()))
+        return self._take(observations)
 
-    def _take(self, batch: Batch) -> Floats:
-        log_belief, gain = self._log_belief, 0.0
-        (piece,) = batch.pieces(self._chain.states)
-        for number in range(len(piece.cuts) if len(batch.observations) else 0):
-            span = piece.span(number)
-            try:
-                scores = self._chain.log_scores(batch, span)
-            except ObservationError as error:
-                raise type(error)(error.problem, self._steps + error.position) from None
-            # The belief is about the step before, whose score has been counted already.
-            if number:
-                scores[0] = 0.0
-            elif self._steps:
-                scores = np.concatenate([np.zeros((1, scores.shape[1])), scores])
-            try:
-                log_belief, log_total = self._advance(log_belief, scores)
-            except ObservationError as error:
-                position = self._steps + span.stop - len(scores) + error.position
-                raise type(error)(error.problem, position) from None
-            gain += log_total
-        self._log_belief = log_belief
-        self._log_likelihood += gain
-        self._steps += len(batch.observations)
-        return self.belief
+    def _take(self, observations: object) -> Floats:
+        chunk = Sequences.single(observations)
+        if not (length := len(chunk.observations)):
+            return self.belief
+        overlap = 0
+        try:
+            batch = self._batch(chunk)
+            overlap = batch.bounds.item(1) - length
+            (piece,) = batch.pieces(SUM_PRODUCT)
+            swept = last_sweep(batch, piece, SUM_PRODUCT)
+            require_possible(batch, piece, totals := swept.totals)
+        except ObservationError as error:
+            raise error.shifted(self._steps - overlap) from None
+        graph = swept.graph
+        self._latest = swept.handover(), graph.scores.logs[graph.rows[-1]].copy()
+        self._belief, self._log_likelihood = swept.last_distribution(), totals.item()
+        self._steps += length
+        return self._belief.copy()
 
-    def _advance(self, log_belief: Floats, scores: Floats) -> tuple[Floats, float]:
-        chain, steps = self._chain, len(scores)
-        graph = Graph(
-            chain.transitions,
-            Weights(log_belief),
-            chain.open_end,
-            Weights(scores),
-            np.arange(steps),
-            np.array([0, steps]),
-        )
-        summed = sum_paths(graph)
-        totals = log_totals(summed)
-        require_possible(graph, totals)
-        log_alpha = handover(graph, summed)[0] + (scores[-1] - scores[-1].max())
-        with np.errstate(under="ignore"):
-            return log_alpha - np.logaddexp.reduce(log_alpha), totals.item()
+    def _batch(self, chunk: Sequences) -> Batch:
+        chain = self._chain
+        chunk = chain.divided(chunk, opens=self._latest is None)
+        weigh, start, _, bounds, grid, arcs_vary, _, _ = chain.batch(chunk)
+        if self._latest is not None:
+            start, scores = self._latest
+            weigh, bounds = partial(_after, scores, chain, chunk), np.array([0, bounds.item(1) + 1])
+        return Batch(weigh, start, flat_weights(chain.states), bounds, grid, arcs_vary, False, True)
+
+
+def _after(
+    latest: Floats, chain: Chain, chunk: Sequences, first: int, stop: int
+) -> tuple[Arcs, Weights, Ints]:
+    """``Batch.weigh`` where step 0 has the ``latest`` scores, and the chunk follows."""
+    try:
+        arcs = chain.arcs(chunk, first, stop - 1)
+        scores, rows = chain.scores(chunk, max(first - 1, 0), stop - 1)
+    except ObservationError as error:
+        raise error.shifted(1) from None
+    if first:
+        return arcs, scores, rows
+    logs = np.concatenate([latest[np.newaxis], scores.logs.take(rows, axis=0)])
+    return arcs, Weights(logs), own_rows(stop)

@@ -1,7 +1,7 @@
 """Training from sequences whose states are all known: counting."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 from typing_extensions import TypeVar
@@ -9,15 +9,15 @@ from typing_extensions import TypeVar
 from probmodels.arrays import Floats, Ints, Seed, require_memory
 from probmodels.checks import generator
 from probmodels.emissions.alphabet import Alphabet, as_symbols, symbols_in
-from probmodels.emissions.blueprints import Blueprint, drafted
 from probmodels.emissions.estimation import estimated
-from probmodels.emissions.observations import Run, join
+from probmodels.emissions.specification import Learnt, Specification, drafted
 from probmodels.errors import InputError, ObservationError
+from probmodels.hmm.chain import Chain
 from probmodels.hmm.model import HMM
-from probmodels.hmm.training import Observed, placed, prepared
-from probmodels.hmm.training_data import training_batch
-from probmodels.protocols import Observations, Smoother
+from probmodels.hmm.sequences import Frame, Observed, Sequences, Steps
+from probmodels.protocols import Emission, Observations, Smoother
 from probmodels.smoothers import AddLambda, smooth
+from probmodels.tables import Run, join
 
 Label = TypeVar("Label", bound=Hashable, default=Hashable)
 
@@ -25,32 +25,34 @@ _ADD_ONE = AddLambda(1.0)
 
 
 def train_supervised(
-    sequences: Iterable[Observations[Observed | None]],
-    labels: Iterable[Observations[Label]],
-    emission: Blueprint | None = None,
+    sequences: Iterable[Steps[Observed]],
+    labels: Iterable[Observations[Label] | Frame],
+    emission: Specification[Learnt] | None = None,
     *,
     states: Iterable[Label] | None = None,
     smoother: Smoother = _ADD_ONE,
     seed: Seed = 0,
-) -> HMM[Observed, Label]:
+) -> HMM[Observed, Label, Learnt]:
     """The model of ``sequences``, given each step's state in ``labels``.
 
     ``emission`` is as for ``fit_hmm``. States are the labels in sorted order, unless ``states``
     lists them. ``smoother`` applies to every table of probabilities: ``MaximumLikelihood()`` gives
     plain frequencies. ``seed`` matters only to mixtures.
     """
-    batch = training_batch(sequences)
+    joined = Sequences.to_train(sequences)
     run, bounds = join(labels)
-    _require_same_lengths(batch.bounds, bounds)
-    names: Sequence[Any] = symbols_in(run) if states is None else as_symbols(states)
-    require_memory(32 * len(names) ** 2, f"transitions between {len(names):,} distinct labels")
-    with placed(batch):
+    _require_same_lengths(joined.bounds, bounds)
+    with joined.placing_errors():
+        names = symbols_in(run) if states is None else as_symbols(states)
+        require_memory(32 * len(names) ** 2, f"transitions between {len(names):,} distinct labels")
         path = _path(run, names)
-        draft = drafted(emission, batch.observations, len(names))
-        observations = prepared(draft, batch).observations
+        draft = drafted(emission, joined.observations, len(names))
+        observations = Chain.uniform(len(names), draft).prepared(joined).observations
         fitted = estimated(draft, observations, path, len(names), smoother, generator(seed))
-    starts, transitions = chain_counts(path, bounds, len(names))
-    return HMM(smooth(smoother, starts[None])[0], smooth(smoother, transitions), fitted, names)
+    starts, moves = chain_counts(path, bounds, len(names))
+    start, transitions = smooth(smoother, starts[None])[0], smooth(smoother, moves)
+    model = HMM(start, transitions, cast(Emission[Observed], fitted), names)
+    return cast(HMM[Observed, Label, Learnt], model)
 
 
 def chain_counts(path: Ints, bounds: Ints, states: int) -> tuple[Floats, Floats]:

@@ -1,22 +1,22 @@
-"""Reading labels and sample weights in step with texts, and putting labels in order."""
+"""Reading labels and sample weights in step with texts."""
 
-import reprlib
-from collections.abc import Hashable, Iterable, Iterator, Sized
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sized
 from itertools import islice, starmap, tee
 from operator import itemgetter
-from typing import Any, Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, as_floats
-from probmodels.checks import is_missing
 from probmodels.errors import InputError, InputTypeError
+from probmodels.labels import Label as Label
+from probmodels.labels import LabelIndex as LabelIndex
+from probmodels.labels import in_label_order as in_label_order
+from probmodels.labels import place_of as place_of
 from probmodels.tokenizers import Batch, batches, iterate
 from probmodels.tokenizers.batching import described
 
 Doc = TypeVar("Doc")
-Label = TypeVar("Label", bound=Hashable)
 Item = TypeVar("Item")
 
 
@@ -33,94 +33,6 @@ def _pair(position: int, pair: tuple[Doc, Label]) -> tuple[Doc, Label]:
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise InputTypeError(f"pairs[{position}] is {described(pair)}, not a (text, label) pair")
     return pair
-
-
-def in_label_order(labels: Iterable[Label]) -> tuple[Label, ...]:
-    """The distinct labels by type name, then value (or ``repr``, for values without an order)."""
-    distinct: dict[Label, Label] = {}
-    for label in labels:
-        _require_same_type(distinct.setdefault(label, label), label)
-    try:
-        return tuple(sorted(distinct, key=lambda label: (type(label).__name__, cast(Any, label))))
-    except TypeError:
-        return tuple(sorted(distinct, key=lambda label: (type(label).__name__, repr(label))))
-
-
-def place_of(label: Label, labels: tuple[Label, ...]) -> int:
-    if not isinstance(label, Hashable) or label not in labels:
-        raise InputError(f"{label!r} is not one of the labels {reprlib.repr(labels)}")
-    return labels.index(label)
-
-
-def _require_same_type(known: object, label: object) -> None:
-    if type(known) is not type(label):
-        raise InputError(
-            f"the labels {known!r} ({type(known).__name__}) and {label!r} "
-            f"({type(label).__name__}) are equal but of different types: use one type"
-        )
-
-
-def _plain(label: Label) -> Label:
-    """A NumPy scalar as its Python value, unless that would turn a time into a bare integer."""
-    if not isinstance(label, np.generic):
-        return label
-    value = label.item()
-    return cast(Label, label if label.dtype.kind in "mM" and type(value) is int else value)
-
-
-class LabelIndex(Generic[Label]):
-    """Numbers labels as they first appear."""
-
-    def __init__(self, labels: Iterable[Label] = ()) -> None:
-        self.labels = list(labels)
-        self._numbers = {label: number for number, label in enumerate(self.labels)}
-        self._types = set(map(type, self.labels))
-
-    def numbers(self, labels: list[Label], start: int = 0) -> Ints:
-        """The number of each label. ``start`` is the position of the first, for errors."""
-        if self._types == {str}:  # The usual case. Only text equals text, so types need no check.
-            with suppress(KeyError, TypeError):
-                return self._known(labels)
-        types = set(map(type, labels))
-        if any(issubclass(kind, np.generic) for kind in types):
-            labels = list(map(_plain, labels))
-            types = set(map(type, labels))
-        self._types |= types
-        try:
-            numbers = self._known(labels)
-        except (KeyError, TypeError):
-            numbers = np.array([self._admit(*placed) for placed in enumerate(labels, start)])
-        if len(self._types) > 1:
-            for _, label in set(zip(map(type, labels), labels, strict=True)):
-                _require_same_type(self.labels[self._numbers[label]], label)
-        return numbers
-
-    def ordered(self) -> tuple[tuple[Label, ...], Ints]:
-        """The labels in order, and the place in that order of each number."""
-        ordered = in_label_order(self.labels)
-        return ordered, np.argsort([self._numbers[label] for label in ordered])
-
-    def _known(self, labels: list[Label]) -> Ints:
-        numbers = map(self._numbers.__getitem__, labels)
-        if len(self.labels) <= 256:
-            return np.frombuffer(bytes(numbers), np.uint8).astype(np.int64)
-        return np.fromiter(numbers, np.int64, len(labels))
-
-    def _admit(self, position: int, label: Label) -> int:
-        try:
-            return self._numbers[label]
-        except KeyError:
-            if not is_missing(label):
-                self._numbers[label] = len(self.labels)
-                self.labels.append(label)
-                return self._numbers[label]
-        except TypeError:
-            if not is_missing(label):
-                raise InputTypeError(
-                    f"labels[{position}] is a {type(label).__name__}, but a text has one label, "
-                    "such as a string or a number"
-                ) from None
-        raise InputError(f"labels[{position}] is missing ({label!r})")
 
 
 def labelled_batches(

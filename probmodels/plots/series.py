@@ -10,13 +10,12 @@ from matplotlib.ticker import MaxNLocator
 
 from probmodels.arrays import Bools, Floats, Ints
 from probmodels.emissions import Categorical
-from probmodels.emissions.missing import as_numbers
-from probmodels.emissions.observations import Run, as_sequence
 from probmodels.errors import InputError
 from probmodels.hmm import HMM
 from probmodels.plots.canvas import INK, axes_or_new, colours, greatest
 from probmodels.plots.lettering import legend_beside, lettered, name_ticks
 from probmodels.protocols import Observations
+from probmodels.tables import Run, as_numbers, untabled
 
 Obs = TypeVar("Obs")
 State = TypeVar("State")
@@ -44,7 +43,7 @@ def decoded_series(
     ``features`` names the columns, of which the first four are drawn. The panels are
     ``ax.child_axes``, top first; ``ax`` itself holds the title and the time axis.
     """
-    steps = as_sequence(observations)
+    steps = untabled(observations)
     if not len(steps):
         raise InputError("there are no observations to draw")
     path, posteriors = hmm.viterbi(steps).path, hmm.posteriors(steps)

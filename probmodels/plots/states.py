@@ -9,14 +9,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from probmodels.checks import require_whole
-from probmodels.emissions.missing import is_missing_step
-from probmodels.emissions.observations import as_sequence
 from probmodels.errors import InputError
 from probmodels.hmm import HMM, Fit
 from probmodels.plots.canvas import BLUE, GREY, ORANGE, axes_or_new, greatest
 from probmodels.plots.lettering import name_ticks
 from probmodels.plots.series import state_name
 from probmodels.protocols import Observations
+from probmodels.tables import is_missing_step, untabled
 
 Obs = TypeVar("Obs")
 State = TypeVar("State")
@@ -44,7 +43,7 @@ def trellis(
     """
     require_whole(limit, "limit")
     require_whole(start, "start", least=0)
-    steps = as_sequence(observations)
+    steps = untabled(observations)
     if start >= len(steps):
         raise InputError(f"there is no step {start} to draw among {len(steps):,} observations")
     window = slice(start, start + limit)

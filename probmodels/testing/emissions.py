@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from probmodels import parts
 from probmodels.arrays import Floats, Ints, exp, log_sum_exp, normalize
-from probmodels.emissions import estimation, scoring
-from probmodels.emissions.missing import without_missing
-from probmodels.emissions.observations import Run, as_sequence
 from probmodels.errors import InputError
 from probmodels.protocols import Emission, Obs, Observations, Sampleable
+from probmodels.tables import Run, as_sequence, without_missing
 from probmodels.testing.subject import Subject, alike, shown
 
 _LEAST_STEPS = 4
@@ -40,13 +39,13 @@ def check_emission(
     if isinstance(emission, Sampleable):
         _check_sampling(subject, scores.shape[1])
     if hasattr(emission, "statistics") or hasattr(emission, "reestimated"):
-        scoring.require_trainable(emission)
+        parts.require_trainable(emission)
         _check_training(subject, run, scores, best_fit)
 
 
 def _scores(subject: Subject[Any], run: Run, states: int, occasion: str) -> Floats:
     with subject.trying(occasion):
-        return scoring.log_scores(subject.plugin, run, states)
+        return parts.scores(subject.plugin, run, states)
 
 
 def _checked_scores(subject: Subject[Any], run: Run) -> Floats:
@@ -134,11 +133,11 @@ def _check_training(subject: Subject[Any], run: Run, scores: Floats, best_fit: b
 
     def summary(weights: Floats, steps: slice = slice(None)) -> Any:
         with subject.trying("in statistics"):
-            return scoring.statistics(subject.plugin, run[steps], weights[steps].copy())
+            return parts.statistics(subject.plugin, run[steps], weights[steps].copy())
 
     def refitted(found: Any, occasion: str = "after reestimated") -> Floats:
         with subject.trying(occasion):
-            return scoring.log_scores(scoring.reestimated(subject.plugin, found), run, states)
+            return parts.scores(parts.reestimated(subject.plugin, found), run, states)
 
     fitted = refitted(summary(weights))
     if not alike(_scores(subject, run, states, "after reestimated"), scores):
@@ -160,7 +159,7 @@ def _check_training(subject: Subject[Any], run: Run, scores: Floats, best_fit: b
         refitted(summary(unvisited), "after training in which state 0 had no weight")
     if best_fit:
         rivals = [scores]
-        if not estimation.has_latent_parts(subject.plugin, run):
+        if not parts.is_iterative(subject.plugin, run):
             rivals += [refitted(summary(each)) for each in _other_weights(weights, rng)]
         _check_best(subject, weights, fitted, rivals)
 

@@ -10,7 +10,7 @@ import attrs
 
 from probmodels.protocols import Selective, Semiring, W
 from probmodels.testing.subject import Subject, alike, shown
-from probmodels.trellis.plugins import require_semiring
+from probmodels.trellis.arithmetic.plugins import require_semiring
 
 #: A name among a law's variables and constants, or an operation and its operands.
 _Term: TypeAlias = "str | tuple[str, _Term, _Term]"

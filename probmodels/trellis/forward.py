@@ -1,57 +1,47 @@
-"""The forward and backward passes: sum-product, rescaled where that is exact and wide elsewhere."""
+"""The forward algorithm: the recurrence under sum-product. Backward is that on the reversed graph."""
 
 import numpy as np
 
-from probmodels.arrays import Floats, log
-from probmodels.trellis import wide
-from probmodels.trellis.arithmetic import RESCALED, WIDE
-from probmodels.trellis.graph import Graph
-from probmodels.trellis.sweep import Sweep, sweep
+from probmodels.arrays import Floats, require_memory
+from probmodels.semirings import LogSum, SumProduct
+from probmodels.trellis.arithmetic import Arithmetic, Extended, Rescaled, SplitLogarithms
+from probmodels.trellis.spans import Batch, Piece, last_sweep, sweeps
+from probmodels.workers import in_order
+
+#: Plain floats first. A state that fades too far needs the second, and a huge score the third.
+SUM_PRODUCT = Rescaled(SumProduct(), fallback=Extended(fallback=SplitLogarithms(LogSum())))
 
 
-def sum_paths(graph: Graph, *, table: bool = False) -> Sweep:
-    if graph.transitions.states and (fast := sweep(graph, RESCALED, table=table)).exact:
-        return fast
-    return sweep(graph, WIDE, table=table)
-
-
-def log_totals(summed: Sweep) -> Floats:
+def forward(batch: Batch, workers: int = 1) -> Floats:
     """The log weight of all paths, for each sequence."""
-    return summed.totals if summed.arithmetic is RESCALED else wide.to_logs(summed.totals)
+
+    def total(piece: Piece) -> Floats:
+        return last_sweep(batch, piece, SUM_PRODUCT).totals
+
+    totals = list(in_order(total, batch.pieces(SUM_PRODUCT), workers))
+    return totals[0] if len(totals) == 1 else np.concatenate(totals)
 
 
-def handover(graph: Graph, summed: Sweep) -> tuple[Floats, float]:
-    """Log start weights for a graph that begins again at this one's last step, and their offset.
+def log_table(
+    batch: Batch, arithmetic: Arithmetic = SUM_PRODUCT, *, backward: bool = False, workers: int = 1
+) -> tuple[Floats, Floats]:
+    """The (time, states) table of log alpha, and the log totals. Max-product gives log delta.
 
-    A long sequence runs as graphs that overlap by one step, each as fast as is exact for it.
+    Alpha weighs the paths up to a cell, with its score. Beta, the ``backward`` table, weighs those
+    on from it, without.
     """
-    if len(graph.rows) == 1:
-        return graph.start.logs[0], 0.0
-    row = summed.last_row[..., : graph.transitions.states]
-    if summed.arithmetic is WIDE:
-        return wide.to_relative_logs(row)
-    return log(row), summed.last_log_scale + graph.start.scaled.log_peaks.item()
+    shape = batch.bounds.item(-1), batch.structure.states
+    require_memory(8 * shape[0] * shape[1], "The table")
+    table, totals = np.empty(shape), np.empty(len(batch.bounds) - 1)
 
+    def fill(piece: Piece) -> None:
+        for first, swept in sweeps(batch, piece, arithmetic, table=True, backward=backward):
+            rows, graph = table[first : first + len(swept.graph.rows)], swept.graph
+            if backward:
+                rows[::-1] = swept.log_arrivals()
+            else:
+                np.add(swept.log_arrivals(), graph.scores.logs.take(graph.rows, axis=0), out=rows)
+        totals[piece.sequences] = swept.totals[::-1] if backward else swept.totals
 
-def log_forward(graph: Graph) -> tuple[Floats, Floats]:
-    """The log weight of the paths up to each cell, its score included; and the log totals."""
-    table, totals = _log_arrivals(graph)
-    table += graph.log_scores()
+    list(in_order(fill, batch.pieces(arithmetic), workers))
     return table, totals
-
-
-def log_backward(graph: Graph) -> tuple[Floats, Floats]:
-    """The log weight of the paths on from each cell, its score left out; and the log totals."""
-    table, totals = _log_arrivals(graph.reversed())
-    return graph.unreversed(table), totals[::-1]
-
-
-def _log_arrivals(graph: Graph) -> tuple[Floats, Floats]:
-    summed = sum_paths(graph, table=True)
-    if summed.arithmetic is WIDE:
-        return wide.to_logs(summed.arrivals), log_totals(summed)
-    table = log(summed.arrivals).reshape(-1, graph.transitions.states)
-    table += summed.scales[::2, np.newaxis] + graph.start.scaled.log_peaks
-    # Rescaling may drop a faint start weight that makes no difference to any later row.
-    table[graph.first_steps()] = graph.start.logs
-    return table.reshape(-1), log_totals(summed)

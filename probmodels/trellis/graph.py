@@ -1,26 +1,116 @@
-"""What the engine's algorithms take: validated arrays, for any number of sequences at once."""
+"""A trellis as validated arrays of log weights, for any number of sequences end to end."""
 
-from typing import NamedTuple
+import math
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from probmodels.arrays import Floats, Ints
+from probmodels.arrays import Floats, Ints, largest
 from probmodels.compiled.lanes import Cells
-from probmodels.trellis.transitions import Transitions
-from probmodels.trellis.weights import Weights
+from probmodels.trellis.structure import Grid, Structure
 
-_MANY = 4
+_MANY_SEQUENCES = 4
+_COUNTING = np.arange(1 << 17)
+
+
+class Lifted(NamedTuple):
+    """Weights as an arithmetic's values, flat."""
+
+    values: Cells
+    #: If it scales: the logarithm taken out of each row, and whether a value may have underflowed.
+    log_scales: Floats = np.zeros(1)
+    has_tiny: bool = False
+
+
+class Weights:
+    """A table of log weights, with the forms that it has been lifted to."""
+
+    __slots__ = ("exact", "largest", "lifted", "log_offset", "logs")
+
+    def __init__(self, logs: Floats, peak: float | None = None) -> None:
+        self.logs = logs
+        self.largest = largest(logs) if peak is None else peak
+        self.lifted: dict[object, Lifted] = {}
+        #: For a row that one span hands to the next: what to add to each log weight, and the same
+        #: row as (coarse, fine) parts if plain floats would round its small differences away.
+        self.log_offset = 0.0
+        self.exact: Cells | None = None
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        """Copies and pickles leave out the lifted forms, which lead to compiled kernels."""
+        return None, {name: getattr(self, name) for name in self.__slots__} | {"lifted": {}}
+
+
+@lru_cache(maxsize=64)
+def flat_weights(states: int) -> Weights:
+    """A weight of one for each state."""
+    return Weights(np.zeros((1, states)))
+
+
+class Arcs:
+    """Weighted arcs. Arc ``a`` has column ``columns[a]`` of the weights.
+
+    The weights have one row, or one for each step after the first. Where a grid lacks any arc,
+    ``columns`` ends in a further column, of -inf.
+    """
+
+    def __init__(
+        self, structure: Structure, weights: Weights, columns: Ints, *, backward: bool = False
+    ) -> None:
+        self.structure = structure
+        self.weights = weights
+        self.columns = columns
+        self.vary = len(weights.logs) > 1
+        #: Whether the rows are to be taken from last to first.
+        self.backward = backward
+        self.plans: dict[object, object] = {}
+
+    @classmethod
+    def of_matrices(cls, logs: Floats) -> Self:
+        """From a (source, target) matrix, or from one for each step after the first."""
+        states = logs.shape[-1]
+        rows = logs.reshape(-1, states * states) if logs.size else np.zeros((1, states * states))
+        highest = _column_maxima(rows)
+        grid = Grid.of((highest > -math.inf).reshape(states, states))
+        arcs = cls(grid, Weights(rows, largest(highest)), grid.matrix_cells)
+        arcs.highest = highest
+        return arcs
+
+    @cached_property
+    def highest(self) -> Floats:
+        """Each column's largest log weight."""
+        return _column_maxima(self.weights.logs)
+
+    @cached_property
+    def reversed(self) -> "Arcs":
+        structure, order = self.structure.reversed()
+        columns = np.concatenate([self.columns[order], self.columns[len(order) :]])
+        return Arcs(structure, self.weights, columns, backward=not self.backward)
+
+    def between(self, first: int, stop: int) -> "Arcs":
+        """The arcs that join steps ``first`` to ``stop``."""
+        if not self.vary:
+            return self
+        return Arcs(self.structure, Weights(self.weights.logs[first : stop - 1]), self.columns)
+
+
+def _column_maxima(rows: Floats) -> Floats:
+    while len(rows) > 1:  # By halves, since NumPy reduces short rows one at a time.
+        half = (len(rows) + 1) // 2
+        rows = np.maximum(rows[:half], rows[-half:])
+    maxima: Floats = rows[0]
+    return maxima
 
 
 class Graph(NamedTuple):
     """Sequence ``s`` runs from step ``bounds[s]`` to ``bounds[s + 1]``.
 
     Step ``t`` takes row ``rows[t]`` of the scores, so that steps can share a row. In a lattice the
-    scores are one long row, and ``rows[t]`` is where the step's own begin. A table over the graph
-    is flat, with a cell for each node of each step.
+    scores are flat, and ``rows[t]`` is where the step's own begin.
     """
 
-    transitions: Transitions
+    arcs: Arcs
     start: Weights
     end: Weights
     scores: Weights
@@ -29,45 +119,34 @@ class Graph(NamedTuple):
 
     @property
     def cells(self) -> int:
-        transitions = self.transitions
-        return len(self.rows) * transitions.states or int(transitions.arcs.layers[len(self.rows)])
+        return self.arcs.structure.cells(len(self.rows))
 
     @property
-    def has_many(self) -> bool:
-        """Whether there are enough sequences, of like enough length, to gain by going abreast."""
+    def is_batch(self) -> bool:
+        """Whether there are enough sequences, of like enough length, to gain by sharing slots."""
         bounds = self.bounds
-        return len(bounds) > _MANY and bool(bounds[-1] >= _MANY * (bounds[1:] - bounds[:-1]).max())
-
-    def first_cells(self, steps: Ints) -> Ints:
-        """Where each of ``steps`` begins in a table."""
-        states = self.transitions.states
-        return steps * states if states else self.transitions.arcs.layers[steps]
+        if len(bounds) <= _MANY_SEQUENCES or self.arcs.vary:
+            return False
+        return bool(bounds[-1] >= _MANY_SEQUENCES * (bounds[1:] - bounds[:-1]).max())
 
     def first_steps(self) -> Ints:
         """The first step of each sequence that has one."""
-        return self.bounds[:-1][np.diff(self.bounds) > 0]
+        return self.bounds[:-1][self.bounds[1:] > self.bounds[:-1]]
 
-    def log_scores(self) -> Floats:
-        """The table of scores. For a lattice, only if it has not been reversed."""
-        logs = self.scores.logs
-        return (logs.take(self.rows, axis=0) if self.transitions.states else logs).reshape(-1)
+    def by_cell(self, scores: Cells) -> Cells:
+        """The flat scores, in any form, as a table. For a lattice, only if it is not reversed."""
+        if self.scores.logs.ndim == 1:
+            return scores
+        axes = scores.shape[:-1]
+        table = scores.reshape(*axes, *self.scores.logs.shape).take(self.rows, axis=-2)
+        return table.reshape(*axes, self.cells)
 
     def reversed(self) -> "Graph":
         """Time runs the other way, so that the forward pass computes the backward one."""
-        return Graph(
-            self.transitions.reversed,
-            self.end,
-            self.start,
-            self.scores,
-            np.ascontiguousarray(self.rows[::-1]),
-            self.bounds[-1] - self.bounds[::-1],
-        )
+        rows, bounds = np.ascontiguousarray(self.rows[::-1]), self.bounds[-1] - self.bounds[::-1]
+        return Graph(self.arcs.reversed, self.end, self.start, self.scores, rows, bounds)
 
-    def unreversed(self, table: Cells) -> Cells:
-        """A table over the reversed graph, as one over this graph."""
-        if self.transitions.states:
-            rows = table.reshape(*table.shape[:-1], len(self.rows), self.transitions.states)
-            return rows[..., ::-1, :].copy().reshape(table.shape)
-        layers = self.transitions.arcs.layers
-        moves = np.repeat(layers[-1] - layers[1:] - layers[:-1], np.diff(layers))
-        return table[..., np.arange(layers[-1]) + moves]
+
+def own_rows(steps: int) -> Ints:
+    """``Graph.rows`` where each step has a row of scores to itself."""
+    return _COUNTING[:steps] if steps <= len(_COUNTING) else np.arange(steps)

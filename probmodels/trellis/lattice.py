@@ -7,17 +7,14 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, require
 from probmodels.compiled.lanes import Cells
-from probmodels.trellis.arcs import Arcs
-from probmodels.trellis.arithmetic import TROPICAL
-from probmodels.trellis.best_paths import best_paths
 from probmodels.trellis.checks import as_indices, as_log_weights, as_offsets, require_shape
-from probmodels.trellis.forward import log_totals, sum_paths
-from probmodels.trellis.graph import Graph
-from probmodels.trellis.posteriors import forward_backward
-from probmodels.trellis.sweep import sweep
-from probmodels.trellis.transitions import Transitions
-from probmodels.trellis.viterbi import require_possible, traced_path
-from probmodels.trellis.weights import Weights, flat_weights
+from probmodels.trellis.forward import forward
+from probmodels.trellis.graph import Arcs, Graph, Weights, flat_weights, own_rows
+from probmodels.trellis.k_best import best_paths
+from probmodels.trellis.marginals import posteriors
+from probmodels.trellis.spans import Batch
+from probmodels.trellis.structure import Layers
+from probmodels.trellis.viterbi import viterbi
 
 
 class Lattice:
@@ -73,20 +70,15 @@ class Lattice:
 
     def log_totals(self) -> Floats:
         """The log weight of all paths, for each sequence."""
-        return log_totals(sum_paths(self._graph))
+        return forward(Batch.of(self._graph))
 
     def viterbi(self) -> tuple[Ints, Floats]:
         """The best path's position within each step, and its log weight for each sequence."""
-        graph = self._graph
-        swept = sweep(graph, TROPICAL)
-        require_possible(graph, swept.totals)
-        return traced_path(graph, swept), swept.totals
+        return viterbi(Batch.of(self._graph))
 
     def posteriors(self) -> Floats:
         """The probability of passing through each node."""
-        posteriors = np.empty(self._graph.cells)
-        forward_backward(self._graph, posteriors)
-        return posteriors
+        return posteriors(Batch.of(self._graph))
 
     def best_paths(self, k: int) -> list[list[tuple[Ints, float]]]:
         """For each sequence, up to ``k`` of (positions, log weight), best first."""
@@ -96,6 +88,7 @@ class Lattice:
 def _graph(
     steps: Ints, arcs: Ints, sources: Cells, log_weights: Floats, log_scores: Floats, bounds: Ints
 ) -> Graph:
-    transitions = Transitions(Arcs(0, steps, arcs, sources), log_weights)
-    ends = flat_weights(transitions.arcs.widest)
-    return Graph(transitions, ends, ends, Weights(log_scores), steps[:-1], bounds)
+    layers = Layers(steps, arcs, sources)
+    weighted = Arcs(layers, Weights(log_weights[np.newaxis]), own_rows(len(sources)))
+    ends = flat_weights(layers.states)
+    return Graph(weighted, ends, ends, Weights(log_scores), steps[:-1], bounds)

@@ -1,220 +1,123 @@
-"""The one recurrence. Every question about a trellis is answered by a specialisation of it.
+"""The one recurrence. Every question about a trellis runs it, in the semiring that asks it.
 
-    arriving[t, j] = plus over i of (leaving[t - 1, i] times weight[i, j])
-    leaving[t, j]  = arriving[t, j] times score[t, j]
+    initialize  arriving[0, j] = start[j]
+    arrive      arriving[t, j] = plus over i of (leaving[t - 1, i] times weight[i, j])
+    leave       leaving[t, j]  = arriving[t, j] times score[t, j]
+    terminate   total          = plus over j of (leaving[T - 1, j] times end[j])
 
-Its three parts share one function, since Numba takes half a second longer to compile them apart.
-It costs one ``plus`` and one ``times`` for each arc at each step: O(N^2 T) when dense.
+In Rabiner's tutorial ``leaving`` is alpha under (+, ×), and delta under (max, ×), where the best
+source is his psi. On the reversed graph ``arriving`` is beta.
+
+``load`` and ``store`` read and write a cell, and ``spread`` copies a value into SIMD lanes. To
+check the mathematics, take one lane and one slot: ``block`` is then state j, and ``row`` is 0.
 """
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from probmodels.arrays import Floats, Ints
-from probmodels.compiled.lanes import Cells, any_lane, choose, load, local, spread, store
-from probmodels.trellis.rescaling import FAINT, FLOOR, rescue
+from probmodels.compiled.lanes import Cells, Value, choose, load, local, spread, spread_each, store
+from probmodels.trellis.arguments import ArcTable, Operations, Outputs, Scales, Steps, Work
+from probmodels.trellis.layouts import Layout, readers, slot_keepers
+from probmodels.trellis.scaling import scale_keepers
 
-#: ``(weight, step, source, target)`` to the weight that the arc has at that step.
-Marker: TypeAlias = Callable[[Any, int, int, int], Any]
-Recurrence: TypeAlias = Callable[..., float]
-
-
-class Operations(NamedTuple):
-    """A semiring as the recurrence calls it."""
-
-    zero: Any
-    one: Any
-    plus: Callable[[Any, Any], Any]
-    times: Callable[[Any, Any], Any]
-    prefers: Callable[[Any, Any], bool] | None = None
-    mark: Marker | None = None
-    #: Puts a value in its standard form, once a step.
-    tidy: Callable[[Any], Any] | None = None
-    rescaled: bool = False
+Recurrence: TypeAlias = Callable[[ArcTable, Steps, Scales, Outputs], float]
 
 
-class Layout(NamedTuple):
-    """How the work is arranged. The answers are the same under every layout."""
-
-    #: Targets taken at once, as a block.
-    width: int = 1
-    #: Whether every state is a source for every block, so that sources need not be looked up.
-    dense: bool = False
-    #: Sequences stepped side by side, so that each weight is fetched once for them all.
-    abreast: int = 1
-    #: The number of states, where it is fixed at compile time.
-    fixed: int = 0
-    #: Whether to pass over sources whose weight is zero.
-    skips: bool = False
-
-
-def specialize(operations: Operations, layout: Layout) -> Recurrence:
+def specialize(semiring: Operations, layout: Layout) -> Recurrence:
     """The recurrence as Python source. What it closes over is constant once compiled."""
-    zero, one, plus, times, prefers, mark, tidy, rescaled = operations
-    width, dense, abreast, fixed, skips = layout
-    laned, grouped, traced = width > 1, abreast > 1, prefers is not None
-    marked, tidied = mark is not None, tidy is not None
-    tile, whole_rows = abreast * width, abreast * width if fixed else 0
-    # A step that is switched off is compiled away, but its name must still be a function.
-    prefers, mark, tidy = prefers or _unused, mark or _unused, tidy or _unused
+    zero, plus, times = semiring.zero, semiring.plus, semiring.times
+    prefers, selective = semiring.prefers, semiring.is_selective
+    mark, marked = semiring.mark, semiring.is_marked
+    width, slots, lanes, registers = layout.width, layout.slots, layout.lanes, layout.registers
+    skips_zeros, to_and_fro, batched = layout.skips_zeros, layout.is_dense, slots > 1
+    nodes_at, scores_at, arcs_into, arc_at = readers(layout)
+    fill_slots, keep, list_live = slot_keepers(semiring, layout)
+    rescale, report = scale_keepers(semiring, layout)
 
-    def recurrence(
-        states: int,  # 0 in a lattice, where ``layers`` gives each step's own nodes.
-        layers: Ints,
-        arcs: Ints,
-        sources: Cells,
-        weights: Cells,
-        start: Cells,
-        end: Cells,
-        scores: Cells,
-        rows: Ints,
-        bounds: Ints,
-        order: Ints,  # The sequences by length, if they go abreast.
-        log_peaks: Floats,  # These four serve rescaling: what was taken out of the scores,
-        log_ends: float,  # out of the start and end weights,
-        log_step: float,  # and out of the transitions;
-        exempt: float,  # and 0 if a weight of zero can be trusted.
-        last_row: Cells,
-        scratch: Cells,
-        live: Ints,
-        totals: Cells,
-        finals: Ints,
-        pointers: Cells,
-        arrivals: Cells,  # Empty if the table is not wanted.
-        scales: Floats,  # Beside each row of the table: its log scale and its latest factor.
-    ) -> float:
-        """Returns the last row's log scale, or NaN as soon as rescaling is unsafe."""
-        # Each sequence that goes abreast has a seat: a row of these, and a part of the tile.
-        arriving, leaving = local(last_row, whole_rows), local(scratch, whole_rows)
-        running, best = local(scratch, tile), local(live, tile)
-        firsts, stops = local(live, abreast), local(live, abreast)
-        log_scales = local(scales, abreast)
-        room = width if fixed else last_row.shape[-1] // abreast
-        lattice = False if laned else states == 0
-        size, node, live_count = fixed if fixed else states, 0, 0
+    def initialize(work: Work, start: Cells, row: int, size: int) -> None:
+        for state in range(size):
+            store(work.arriving, row + state, load(start, state))
 
-        for leader in range(0, len(bounds) - 1, abreast):
-            length = 0
-            for seat in range(abreast):
-                sequence = order[leader + seat] if grouped else leader
-                first, stop = load(bounds, sequence), load(bounds, sequence + 1)
-                store(firsts, seat, first)
-                store(stops, seat, stop)
-                store(log_scales, seat, 0.0)
-                length = choose(stop - first > length, stop - first, length)
+    def arrive(arcs: ArcTable, work: Work, step: int, block: int) -> tuple[Value, Value]:
+        total, best = spread(zero, lanes), spread(0, lanes)
+        first, stop = arcs_into(arcs, work.live, step, block)
+        for arc in range(first, stop):
+            source, weight = arc_at(arcs, work.live, step, block, arc)
+            if marked:
+                weight = mark(weight, step, int(source), block)
+            path = times(spread_each(work.leaving, source, work.room, slots, width), weight)
+            if selective:
+                best = choose(prefers(path, total), spread(source, lanes), best)
+            total = plus(total, path)
+        return total, best
 
-            for time in range(length):
-                if lattice:
-                    node = load(layers, first + time)
-                    size = load(layers, first + time + 1) - node
+    def leave(work: Work, scores: Cells, first: int, row: int, size: int) -> None:
+        for state in range(size):
+            score = load(scores, first + state)
+            store(work.leaving, row + state, times(load(work.arriving, row + state), score))
 
-                # 1. What arrives at each state: its start weight, or the plus over its arcs.
-                faint, blocks = 0, (size + width - 1) // width
+    def terminate(work: Work, end: Cells, row: int, size: int) -> tuple[Value, int]:
+        total, best = zero, 0
+        for state in range(size):
+            path = times(load(work.leaving, row + state), load(end, state))
+            store(work.leaving, row + state, path)
+            if selective:
+                best = choose(prefers(path, total), state, best)
+            total = plus(total, path)
+        return total, best
+
+    def recurrence(arcs: ArcTable, steps: Steps, scales: Scales, out: Outputs) -> float:
+        """Runs those four over each group of sequences that share the slots.
+
+        Returns the last row's log scale, or NaN as soon as the arithmetic is not exact.
+        """
+        room, size = width if registers else out.arriving.shape[-1] // slots, 0
+        work = Work(
+            *(local(out.arriving, registers), local(out.leaving, registers), room, out.live),
+            *(local(out.live, slots), local(out.live, slots), local(out.scales, slots)),
+            *(local(out.leaving, lanes), local(out.live, lanes)),
+        )
+        for leader in range(0, len(steps.bounds) - 1, slots):
+            for time in range(fill_slots(work, steps, leader)):
+                step = load(work.firsts, 0) + time
+                cell, size = nodes_at(arcs, step)
                 if time == 0:
-                    blocks = 0
-                    for seat in range(abreast):
-                        for state in range(size):
-                            store(arriving, seat * room + state, load(start, state))
-                for turn in range(blocks):
-                    # To and fro, so that the weights used last are still in cache.
-                    block = (blocks - 1 - turn if time % 2 else turn) if dense else turn
-                    low = 0 if dense else load(arcs, node + block)
-                    high = live_count if skips else size if dense else load(arcs, node + block + 1)
-                    for at in range(0, tile, width):
-                        store(running, at, spread(zero, width))
-                        store(best, at, spread(0, width))
+                    for slot in range(slots):
+                        initialize(work, steps.start, slot * room, size)
+                else:
+                    blocks = (size + width - 1) // width
+                    for turn in range(blocks):  # To and fro: the last weights are still in cache.
+                        block = blocks - 1 - turn if to_and_fro and time % 2 else turn
+                        total, best = arrive(arcs, work, step, block)
+                        keep(work, out.pointers, total, best, time, cell, size, block)
 
-                    for arc in range(low, high):
-                        source = load(live, arc) if skips else arc if dense else load(sources, arc)
-                        entry = block * size + source if dense else arc
-                        weight = load(weights, entry * width, width)
-                        if marked:
-                            weight = mark(weight, time, int(source), block)
-                        for seat in range(abreast):
-                            at = seat * width
-                            total = load(running, at, width)
-                            path = times(spread(load(leaving, seat * room + source), width), weight)
-                            store(running, at, plus(total, path))
-                            if traced:
-                                rival, holder = spread(source, width), load(best, at, width)
-                                store(best, at, choose(prefers(path, total), rival, holder))
-
-                    for seat in range(abreast):
-                        total, step = load(running, seat * width, width), load(firsts, seat) + time
-                        total = tidy(total) if tidied else total
-                        store(arriving, seat * room + block * width, total)
-                        if traced and (step < load(stops, seat) if grouped else True):
-                            cell = (node if lattice else step * size) + block * width
-                            store(pointers, cell, load(best, seat * width, width))
-                        if rescaled:
-                            faint |= any_lane((total < FAINT) & (total != exempt)) << seat
-
-                # 2. What leaves each state: that, times its score.
-                for seat in range(abreast):
-                    step, at = load(firsts, seat) + time, seat * room
-                    if grouped and step >= load(stops, seat):
+                for slot in range(slots):
+                    step = load(work.firsts, slot) + time
+                    if batched and step >= load(work.stops, slot):
                         continue
-                    if rescaled:
-                        log_scale, factor = load(log_scales, seat), 1.0
-                        if time:
-                            log_scale += load(log_peaks, load(rows, step - 1)) + log_step
-                        if faint >> seat & 1:
-                            factor = rescue(arriving, at, size, exempt)
-                            if math.isnan(factor):
-                                return math.nan
-                            log_scale -= math.log(factor)
-                        store(log_scales, seat, log_scale)
-                    if arrivals.size:
-                        cell = node if lattice else step * size
-                        for state in range(size):
-                            store(arrivals, cell + state, load(arriving, at + state))
-                        if rescaled:
-                            store(scales, 2 * step, log_scale)
-                            store(scales, 2 * step + 1, factor)
-                    row = load(rows, step) * (1 if lattice else size)
-                    for state in range(size):
-                        score = load(scores, row + state)
-                        store(leaving, at + state, times(load(arriving, at + state), score))
-                if skips:
-                    live_count = _list_live(leaving, size, zero, live)
-
-            # 3. The answer: the plus over the last states, each times its end weight.
-            for seat in range(abreast):
-                sequence, stop = order[leader + seat] if grouped else leader, load(stops, seat)
-                if stop == load(firsts, seat):
-                    store(totals, sequence, 0.0 if rescaled else one)
-                    continue
-                answer, final = zero, 0
-                for state in range(size):
-                    ending = times(load(leaving, seat * room + state), load(end, state))
-                    if traced:
-                        final = choose(prefers(ending, answer), state, final)
-                    answer = plus(answer, ending)
-                if rescaled:
-                    if answer < FLOOR and answer != exempt:
+                    if not rescale(work, scales, steps.rows, out.scales, slot, time, size):
                         return math.nan
-                    taken_out = load(log_scales, seat) + load(log_peaks, load(rows, stop - 1))
-                    answer = math.log(answer) + (taken_out + log_ends)
-                store(totals, sequence, answer)
-                if traced:
-                    store(finals, sequence, final)
+                    if out.arrivals.size:
+                        cell, size = nodes_at(arcs, step)
+                        for state in range(size):
+                            arrival = load(work.arriving, slot * room + state)
+                            store(out.arrivals, cell + state, arrival)
+                    leave(work, steps.scores, scores_at(steps.rows, step, size), slot * room, size)
+                if skips_zeros:
+                    list_live(work, size)
 
-        for state in range(fixed):
-            store(last_row, state, load(arriving, state))
-        return load(log_scales, 0) if len(bounds) > 1 else 0.0
+            for slot in range(slots):
+                sequence = load(steps.order, leader + slot) if batched else leader
+                whole, final = terminate(work, steps.end, slot * room, size)
+                if not report(work, scales, steps.rows, out.totals, slot, sequence, whole):
+                    return math.nan
+                if selective:
+                    store(out.finals, sequence, final)
+
+        for state in range(width if registers else 0):
+            store(out.arriving, state, load(work.arriving, state))
+            store(out.leaving, state, load(work.leaving, state))
+        return load(work.log_scales, 0) if len(steps.bounds) > 1 else 0.0
 
     return recurrence
-
-
-def _list_live(row: Cells, size: int, zero: float, live: Ints) -> int:
-    """List the states whose weight is not zero, without a branch. Returns how many."""
-    count = 0
-    for state in range(size):
-        store(live, count, state)
-        count += load(row, state) != zero
-    return count
-
-
-def _unused(*arguments: Any) -> Any:
-    raise NotImplementedError

@@ -1,80 +1,80 @@
 """Paths drawn in proportion to their weight: filter forward, then sample backward."""
 
-import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, Seed, require_memory
 from probmodels.checks import generator, require_whole
-from probmodels.compiled import kernel
-from probmodels.compiled.lanes import Cells
-from probmodels.trellis.forward import log_forward
-from probmodels.trellis.graph import Graph
+from probmodels.compiled.lanes import Cells, load, store
+from probmodels.trellis.arguments import ArcTable, Operations
+from probmodels.trellis.forward import SUM_PRODUCT
+from probmodels.trellis.layouts import Layout, Topology, readers
+from probmodels.trellis.spans import Batch, sweeps
+from probmodels.trellis.sweep import arc_table
 from probmodels.trellis.viterbi import require_possible
 
+_LAYOUT = Layout(Topology.SPARSE)
 
-def sample_paths(graph: Graph, count: int, seed: Seed) -> Ints:
-    """(count, time) paths through a graph of one sequence."""
+
+def sample_paths(batch: Batch, count: int, seed: Seed) -> Ints:
+    """(count, time) paths through a grid of one sequence."""
     require_whole(count, "count", least=0)
-    rng = generator(seed)
-    transitions, steps = graph.transitions, len(graph.rows)
-    require_memory(24 * graph.cells + 16 * int(count) * steps, f"Sampling {count:,} paths")
-    alpha, totals = log_forward(graph)
-    require_possible(graph, totals)
-    paths = np.empty((count, steps), np.int64)
-    if steps:
-        _sample_backward(
-            transitions.states,
-            transitions.arcs.firsts,
-            transitions.arcs.sources,
-            transitions.log_weights,
-            graph.end.logs[0],
-            alpha,
-            graph.first_cells(np.arange(steps + 1)),
-            rng.random(paths.shape),
-            np.empty(transitions.arcs.widest),
-            paths,
-        )
+    rng, steps = generator(seed), batch.bounds.item(-1)
+    size = 24 * batch.structure.cells(steps) + 16 * int(count) * steps
+    require_memory(size, f"Sampling {count:,} paths")
+    paths, uniforms = np.empty((count, steps), np.int64), rng.random((count, steps))
+    if not steps:
+        return paths
+    (piece,) = batch.pieces(SUM_PRODUCT)
+    spans = list(sweeps(batch, piece, SUM_PRODUCT, table=True))
+    _, last = spans[-1]
+    require_possible(batch, piece, last.totals)
+    cumulative = last.last_distribution().cumsum()
+    paths[:, -1] = (cumulative / cumulative[-1]).searchsorted(uniforms[:, -1], "right")
+
+    for first, (graph, arithmetic, out, _) in reversed(spans):
+        sample = arithmetic.kernel("sample", partial(_sampler, arithmetic.operations))
+        arcs, scores = arc_table(graph.arcs, arithmetic, _LAYOUT), arithmetic.lifted(graph.scores)
+        together = 1 + (1 << 24) // graph.cells  # Few enough to see a keyboard interrupt soon.
+        for low in range(0, count, together):
+            some = paths[low : low + together], uniforms[low : low + together]
+            sample(arcs, out.arrivals, scores.values, graph.rows, first, *some, out.leaving)
     return paths
 
 
-def _draw(log_weights: Floats, count: int, uniform: float) -> int:
-    """An index below ``count``, in proportion to the weights, which it overwrites."""
-    peak, total = -math.inf, 0.0
-    for index in range(count):
-        peak = max(peak, log_weights[index])
-    for index in range(count):
-        total += math.exp(log_weights[index] - peak)
-        log_weights[index] = total
-    index = 0
-    while log_weights[index] <= uniform * total and log_weights[index] < total:
-        index += 1
-    return index
+def _sampler(semiring: Operations) -> Callable[..., None]:
+    zero, plus, times = semiring.zero, semiring.plus, semiring.times
+    inverse, plain = semiring.inverse, semiring.plain
+    nodes_at, scores_at, arcs_into, arc_at = readers(_LAYOUT)
 
+    def sample(
+        arcs: ArcTable,
+        arrivals: Cells,
+        scores: Cells,
+        rows: Ints,
+        first: int,
+        paths: Ints,
+        uniforms: Floats,
+        running: Cells,
+    ) -> None:
+        """Draw each step of a span given the next, from its last, which is drawn already."""
+        for number in range(len(paths)):
+            for step in range(len(rows) - 2, -1, -1):
+                cell, size = nodes_at(arcs, step)
+                low, high = arcs_into(arcs, rows, step + 1, int(paths[number, first + step + 1]))
+                row, total = scores_at(rows, step, size), zero
+                for arc in range(low, high):
+                    source, weight = arc_at(arcs, rows, step + 1, 0, arc)
+                    leaving = times(load(arrivals, cell + source), load(scores, row + source))
+                    total = plus(total, times(leaving, weight))
+                    store(running, arc - low, total)
+                share, chosen = inverse(total), low
+                # Rounding may leave the whole just under 1, and must not choose an impossible arc.
+                drawn = uniforms[number, first + step] * plain(times(total, share))
+                for arc in range(low, high - 1):
+                    chosen += plain(times(load(running, arc - low), share)) <= drawn
+                paths[number, first + step] = load(arcs.sources, chosen)
 
-@kernel
-def _sample_backward(
-    states: int,
-    arcs: Ints,
-    sources: Cells,
-    log_weights: Floats,
-    log_end: Floats,
-    alpha: Floats,
-    cells: Ints,
-    uniforms: Floats,
-    choices: Floats,
-    paths: Ints,
-) -> None:
-    last = len(cells) - 2
-    for sample in range(len(paths)):
-        size = cells[last + 1] - cells[last]
-        for state in range(size):
-            choices[state] = alpha[cells[last] + state] + log_end[state]
-        state = paths[sample, last] = _draw(choices, size, uniforms[sample, last])
-        for step in range(last - 1, -1, -1):
-            node = state if states else cells[step + 1] + state
-            low, size = arcs[node], arcs[node + 1] - arcs[node]
-            for arc in range(low, low + size):
-                choices[arc - low] = alpha[cells[step] + sources[arc]] + log_weights[arc]
-            chosen = low + _draw(choices, size, uniforms[sample, step])
-            state = paths[sample, step] = sources[chosen]
+    return sample

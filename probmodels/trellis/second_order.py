@@ -94,7 +94,7 @@ class SecondOrder:
             path = paths[:steps]
             if unrolling.decode(tables, arrays, nodes, ints, floats, path):
                 return path
-            return SecondOrderLattice(self, lists).viterbi()[0]  # Raises, and names the place.
+            return SecondOrderLattice(self, lists).viterbi()[0]  # Falls back, or names the place.
 
         return best_states
 

@@ -1,109 +1,178 @@
-"""One pass of the recurrence over a graph: makes its buffers and collects what it leaves."""
+"""One pass of the recurrence over a graph: lays out its arguments, and keeps what it leaves."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled.lanes import Cells
-from probmodels.trellis.arithmetic import RESCALED, Arithmetic
-from probmodels.trellis.graph import Graph
-from probmodels.trellis.transitions import Transitions
+from probmodels.trellis.arguments import ArcTable, Outputs, Scales, Steps
+from probmodels.trellis.arithmetic import Arithmetic
+from probmodels.trellis.graph import Arcs, Graph, Lifted, Weights
+from probmodels.trellis.layouts import Layout
+from probmodels.trellis.recurrence import Recurrence, specialize
+from probmodels.trellis.structure import Grid, Structure
 
-_NO_FLOATS = np.empty(0)
-_NO_INTS = np.empty(0, np.int64)
-_NO_POINTERS = np.empty(0, np.uint8)
-# Backpointers are written a whole block of lanes at a time.
-_POINTER_SLACK = 32
+#: A whole block of lanes may be read or written at the end of a table.
+SLACK = 32
+_CACHE_LINE = 64
+_NO_FLOATS, _NO_INTS, _NO_POINTERS = np.empty(0), np.empty(0, np.int64), np.empty(0, np.uint8)
 
 # glibc gives memory back to the system unless it has seen a larger block freed, and faulting a
-# piece's tables in again costs more than filling them. This block is never touched.
+# span's tables in again costs more than filling them. This block is never touched.
 np.empty(2 << 20)
 
 
 class Sweep(NamedTuple):
+    graph: Graph
+    #: The one that proved exact.
     arithmetic: Arithmetic
-    #: For each sequence. Rescaled totals are logarithms.
-    totals: Cells
-    #: The weight arriving at each cell, before its score, if the table was asked for.
-    arrivals: Cells
-    #: The same for the last step of a lone sequence, always.
-    last_row: Cells
-    #: For a selective semiring: each sequence's best last state, and each cell's best source.
-    finals: Ints
-    pointers: Cells
-    #: For rescaling: (log scale, latest factor) beside each row, and the last row's log scale.
-    scales: Floats
-    last_log_scale: float
+    out: Outputs
+    #: That of the last step's row.
+    log_scale: float
 
     @property
-    def exact(self) -> bool:
-        """False if rescaling became unsafe, which leaves all the rest unfinished."""
-        return not math.isnan(self.last_log_scale)
+    def totals(self) -> Cells:
+        """For each sequence. Under a built-in arithmetic, its log weight."""
+        offset = self.graph.start.log_offset + self.graph.end.log_offset
+        return self.out.totals + offset if offset else self.out.totals
 
+    def handover(self) -> Weights:
+        """Start weights for a graph that begins again at this one's last step."""
+        if len(self.graph.rows) == 1:  # Scaling may have dropped a start weight that is tiny.
+            return self.graph.start
+        start = self.arithmetic.handed_over(self.out.arriving[..., : self.states])
+        start.log_offset += self.log_scale + self.graph.start.log_offset
+        return start
 
-def pointer_table(transitions: Transitions, cells: int) -> Cells:
-    return np.empty(cells + _POINTER_SLACK, transitions.arcs.pointer_type)
+    def last_distribution(self) -> Floats:
+        """The share of a lone sequence's total that ends in each state."""
+        logs = self.arithmetic.handed_over(self.out.leaving[..., : self.states]).logs[0]
+        with np.errstate(under="ignore"):
+            weights: Floats = np.exp(logs)
+            weights /= np.add.reduce(weights)
+        return weights
+
+    def log_arrivals(self) -> Floats:
+        """The log weight arriving at each cell of a grid, before its score, as (time, states)."""
+        table = self.arithmetic.logs(self.out.arrivals).reshape(-1, self.states)
+        start = self.graph.start
+        if self.arithmetic.operations.is_scaled:
+            table += self.out.scales[::2, np.newaxis]
+            table[self.graph.first_steps()] = start.logs
+        return table + start.log_offset if start.log_offset else table
+
+    @property
+    def states(self) -> int:
+        return self.graph.arcs.structure.states
 
 
 def sweep(
     graph: Graph,
     arithmetic: Arithmetic,
-    *,
     table: bool = False,
     pointers: Cells | None = None,
-    start: Cells | None = None,
+    continued: bool = False,
 ) -> Sweep:
-    """Run the recurrence. ``pointers`` may be the tail of a longer sequence's table.
+    """Run the recurrence in ``arithmetic`` or, failing that, in the first fallback that is exact.
 
-    ``start`` replaces the graph's start weights with values that are already lifted.
+    ``table`` keeps what arrives at every cell. ``pointers`` is a table to fill. The last row of
+    a graph that is ``continued`` must be exact too, for the next to start from.
     """
-    transitions, _, end, scores, rows, bounds = graph
-    recurrence, layout, arrays, room, log_step, slight = transitions.plan(
-        arithmetic, graph.has_many
-    )
-    totals, last_row = arithmetic.empty(len(bounds) - 1), arithmetic.empty(room)
-    arrivals = arithmetic.empty(graph.cells if table else 0)
+    while True:
+        if arithmetic.suits(graph):
+            swept = attempt(graph, arithmetic, table, pointers)
+            if not math.isnan(swept.log_scale) and (
+                not continued or arithmetic.is_within_reach(swept.out.arriving[..., : swept.states])
+            ):
+                return swept
+        arithmetic = cast(Arithmetic, arithmetic.fallback)
 
-    if arithmetic.operations.prefers is None:
-        finals, pointers = _NO_INTS, _NO_POINTERS
-    else:
+
+def attempt(graph: Graph, arithmetic: Arithmetic, table: bool, pointers: Cells | None) -> Sweep:
+    """Its ``log_scale`` is NaN, and all else unfinished, if the arithmetic was not exact."""
+    arcs, start, end, scores, rows, bounds = graph
+    recurrence, layout, arc_table, lifted_arcs, room = plan(arcs, arithmetic, graph.is_batch)
+    first, last, each = arithmetic.lifted(start), arithmetic.lifted(end), arithmetic.lifted(scores)
+    order = _longest_first(bounds, layout.slots) if layout.slots > 1 else _NO_INTS
+    steps = Steps(first.values, last.values, each.values, rows, bounds, order)
+
+    has_tiny = lifted_arcs.has_tiny or first.has_tiny or last.has_tiny or each.has_tiny
+    taken_out = first.log_scales.item(), lifted_arcs.log_scales.item(), last.log_scales.item()
+    scales = Scales(each.log_scales, *taken_out, -1.0 if has_tiny else 0.0)
+
+    finals, arriving = _NO_INTS, arithmetic.empty(room)
+    if arithmetic.operations.is_selective:
         finals = np.empty(len(bounds) - 1, np.int64)
-        if pointers is None:
-            pointers = pointer_table(transitions, graph.cells)
-
-    if arithmetic is RESCALED:
-        first, last, middle = graph.start.scaled, end.scaled, scores.scaled
-        lifted = first.values, last.values, middle.values
-        slight = slight or first.slight or middle.slight or last.slight
-        log_ends = first.log_peaks.item() + last.log_peaks.item()
-        rescaling = middle.log_peaks, log_ends, log_step, -1.0 if slight else 0.0
-        scales = np.empty(2 * len(rows)) if table else _NO_FLOATS
-    else:
-        start = graph.start.lifted(arithmetic) if start is None else start
-        lifted = start, end.lifted(arithmetic), scores.lifted(arithmetic)
-        rescaling, scales = (_NO_FLOATS, 0.0, 0.0, 0.0), _NO_FLOATS
-
-    last_log_scale = recurrence(
-        *(transitions.states, transitions.arcs.layers, *arrays),
-        *lifted,
-        *(rows, bounds, _seating(bounds, layout.abreast) if layout.abreast > 1 else _NO_INTS),
-        *rescaling,
-        *(
-            last_row,
-            np.zeros(last_row.shape, last_row.dtype),
-            np.empty(room, np.int64) if layout.skips else _NO_INTS,
-        ),
-        *(totals, finals, pointers, arrivals, scales),
+        pointers = pointer_table(arcs.structure, len(rows)) if pointers is None else pointers
+    out = Outputs(
+        np.empty(len(bounds) - 1, arithmetic.total_type),
+        finals,
+        _NO_POINTERS if pointers is None else pointers,
+        arithmetic.empty(graph.cells if table else 0),
+        np.empty(2 * len(rows)) if table and arithmetic.operations.is_scaled else _NO_FLOATS,
+        arriving,
+        arithmetic.zeros(room),
+        np.empty(room + 1, np.int64) if layout.skips_zeros else _NO_INTS,
     )
-    return Sweep(arithmetic, totals, arrivals, last_row, finals, pointers, scales, last_log_scale)
+    return Sweep(graph, arithmetic, out, recurrence(arc_table, steps, scales, out))
 
 
-def _seating(bounds: Ints, abreast: int) -> Ints:
-    """The sequences, longest first. The shortest repeats to fill the last group."""
+def pointer_table(structure: Structure, steps: int) -> Cells:
+    return np.empty(structure.cells(steps) + SLACK, structure.pointer_type)
+
+
+def _longest_first(bounds: Ints, slots: int) -> Ints:
+    """The sequences by length. The shortest repeats to fill the last group of slots."""
     # NumPy sorts 16-bit keys in linear time.
-    order = np.argsort(
-        ~np.minimum(bounds[1:] - bounds[:-1], 0xFFFF).astype(np.uint16), kind="stable"
+    keys = ~np.minimum(bounds[1:] - bounds[:-1], 0xFFFF).astype(np.uint16)
+    order = np.argsort(keys, kind="stable")
+    return np.concatenate([order, order[-1:].repeat(-len(order) % slots)])
+
+
+class Plan(NamedTuple):
+    """Arcs made ready for one arithmetic."""
+
+    recurrence: Recurrence
+    layout: Layout
+    table: ArcTable
+    lifted: Lifted
+    #: The length of the working rows: the most nodes in a step, in whole blocks, for each slot.
+    room: int
+
+
+def plan(arcs: Arcs, arithmetic: Arithmetic, batched: bool) -> Plan:
+    if found := arcs.plans.get((arithmetic, batched)):
+        return cast(Plan, found)
+    structure, operations = arcs.structure, arithmetic.operations
+    layout = structure.layout(arithmetic.lanes, operations.is_selective, batched)
+    made = Plan(
+        arithmetic.kernel((layout, structure.pointer_type), lambda: specialize(operations, layout)),
+        layout,
+        arc_table(arcs, arithmetic, layout),
+        arithmetic.lifted(arcs.weights, arcs),
+        -(-structure.states // layout.width) * layout.lanes,
     )
-    return np.concatenate([order, order[-1:].repeat(-len(order) % abreast)])
+    if arithmetic.is_built_in:
+        arcs.plans[arithmetic, batched] = made
+    return made
+
+
+def arc_table(arcs: Arcs, arithmetic: Arithmetic, layout: Layout) -> ArcTable:
+    structure, moves = arcs.structure, len(arcs.weights.logs)
+    firsts, sources, columns = structure.firsts, structure.sources, arcs.columns
+    if isinstance(structure, Grid) and layout.width > 1:
+        firsts, sources, lanes, _ = structure.blocks(layout)
+        columns = columns[lanes]
+    values = arithmetic.lifted(arcs.weights, arcs).values.reshape(*arithmetic.axes, moves, -1)
+
+    # The weights start on a cache line, so that no load of lanes straddles two.
+    shape = *arithmetic.axes, moves, len(columns)
+    space = np.empty(math.prod(shape) + _CACHE_LINE // 8, arithmetic.dtype)
+    weights = space[-space.ctypes.data % _CACHE_LINE // 8 :][: math.prod(shape)].reshape(shape)
+    values.take(columns, axis=-1, out=weights, mode="clip")
+    size = len(columns) if arcs.vary else 0
+    origin, stride = (moves * size, -size) if arcs.backward else (-size, size)
+    flat = weights.reshape(*arithmetic.axes, moves * len(columns))
+    return ArcTable(structure.states, structure.layers, firsts, sources, flat, origin, stride)

@@ -6,16 +6,18 @@ from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, load, store
-from probmodels.trellis.arithmetic import TROPICAL
-from probmodels.trellis.recurrence import Layout, specialize
+from probmodels.trellis.arguments import ArcTable, Outputs, Scales, Steps
+from probmodels.trellis.layouts import Layout, Topology
+from probmodels.trellis.recurrence import specialize
 from probmodels.trellis.sparse_rows import value_at
+from probmodels.trellis.viterbi import MAX_PRODUCT, backtrace
 
 #: ``side``, ``log_pairs[b, c]``, ``log_backoff[b, a]``, the row of each (b, c), and the rows.
 Chain = tuple[int, Floats, Floats, Ints, int, Ints, Floats]
 #: ``steps``, ``states``, ``log_scores`` and ``bounds``, as in ``Shortlists``.
 Lists = tuple[Ints, Ints, Floats, Ints]
 
-_max_product = specialize(TROPICAL.operations, Layout())
+_max_product = specialize(MAX_PRODUCT.operations, Layout(Topology.LATTICE))
 
 
 def _weight(chain: Chain, a: int, b: int, c: int) -> float:
@@ -77,7 +79,7 @@ def room(sequences: int, nodes: int, arcs: int) -> int:
 @one_signature
 @kernel
 def decode(chain: Chain, lists: Lists, nodes: int, ints: Ints, floats: Floats, path: Ints) -> bool:
-    """Unroll, run the recurrence and follow its pointers. Returns whether every sequence can occur.
+    """Unroll, run the recurrence and follow its pointers. Returns whether that was enough.
 
     A short sequence takes less time than calling these one by one does, so they share a kernel, and
     their arrays are cut from ``ints`` and ``floats``, each of the length that ``room`` gives.
@@ -94,20 +96,19 @@ def decode(chain: Chain, lists: Lists, nodes: int, ints: Ints, floats: Floats, p
     _unroll(chain, lists, layers, arcs, sources, weights, scores)
     for node in range(nodes):
         store(flat, node, 0.0)
-    # fmt: off
-    _max_product(
-        0, layers, arcs, sources, weights, flat, flat, scores, layers, bounds, finals,
-        unused, 0.0, 0.0, 0.0, arriving, leaving, finals, totals, finals, pointers, unused, unused,
+    exactness = _max_product(
+        ArcTable(0, layers, arcs, sources, weights, 0, 0),
+        Steps(flat, flat, scores, layers, bounds, finals),
+        Scales(unused, 0.0, 0.0, 0.0, 0.0),
+        Outputs(totals, finals, pointers, unused, unused, arriving, leaving, finals),
     )
-    # fmt: on
     for sequence in range(sequences):
-        if load(totals, sequence) == -math.inf:
+        if math.isnan(exactness) or load(totals, sequence) == -math.inf:
             return False
-        first, step = load(bounds, sequence), load(bounds, sequence + 1) - 1
-        position = load(finals, sequence)
-        while step >= first:
-            before = load(steps, step) - load(steps, step - 1) if step > first else 1
-            store(path, step, load(states, load(steps, step) + position // before))
-            position = load(pointers, load(layers, step) + position)
-            step -= 1
+    backtrace(True, 0, layers, pointers, bounds, finals, path)
+    for sequence in range(sequences):  # From nodes, which are pairs, to states.
+        before = 1
+        for step in range(load(bounds, sequence), load(bounds, sequence + 1)):
+            store(path, step, load(states, load(steps, step) + load(path, step) // before))
+            before = load(steps, step + 1) - load(steps, step)
     return True

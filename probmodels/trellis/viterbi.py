@@ -1,72 +1,101 @@
-"""The best path: max-product with backpointers, on logarithms so that nothing can underflow."""
+"""The Viterbi algorithm: the recurrence under max-product, and a walk back along its pointers."""
 
 import math
 from collections.abc import Callable
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 
-from probmodels.arrays import Floats, Ints
+from probmodels.arrays import Floats, Ints, require_memory
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, load, store
 from probmodels.errors import ImpossibleSequenceError
-from probmodels.trellis.arithmetic import TROPICAL
-from probmodels.trellis.graph import Graph
-from probmodels.trellis.sweep import Sweep, sweep
-from probmodels.trellis.transitions import Transitions
+from probmodels.semirings import Tropical
+from probmodels.trellis.arithmetic import Arithmetic, Logarithms, SplitLogarithms
+from probmodels.trellis.layouts import Topology
+from probmodels.trellis.spans import Batch, Piece, last_sweep, sweeps
+from probmodels.trellis.structure import Structure
+from probmodels.trellis.sweep import pointer_table
+from probmodels.workers import in_order
+
+#: On logarithms, where it is (max, +). A huge score needs the split form.
+MAX_PRODUCT = Logarithms(Tropical(), fallback=SplitLogarithms(Tropical()))
+
+_Backtrace: TypeAlias = Callable[[bool, int, Ints, Cells, Ints, Ints, Ints], None]
 
 
-def follow_pointers(
-    transitions: Transitions, pointers: Cells, bounds: Ints, finals: Ints, path: Ints
+def viterbi(
+    batch: Batch, workers: int = 1, arithmetic: Arithmetic = MAX_PRODUCT
+) -> tuple[Ints, Cells]:
+    """The best paths, end to end, and their weights. Ties go to the lowest state.
+
+    Beyond the paths, it holds one backpointer for each state and step of the longest sequence.
+    """
+    structure, steps = batch.structure, batch.bounds.item(-1)
+    pieces = batch.pieces(arithmetic)
+    longest = steps if len(pieces) == 1 else max(piece.stop - piece.first for piece in pieces)
+    pointer_bytes = structure.pointer_type.itemsize * structure.cells(longest)
+    require_memory(8 * steps + pointer_bytes, "Decoding")
+    path = np.empty(steps, np.int64)
+
+    def decode(piece: Piece) -> Cells:
+        pointers = pointer_table(structure, piece.stop - piece.first)
+        swept = last_sweep(batch, piece, arithmetic, pointers)
+        totals = swept.totals
+        if arithmetic.is_built_in:
+            require_possible(batch, piece, totals)
+        follow(structure, pointers, piece.bounds, swept.out.finals, path[piece.first : piece.stop])
+        return totals
+
+    totals = list(in_order(decode, pieces, workers))
+    return path, totals[0] if len(totals) == 1 else np.concatenate(totals)
+
+
+def backtrace(
+    is_lattice: bool,
+    states: int,
+    layers: Ints,
+    pointers: Cells,
+    bounds: Ints,
+    finals: Ints,
+    path: Ints,
 ) -> None:
-    """Fill ``path`` backward from each sequence's final state."""
-    follow = _follower(pointers.itemsize)
-    follow(transitions.states, transitions.arcs.layers, pointers, bounds, finals, path)
+    """For kernels: fill ``path`` backward from each sequence's final state."""
+    for sequence in range(len(bounds) - 1):
+        first, step = load(bounds, sequence), load(bounds, sequence + 1) - 1
+        state = load(finals, sequence)
+        while step >= first:
+            store(path, step, state)
+            cell = load(layers, step) if is_lattice else step * states
+            state = int(load(pointers, cell + state))
+            step -= 1
 
 
-def traced_path(graph: Graph, swept: Sweep) -> Ints:
-    """The best paths of a sweep over the whole graph, end to end."""
-    path = np.empty(len(graph.rows), np.int64)
-    follow_pointers(graph.transitions, swept.pointers, graph.bounds, swept.finals, path)
-    return path
-
-
-def log_delta(graph: Graph) -> Floats:
-    """The log weight of the best path to each cell, its score included."""
-    table: Floats = sweep(graph, TROPICAL, table=True).arrivals
-    table += graph.log_scores()
-    return table
-
-
-def require_possible(graph: Graph, log_totals: Floats) -> None:
-    """Raise if a sequence has no path, naming the step of the graph where the last one dies."""
-    if (log_totals.item() if len(log_totals) == 1 else log_totals.min(initial=0.0)) > -math.inf:
-        return
-    sequence = np.argmin(log_totals)
-    first, stop = graph.bounds[sequence : sequence + 2].tolist()
-    best = np.maximum.reduceat(log_delta(graph), graph.first_cells(np.arange(len(graph.rows))))
-    dead = np.flatnonzero(best[first:stop] == -math.inf)
-    if len(dead):
-        problem = "the sequence is impossible: every path has probability zero from here on"
-        raise ImpossibleSequenceError(problem, first + int(dead[0]))
-    problem = "the sequence is impossible: no state that it can reach here may end it"
-    raise ImpossibleSequenceError(problem, stop - 1)
+def follow(structure: Structure, pointers: Cells, bounds: Ints, finals: Ints, path: Ints) -> None:
+    """``backtrace``, compiled."""
+    shape = structure.topology is Topology.LATTICE, structure.states, structure.layers
+    _compiled_backtrace(pointers.itemsize)(*shape, pointers, bounds, finals, path)
 
 
 @cache
-def _follower(pointer_size: int) -> Callable[..., None]:
-    return one_signature(_follow)
+def _compiled_backtrace(pointer_size: int) -> _Backtrace:
+    return one_signature(kernel(backtrace))
 
 
-@kernel
-def _follow(
-    states: int, layers: Ints, pointers: Cells, bounds: Ints, finals: Ints, path: Ints
-) -> None:
-    for sequence in range(len(finals)):
-        first, step = bounds[sequence], bounds[sequence + 1] - 1
-        state = finals[sequence]
-        while step >= first:
-            store(path, step, state)
-            state = int(load(pointers, (step * states if states else layers[step]) + state))
-            step -= 1
+def require_possible(batch: Batch, piece: Piece, log_totals: Floats) -> None:
+    """Raise if one of a piece's sequences has no path, naming the step where the last one dies."""
+    if not len(log_totals) or log_totals.item(sequence := log_totals.argmin()) > -math.inf:
+        return
+    low, high = (piece.first + piece.bounds[sequence : sequence + 2]).tolist()
+    for first, swept in sweeps(batch, piece, MAX_PRODUCT, table=True):
+        graph, steps = swept.graph, np.arange(len(swept.graph.rows))
+        logs = swept.arithmetic.logs(swept.out.arrivals), graph.by_cell(graph.scores.logs.ravel())
+        best = np.maximum.reduceat(np.minimum(*logs), batch.structure.first_cells(steps))
+        steps += first
+        if len(dead := steps[(best == -math.inf) & (steps >= low) & (steps < high)]):
+            problem = "the sequence is impossible: every path has probability zero from here on"
+            raise batch.placed(ImpossibleSequenceError(problem, int(dead[0])))
+    problem = "the sequence is impossible: no state that it can reach here may end it"
+    raise batch.placed(ImpossibleSequenceError(problem, high - 1))

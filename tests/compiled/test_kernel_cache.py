@@ -68,7 +68,7 @@ def installation(root, python):
 
 
 def test_a_second_process_compiles_nothing(python, root):
-    source = "from tests.ecosystem import jobs" + COUNTING.format(
+    source = "from tests import jobs" + COUNTING.format(
         "jobs.answers(jobs.models()), jobs.training_answers()"
     )
     first, second = (python("-c", source, PYTHONPATH=root, PYTHONHASHSEED=seed) for seed in (1, 2))

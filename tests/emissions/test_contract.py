@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from probmodels import parts
 from probmodels.emissions import (
     Categorical,
     FullGaussian,
@@ -57,7 +58,7 @@ def refitted(emission, observations, weights):
 
 @pytest.mark.parametrize(("emission", "count"), EMISSIONS.values(), ids=EMISSIONS)
 def test_counts_its_free_parameters(emission, count):
-    assert emission.free_parameters == count
+    assert parts.free_parameters(emission) == count
 
 
 def test_is_a_value(emission):
@@ -137,7 +138,7 @@ def test_a_state_without_weight_keeps_its_parameters(emission):
 def test_freezing_everything_changes_nothing(emission):
     states, observations = drawn(emission, 50)
     found = emission.statistics(observations, np.eye(2)[states])
-    assert emission.reestimated(found, frozen=emission.parameter_names) == emission
+    assert parts.reestimated(emission, found, frozen=emission.parameter_names) == emission
 
 
 def test_refuses_weights_and_states_that_do_not_fit(emission):

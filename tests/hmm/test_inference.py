@@ -11,16 +11,9 @@ from probmodels import HMM
 from probmodels.arrays import log
 from probmodels.emissions import Categorical, Gaussian
 from probmodels.errors import ImpossibleError
-from probmodels.hmm import batch, smoothing
-from probmodels.hmm.expectations import expectations
+from probmodels.hmm.sequences import Sequences
+from probmodels.trellis import marginals, spans
 from tests.enumeration import Enumeration, log_space_passes, random_rows
-
-
-@pytest.fixture(params=["whole", "cut"])
-def _pieces(request, monkeypatch):
-    if request.param == "cut":
-        monkeypatch.setattr(batch, "PIECE_CELLS", 4)
-        monkeypatch.setattr(smoothing, "_WHOLE_CELLS", 0)
 
 
 def random_case(seed):
@@ -80,17 +73,19 @@ def test_expected_counts_equal_enumeration():
         truths = [enumerated(hmm, each) for each in sequences if len(each)]
         if not all(truth.weights for truth in truths):
             continue
-        parts = list(expectations(hmm, batch.Batch.of(sequences, hmm.states)))
-        for name, answer in {
-            "log_likelihood": lambda truth: truth.total,
-            "starts": lambda truth: truth.posteriors[0],
-            "transitions": lambda truth: truth.pairs.sum(axis=0),
-        }.items():
-            found = sum(getattr(part, name) for part in parts)
-            assert_allclose(found, sum(map(answer, truths)), rtol=1e-12, atol=1e-10)
-        assert sum(part.observations @ part.posteriors for part in parts) == close(
-            sum(s @ t.posteriors for s, t in zip(filter(len, sequences), truths, strict=True))
-        )
+        joined = Sequences.of(sequences)
+        batch = hmm._chain.batch(joined)
+        pieces = marginals.marginal_pieces(batch)
+        found = [span for piece in pieces for span in marginals.marginals(batch, piece, "summed")]
+        for ours, theirs in [
+            (lambda span: span.log_total, lambda truth: truth.total),
+            (lambda span: span.states[span.openings].sum(axis=0), lambda truth: truth.posteriors[0]),
+            (lambda span: span.arcs, lambda truth: truth.pairs.sum(axis=0)),
+        ]:
+            assert_allclose(sum(map(ours, found)), sum(map(theirs, truths)), rtol=1e-12, atol=1e-10)
+        table = np.concatenate([span.states for span in found])
+        assert_allclose(table, np.concatenate([truth.posteriors for truth in truths]), atol=1e-10)
+        assert [span.first for span in found] == np.cumsum([0, *(len(s.states) for s in found)])[:-1].tolist()
 
 
 @pytest.mark.usefixtures("_pieces")
@@ -174,8 +169,8 @@ def test_the_place_where_a_sequence_becomes_impossible():
 
 
 def test_a_long_left_to_right_sequence_moves_between_both_arithmetics(monkeypatch):
-    monkeypatch.setattr(batch, "PIECE_CELLS", 300)
-    monkeypatch.setattr(smoothing, "_WHOLE_CELLS", 0)
+    monkeypatch.setattr(spans, "SPAN_CELLS", 300)
+    monkeypatch.setattr(marginals, "_WHOLE_CELLS", 0)
     moves = np.array([[0.99, 0.01, 0], [0, 0.99, 0.01], [0, 0, 1]])
     hmm = HMM([1, 0, 0], moves, Gaussian([0, 3, 6], [1, 1, 1]))
     seen = np.repeat([0.0, 6, 0, 3, 6], [200, 150, 700, 200, 100])
@@ -216,7 +211,7 @@ def test_agrees_with_hmmlearn_on_any_number_of_threads(states):
 
 @pytest.mark.parametrize("states", [1, 2, 3, 4, 13])
 @pytest.mark.parametrize("zeros", [0, 0.4])
-def test_sequences_that_go_abreast_give_what_they_give_alone(states, zeros):
+def test_sequences_that_share_slots_give_what_they_give_alone(states, zeros):
     rng = np.random.default_rng(states)
     start, *transitions = random_rows(rng, states + 1, states, zeros)
     hmm = HMM(start, transitions, Categorical(random_rows(rng, states, 50, zeros)))

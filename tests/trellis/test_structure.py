@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from probmodels.compiled.exponential import exponentiate
 from probmodels.errors import ProbModelsError
 from probmodels.semirings import Counting, SumProduct, Tropical
 from probmodels.trellis import Lattice, Trellis
-from probmodels.trellis.rescaling import scaled
 from tests.enumeration import Enumeration, random_logs
 
 NEVER = -math.inf
@@ -124,4 +124,6 @@ def test_bad_arrays_never_reach_a_kernel(build, message):
 
 def test_the_vectorised_exponential_is_as_good_as_numpys():
     logs = np.append(-np.random.default_rng(0).random(100_000) * 599, [0, NEVER])
-    assert_allclose(scaled(logs[np.newaxis]).values, np.exp(logs), rtol=7e-16)
+    expected = np.exp(logs)
+    exponentiate(logs, 0.0)
+    assert_allclose(logs, expected, rtol=7e-16)

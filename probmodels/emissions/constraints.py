@@ -1,0 +1,56 @@
+"""The ranges that parameters lie in, each with its map to and from unconstrained numbers."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from probmodels.arrays import Bools, Floats, exp, log, normalize
+
+
+class Constraint(NamedTuple):
+    to_vector: Callable[[Floats], Floats]
+    #: From the vector and the present value, which gives the shape and any structural zeros.
+    from_vector: Callable[[Floats, Floats], Floats]
+
+
+def _free_cells(table: Floats) -> tuple[Bools, Floats]:
+    """All but the zeros and each row's first possible cell; and that cell's probability."""
+    possible = table > 0
+    first = np.take_along_axis(table, possible.argmax(axis=-1, keepdims=True), axis=-1)
+    return possible & (possible.cumsum(axis=-1) > 1), first
+
+
+def _log_ratios(table: Floats) -> Floats:
+    free, first = _free_cells(table)
+    return (log(table) - log(first))[free]
+
+
+def _softmax(vector: Floats, table: Floats) -> Floats:
+    logs = np.where(table > 0, 0.0, -np.inf)
+    logs[_free_cells(table)[0]] = vector
+    return normalize(exp(logs - logs.max(axis=-1, keepdims=True)))
+
+
+def _log_cholesky(matrices: Floats) -> Floats:
+    rows, columns = np.tril_indices(matrices.shape[-1])
+    entries: Floats = np.linalg.cholesky(matrices)[:, rows, columns].astype(np.float64)
+    entries[:, rows == columns] = log(entries[:, rows == columns])
+    return entries.ravel()
+
+
+def _covariances(vector: Floats, matrices: Floats) -> Floats:
+    rows, columns = np.tril_indices(matrices.shape[-1])
+    factors, diagonal = np.zeros(matrices.shape), np.arange(matrices.shape[-1])
+    factors[:, rows, columns] = vector.reshape(len(matrices), -1)
+    factors[:, diagonal, diagonal] = exp(factors[:, diagonal, diagonal])
+    return factors @ factors.mT
+
+
+REAL = Constraint(np.ravel, lambda vector, present: vector.reshape(present.shape))
+POSITIVE = Constraint(
+    lambda values: log(values).ravel(), lambda vector, present: exp(vector).reshape(present.shape)
+)
+#: Rows of probabilities, whose zeros stay zero.
+SIMPLEX = Constraint(_log_ratios, _softmax)
+COVARIANCE = Constraint(_log_cholesky, _covariances)

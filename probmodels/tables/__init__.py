@@ -1,0 +1,36 @@
+"""Users' data as typed columns, with their missing values. Nothing else converts it."""
+
+from probmodels.tables.conversion import (
+    Run,
+    Table,
+    as_sequence,
+    is_masked,
+    listed,
+    plain_step,
+    untabled,
+)
+from probmodels.tables.joining import join
+from probmodels.tables.missing import is_missing_step, without_missing
+from probmodels.tables.numbers import Numbers, as_numbers, refuse_first, refuse_infinite
+from probmodels.tables.selection import as_table, columns_of, other_columns, without_gaps
+
+__all__ = [
+    "Numbers",
+    "Run",
+    "Table",
+    "as_numbers",
+    "as_sequence",
+    "as_table",
+    "columns_of",
+    "is_masked",
+    "is_missing_step",
+    "join",
+    "listed",
+    "other_columns",
+    "plain_step",
+    "refuse_first",
+    "refuse_infinite",
+    "untabled",
+    "without_gaps",
+    "without_missing",
+]

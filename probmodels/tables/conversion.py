@@ -1,0 +1,174 @@
+"""The one conversion: from whatever holds a sequence to a str, a list, an array or a ``Table``."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from typing import TYPE_CHECKING, Self, TypeAlias, overload
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from probmodels.errors import InputError, InputTypeError
+from probmodels.protocols import Observations
+
+if TYPE_CHECKING:
+    from narwhals import Series
+    from narwhals.typing import IntoSeries
+
+#: One sequence, with time along the first axis. An array may be masked where values are missing.
+Run: TypeAlias = Observations[object]
+
+NUMERIC = "biuf"
+
+
+@attrs.frozen(eq=False)
+class Table(Sequence[tuple[object, ...]]):
+    """Columns of one length, each of its own type. As a sequence, its items are rows."""
+
+    columns: tuple[Run, ...]
+    #: Empty if the columns have none.
+    names: tuple[Hashable, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @overload
+    def __getitem__(self, index: int) -> tuple[object, ...]: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> tuple[object, ...] | Self:
+        if isinstance(index, slice):
+            return type(self)(tuple(column[index] for column in self.columns), self.names)
+        return tuple(plain_step(column[index]) for column in self.columns)
+
+    def stacked(self) -> NDArray[np.generic]:
+        """(time, columns): numbers if every column has numbers, and otherwise Python objects."""
+        arrays = [c for c in self.columns if isinstance(c, np.ndarray) and c.dtype.kind in NUMERIC]
+        if arrays and len(arrays) == len(self.columns):
+            return (np.ma if any(map(is_masked, arrays)) else np).column_stack(arrays)
+        stacked = np.empty((len(self), len(self.columns)), np.object_)
+        for place, column in enumerate(self.columns):
+            stacked[:, place] = np.fromiter(listed(column), np.object_, len(self))
+        return stacked
+
+
+def as_sequence(observations: object) -> Run:
+    """One sequence. A str, a list, an ordinary array and a ``Table`` are not copied."""
+    if isinstance(observations, (str, list)):
+        return observations
+    if isinstance(observations, np.ndarray):
+        if observations.ndim and observations.dtype.kind not in "TV":
+            return np.asarray(observations) if type(observations) is np.matrix else observations
+        if observations.ndim:
+            return _unusual_array(observations)
+    elif isinstance(observations, Table):
+        return observations
+    elif isinstance(observations, bytes | bytearray):
+        return np.frombuffer(observations, np.uint8)
+    elif isinstance(observations, Mapping):
+        if observations and all(isinstance(name, str) for name in observations):
+            return _table(observations)
+    elif hasattr(observations, "__array__") or hasattr(observations, "__arrow_c_stream__"):
+        if not isinstance(observations, np.generic) and getattr(observations, "ndim", 1):
+            return _foreign(observations)
+    elif isinstance(observations, Iterable) and not isinstance(observations, Set):
+        return list(observations)
+    raise InputTypeError(
+        "observations must be a sequence with one item a step, "
+        f"not {type(observations).__name__} {observations!r:.40}"
+    )
+
+
+def untabled(observations: object) -> Run:
+    """``as_sequence``, with a table as one (time, columns) array."""
+    run = as_sequence(observations)
+    return run.stacked() if type(run) is Table else run
+
+
+def plain_step(step: object) -> object:
+    """One step as a Python value or a list of them, with None wherever it was masked or null."""
+    if not hasattr(step, "__array__"):
+        return step
+    if isinstance(step, np.ndarray | np.generic):
+        return step if step.dtype.kind in "mM" else step.tolist()  # Dates would become integers.
+    return listed(untabled(step)) if getattr(step, "ndim", 1) else np.asarray(step).item()
+
+
+def listed(run: Run) -> list[object]:
+    if isinstance(run, np.ndarray) and run.dtype.kind not in "mM":
+        steps: list[object] = run.tolist()  # With None where it is masked.
+        return steps
+    return list(run)
+
+
+def is_masked(observations: object) -> bool:
+    """Whether this is a masked array. Plain input never pays for importing ``numpy.ma``."""
+    return isinstance(observations, np.ndarray) and hasattr(observations, "mask")
+
+
+def _unusual_array(array: NDArray[np.generic]) -> Run:
+    """Variable-width strings, or records."""
+    if array.dtype.names is None or array.ndim > 1:
+        return listed(array)
+    return _table({name: array[name] for name in array.dtype.names})
+
+
+def _table(columns: Mapping[str, object]) -> Table:
+    runs = tuple(map(as_sequence, columns.values()))
+    if len(set(map(len, runs))) > 1:
+        lengths = ", ".join(
+            f"{name!r} has {len(run):,}" for name, run in zip(columns, runs, strict=True)
+        )
+        raise InputError(f"the columns differ in length: {lengths:.300}")
+    return Table(runs, tuple(columns))
+
+
+def _foreign(values: object) -> Run:
+    """A column or a table of pandas, polars or Arrow; or else anything that gives an array."""
+    import narwhals  # Only a program that has such values pays for it.
+
+    if (arrow := narwhals.dependencies.get_pyarrow()) is not None:  # It takes only chunked forms.
+        if isinstance(values, arrow.Array):
+            values = arrow.chunked_array([values])
+        elif isinstance(values, arrow.RecordBatch):
+            values = arrow.table(values)
+    if (pandas := narwhals.dependencies.get_pandas()) is not None and isinstance(
+        values, pandas.Index | pandas.api.extensions.ExtensionArray
+    ):
+        values = pandas.Series(values)
+    wrapped = narwhals.from_native(values, allow_series=True, eager_only=True, pass_through=True)
+    if isinstance(wrapped, narwhals.DataFrame):
+        return Table(tuple(map(_column, wrapped.iter_columns())), tuple(wrapped.columns))
+    if isinstance(wrapped, narwhals.Series):
+        return _column(wrapped)
+    return as_sequence(np.asarray(values))
+
+
+def _column(series: "Series[IntoSeries]") -> Run:
+    """Numbers as an array that keeps their kind and every digit, and all else as a list."""
+    import narwhals
+
+    dtype = series.dtype
+    if dtype.is_float() or dtype.is_decimal():
+        floats: NDArray[np.float64] = series.cast(narwhals.Float64).to_numpy()
+        return _with_whole_numbers_restored(floats) if _hides_integers(series) else floats
+    if not dtype.is_integer() and dtype != narwhals.Boolean:
+        values: list[object] = series.to_list()
+        for position in np.flatnonzero(series.is_null().to_numpy()).tolist():
+            values[position] = None
+        return values
+    if not series.null_count():
+        return series.to_numpy()
+    filled = series.fill_null(0 if dtype.is_integer() else False).to_numpy()
+    return np.ma.masked_array(filled, series.is_null().to_numpy())
+
+
+def _hides_integers(series: "Series[IntoSeries]") -> bool:
+    """pandas turns a column of integers into plain floats as soon as one is missing."""
+    return getattr(series.to_native(), "dtype", None) is np.dtype(np.float64)
+
+
+def _with_whole_numbers_restored(floats: NDArray[np.float64]) -> Run:
+    if not (gaps := np.isnan(floats)).any():
+        return floats
+    whole = np.where(np.abs(floats) < 2.0**53, floats, 0.0).astype(np.int64)
+    return np.ma.masked_array(whole, gaps) if (gaps | (whole == floats)).all() else floats

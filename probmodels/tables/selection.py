@@ -1,0 +1,95 @@
+"""Picking columns out of a sequence's rows, by name or by position."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probmodels.arrays import Ints
+from probmodels.errors import InputError, ObservationError
+from probmodels.tables.conversion import Run, Table, as_sequence, listed, plain_step
+from probmodels.tables.missing import is_missing_step, without_missing
+
+
+def as_table(observations: Run, width: int | None = None) -> Table:
+    """Any rows as columns. There must be ``width`` of them; by default, as in the first row."""
+    run = as_sequence(observations)
+    if isinstance(run, Table) and width in (None, len(run.columns)):
+        return run
+    if isinstance(run, np.ndarray) and run.ndim == 2 and width in (None, run.shape[1]):
+        return Table(tuple(run[:, place] for place in range(run.shape[1])))
+    rows = cast(list[Sequence[object]], listed(run))
+    if width is None:
+        first = next((row for row in map(plain_step, rows) if not is_missing_step(row)), None)
+        width = len(first) if isinstance(first, list | tuple) else 1
+    if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {width}):
+        rows = [_row(step, width, position) for position, step in enumerate(rows)]
+    return Table(tuple([row[place] for row in rows] for place in range(width)))
+
+
+def _row(step: object, width: int, position: int) -> Sequence[object]:
+    if is_missing_step(row := plain_step(step)):
+        return [None] * width
+    values = row if isinstance(row, list | tuple) else [row]
+    if len(values) != width:
+        raise ObservationError(f"{step!r:.60} is not a row of {width} columns", position)
+    return values
+
+
+def columns_of(table: Table, wanted: Iterable[Hashable]) -> Run:
+    """One column as it is, or several as a table."""
+    return _at(table, [_place(table, column) for column in wanted])
+
+
+def other_columns(table: Table, taken: Iterable[Hashable]) -> Run:
+    """``columns_of`` for all but those ``taken``."""
+    places = {_place(table, column) for column in taken}
+    if len(places) == len(table.columns):
+        raise InputError("the rows hold only covariates, and nothing for the emission to read")
+    return _at(table, [place for place in range(len(table.columns)) if place not in places])
+
+
+def without_gaps(
+    table: Table, wanted: Sequence[Hashable], steps: Ints | None = None
+) -> NDArray[np.generic]:
+    """``columns_of`` as one array, at all steps or some. A missing value is an error."""
+    picked = []
+    for name in wanted:
+        column = columns_of(table, [name])
+        if steps is not None:
+            column = column[steps] if isinstance(column, np.ndarray) else [column[s] for s in steps]
+        values, present = without_missing(column)
+        if present is not None and not present.all():
+            gap = int(present.argmin() if steps is None else steps[present.argmin()])
+            raise ObservationError(f"the covariate {name!r} is missing", gap)
+        picked.append(_typed(values))
+    return picked[0] if len(picked) == 1 else Table(tuple(picked)).stacked()
+
+
+def _typed(values: Run) -> NDArray[np.generic]:
+    if isinstance(values, np.ndarray) and values.dtype != np.object_:
+        return values
+    if set(map(type, plain := list(map(plain_step, values)))) <= {bool, int, float}:
+        return np.array(plain)
+    return np.fromiter(plain, np.object_, len(plain))
+
+
+def _at(table: Table, places: list[int]) -> Run:
+    if len(places) == 1:
+        return table.columns[places[0]]
+    names = tuple(table.names[place] for place in places) if table.names else ()
+    return Table(tuple(table.columns[place] for place in places), names)
+
+
+def _place(table: Table, column: Hashable) -> int:
+    if column in table.names:
+        return table.names.index(column)
+    if isinstance(column, int) and 0 <= column < len(table.columns):
+        return column
+    if table.names:
+        raise InputError(f"there is no column {column!r}, among {list(table.names)!r:.200}")
+    raise InputError(
+        f"there is no column {column!r}: these rows have {len(table.columns)}, without names. "
+        "To name them, pass a data frame or a dict of columns"
+    )

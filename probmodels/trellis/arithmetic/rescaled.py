@@ -1,0 +1,98 @@
+"""Sum-product on plain floats, each row divided by its largest: the fast form.
+
+``trellis.scaling`` keeps the rows in range, and tests whether the result is exact.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from probmodels.arrays import Floats, log
+from probmodels.compiled import Kernel
+from probmodels.compiled.direct import one_signature
+from probmodels.compiled.exponential import exponentiate
+from probmodels.compiled.lanes import choose, load, local, store
+from probmodels.semirings import SumProduct, Tropical
+from probmodels.trellis.arguments import Operations
+from probmodels.trellis.arithmetic.base import Arithmetic
+from probmodels.trellis.graph import Arcs, Graph, Lifted, Weights
+from probmodels.trellis.layouts import FEW_STATES, Topology
+from probmodels.trellis.scaling import LOG_TINY
+
+_larger = Tropical.plus
+
+
+def _inverse(a: float, /) -> float:
+    return 1 / a
+
+
+def _plain(a: float, /) -> float:
+    return a
+
+
+class Rescaled(Arithmetic):
+    lanes = 32  # Sixteen vector registers hold that many running sums.
+
+    def __init__(self, semiring: SumProduct, fallback: Arithmetic) -> None:
+        operations = Operations(
+            *(semiring.zero, semiring.one, semiring.plus, semiring.times),
+            inverse=_inverse,
+            plain=_plain,
+            log=math.log,
+            is_scaled=True,
+            underflows=True,
+        )
+        super().__init__(operations, fallback)
+
+    def suits(self, graph: Graph) -> bool:
+        return graph.arcs.structure.topology is not Topology.LATTICE
+
+    def lift(self, weights: Weights) -> Lifted:
+        rows, states = weights.logs.shape
+        values, peaks = np.empty(rows * states), np.empty(rows)
+        subtract_peaks = _peak_subtractor(states if states <= FEW_STATES else 0)
+        subtract_peaks(weights.logs.ravel(), states, values, peaks)
+        return Lifted(values, peaks, exponentiate(values, LOG_TINY))
+
+    def lift_arcs(self, arcs: Arcs) -> Lifted:
+        """No state hands on more than it holds, in either direction, so nothing overflows."""
+        structure, peak = arcs.structure, arcs.weights.largest
+        if peak == -math.inf:
+            return Lifted(np.zeros(arcs.weights.logs.size))
+        most = arcs.highest[arcs.columns[: len(structure.sources)]] - peak
+        exponentiate(most, LOG_TINY)
+        sums = np.bincount(structure.sources, most), np.bincount(structure.targets, most)
+        log_growth = math.log(max(each.item(each.argmax()) for each in sums))
+        values = arcs.weights.logs.ravel() - peak
+        values -= log_growth
+        return Lifted(values, np.array([peak + log_growth]), exponentiate(values, LOG_TINY))
+
+    def logs(self, cells: Floats) -> Floats:
+        return log(cells)
+
+
+@cache
+def _peak_subtractor(fixed_states: int) -> Callable[[Floats, int, Floats, Floats], None]:
+    width = 1 if fixed_states else 4
+
+    def subtract_peaks(logs: Floats, states: int, values: Floats, peaks: Floats) -> None:
+        size, lanes = fixed_states if fixed_states else states, local(values, width)
+        for row in range(len(peaks)):
+            # The last lanes may overlap those before, which harms neither loop.
+            first, last = row * size, (row + 1) * size - width
+            highs = load(logs, last, width)
+            for at in range((size - 1) // width):
+                highs = _larger(highs, load(logs, first + at * width, width))
+            store(lanes, 0, highs)
+            high = load(lanes, 0)
+            for lane in range(1, width):
+                high = _larger(high, load(lanes, lane))
+            peaks[row] = high = choose(high > -math.inf, high, 0.0)
+            store(values, last, load(logs, last, width) - high)
+            for at in range((size - 1) // width):
+                cell = first + at * width
+                store(values, cell, load(logs, cell, width) - high)
+
+    return one_signature(Kernel(subtract_peaks))

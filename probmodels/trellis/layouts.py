@@ -1,0 +1,156 @@
+"""How the recurrence's work is arranged on the processor. No layout changes an answer.
+
+The functions made here are compiled into the kernels that call them.
+"""
+
+from collections.abc import Callable
+from enum import Enum
+from functools import cache
+from typing import NamedTuple
+
+from probmodels.arrays import Ints
+from probmodels.compiled.lanes import Cells, Value, choose, load, repeated, store
+from probmodels.trellis.arguments import ArcTable, Operations, Steps, Work, unused
+
+#: Up to this many states, kernels are compiled for the exact count and work in registers.
+FEW_STATES = 8
+# A listed arc costs about as much as this many cells of a dense matrix.
+_CELLS_PER_ARC = 10
+
+
+class Topology(Enum):
+    DENSE = "every state is a source of every other"
+    SPARSE = "the same listed arcs join the same states at every step"
+    LATTICE = "each step has its own nodes and arcs"
+
+
+class Layout(NamedTuple):
+    topology: Topology
+    #: Targets taken at once, as a block of lanes.
+    width: int = 1
+    #: Sequences stepped side by side, so that each weight is fetched once for them all.
+    slots: int = 1
+    #: The number of states, where it is fixed at compile time.
+    fixed_states: int | None = None
+    #: Whether to pass over sources whose weight is zero.
+    skips_zeros: bool = False
+
+    @property
+    def is_dense(self) -> bool:
+        return self.topology is Topology.DENSE
+
+    @property
+    def lanes(self) -> int:
+        return self.width * self.slots
+
+    @property
+    def registers(self) -> int:
+        """The cells of a working row, if they are few enough to be kept in registers."""
+        return self.lanes if self.fixed_states else 0
+
+
+def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bool) -> Layout:
+    """The layout that keeps the processor busiest, if its registers hold ``lanes`` values."""
+    if lanes <= 4 or states**2 > max(_CELLS_PER_ARC * arcs, FEW_STATES**2):
+        return Layout(Topology.SPARSE, min(lanes, 4))
+    if states <= FEW_STATES:
+        width = max(2, 1 << (states - 1).bit_length())
+        return Layout(Topology.DENSE, width, 4 if batched and width <= 4 else 1, states)
+    if batched and not selective:
+        return Layout(Topology.DENSE, 8, 6)
+    return Layout(Topology.DENSE, 16 if states <= 16 else lanes, skips_zeros=states > 32)
+
+
+class Readers(NamedTuple):
+    #: A step's first cell in a table, and its number of nodes.
+    nodes_at: Callable[[ArcTable, int], tuple[int, int]]
+    #: Where a step's scores begin.
+    scores_at: Callable[[Ints, int, int], int]
+    #: The range of the arcs that lead into a block at a step.
+    arcs_into: Callable[[ArcTable, Ints, int, int], tuple[int, int]]
+    #: One of those arcs: its source, and its weight in each lane.
+    arc_at: Callable[[ArcTable, Ints, int, int, int], tuple[int, Value]]
+
+
+@cache
+def readers(layout: Layout) -> Readers:
+    """All that kernels need to know of a topology."""
+    dense, lattice = layout.is_dense, layout.topology is Topology.LATTICE
+    width, slots, skips_zeros = layout.width, layout.slots, layout.skips_zeros
+    fixed_states = layout.fixed_states or 0
+
+    def nodes_at(arcs: ArcTable, step: int) -> tuple[int, int]:
+        if lattice:
+            return load(arcs.layers, step), load(arcs.layers, step + 1) - load(arcs.layers, step)
+        states = fixed_states if fixed_states else arcs.states
+        return step * states, states
+
+    def scores_at(rows: Ints, step: int, size: int) -> int:
+        return int(load(rows, step) * (1 if lattice else size))
+
+    def arcs_into(arcs: ArcTable, live: Ints, step: int, block: int) -> tuple[int, int]:
+        if skips_zeros:
+            return 1, 1 + load(live, 0)
+        if dense:
+            return 0, fixed_states if fixed_states else arcs.states
+        node = load(arcs.layers, step) + block if lattice else block
+        return load(arcs.firsts, node), load(arcs.firsts, node + 1)
+
+    def arc_at(arcs: ArcTable, live: Ints, step: int, block: int, arc: int) -> tuple[int, Value]:
+        source = load(live, arc) if skips_zeros else arc if dense else load(arcs.sources, arc)
+        entry = block * arcs.states + source if dense else arc
+        weights = load(arcs.weights, arcs.origin + step * arcs.stride + entry * width, width)
+        return source, repeated(weights, slots)
+
+    return Readers(nodes_at, scores_at, arcs_into, arc_at)
+
+
+def slot_keepers(
+    semiring: Operations, layout: Layout
+) -> tuple[Callable[[Work, Steps, int], int], Callable[..., None], Callable[[Work, int], None]]:
+    """The bookkeeping around the recurrence's step: ``fill_slots``, ``keep`` and ``list_live``."""
+    zero, selective = semiring.zero, semiring.is_selective
+    tidy, untidy = semiring.tidy, semiring.tidy is not unused
+    width, slots, batched = layout.width, layout.slots, layout.slots > 1
+
+    def fill_slots(work: Work, steps: Steps, leader: int) -> int:
+        """Give each slot the next sequence, and return the length of the longest."""
+        length = 0
+        for slot in range(slots):
+            sequence = load(steps.order, leader + slot) if batched else leader
+            first, stop = load(steps.bounds, sequence), load(steps.bounds, sequence + 1)
+            store(work.firsts, slot, first)
+            store(work.stops, slot, stop)
+            store(work.log_scales, slot, 0.0)
+            length = choose(stop - first > length, stop - first, length)
+        return length
+
+    def keep(
+        work: Work,
+        pointers: Cells,
+        total: Value,
+        best: Value,
+        time: int,
+        cell: int,
+        size: int,
+        block: int,
+    ) -> None:
+        """Put what arrived at a block into each slot's row, and its sources among the pointers."""
+        store(work.totals, 0, tidy(total) if untidy else total)
+        store(work.bests, 0, best)
+        for slot in range(slots):
+            arrived = load(work.totals, slot * width, width)
+            store(work.arriving, slot * work.room + block * width, arrived)
+            step = load(work.firsts, slot) + time
+            if selective and (step < load(work.stops, slot) if batched else True):
+                first = step * size if batched else cell
+                store(pointers, first + block * width, load(work.bests, slot * width, width))
+
+    def list_live(work: Work, size: int) -> None:
+        count = 0
+        for state in range(size):  # Without a branch.
+            store(work.live, 1 + count, state)
+            count += load(work.leaving, state) != zero
+        store(work.live, 0, count)
+
+    return fill_slots, keep, list_live

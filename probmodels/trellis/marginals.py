@@ -1,0 +1,232 @@
+"""Forward-backward: the share of the total weight that passes through each cell and each arc.
+
+A long sequence is first swept backward, keeping only the row at which each span ends. Its spans
+are then worked through in order, so no table but the result grows with its length.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Literal, NamedTuple, cast
+
+import numpy as np
+
+from probmodels.arrays import Floats, Ints, require_memory
+from probmodels.compiled import FUSED
+from probmodels.compiled.lanes import Cells, load, spread, store
+from probmodels.trellis.arguments import ArcTable, Operations
+from probmodels.trellis.arithmetic import Arithmetic
+from probmodels.trellis.forward import SUM_PRODUCT
+from probmodels.trellis.layouts import Layout, readers
+from probmodels.trellis.spans import Batch, Piece, sweeps
+from probmodels.trellis.structure import Grid
+from probmodels.trellis.sweep import SLACK, Sweep, attempt, plan, sweep
+from probmodels.trellis.viterbi import require_possible
+from probmodels.workers import in_order
+
+# Cutting a sequence costs a third pass. Up to this many cells, whole tables cost less.
+_WHOLE_CELLS, _WHOLE_CELLS_FROM_16_STATES = 1 << 20, 1 << 23
+# Both passes may be exact and yet favour different states so strongly that their product is not.
+_LEAST_TOTAL = 2.0**-800
+
+
+class Marginals(NamedTuple):
+    """Of a span's steps from ``first``. Over all the spans, each step comes once."""
+
+    first: int
+    #: The span's sequences begin at these of its steps.
+    openings: Ints
+    #: (time, states); flat for a lattice.
+    states: Floats
+    #: The matrices (time, source, target) of the moves into each step, or their sum.
+    arcs: Floats
+    #: That of the piece's sequences together, in its last span; 0 in the others.
+    log_total: float
+
+
+def marginal_pieces(batch: Batch, by_arc: bool = False) -> list[Piece]:
+    cells = _WHOLE_CELLS if batch.structure.states < 16 else _WHOLE_CELLS_FROM_16_STATES
+    return batch.pieces(SUM_PRODUCT, uncut_cells=0 if by_arc else cells, by_arc=by_arc)
+
+
+def posteriors(batch: Batch, workers: int = 1) -> Floats:
+    """The flat table of each cell's probability, given its whole sequence."""
+    cells = batch.structure.cells(batch.bounds.item(-1))
+    require_memory(8 * cells, "The table of posteriors")
+    table = np.empty(cells)
+
+    def fill(piece: Piece) -> None:
+        for first, forward in _forward_sweeps(batch, piece):
+            cell = batch.structure.cells(first)
+            _combined(forward, table[cell : cell + forward.graph.cells], with_arcs=False)
+
+    list(in_order(fill, marginal_pieces(batch), workers))
+    return table
+
+
+def marginals(
+    batch: Batch, piece: Piece, arcs: Literal["summed", "by step", "listed"]
+) -> Iterator[Marginals]:
+    """A grid's marginals, span by span. Arcs that are "listed" come by step, in the grid's order."""
+    for first, forward in _forward_sweeps(batch, piece):
+        graph = forward.graph
+        table = np.empty((len(graph.rows), forward.states))
+        forward, onward = _combined(forward, table.reshape(-1), with_arcs=True)
+        moves = _arc_marginals(forward, onward, arcs)
+        log_total = float(forward.totals.sum()) if first + len(table) == piece.stop else 0.0
+        if first == piece.first:
+            yield Marginals(first, graph.first_steps(), table, moves, log_total)
+        else:  # Its first step is the last of the span before.
+            moves = moves if arcs == "summed" else moves[1:]
+            yield Marginals(first + 1, np.empty(0, np.int64), table[1:], moves, log_total)
+
+
+def pair_posteriors(batch: Batch) -> Floats:
+    """P(state i at t, state j at t + 1) as (time - 1, i, j), for one sequence."""
+    steps, states = batch.bounds.item(-1), batch.structure.states
+    require_memory(8 * steps * states**2, "The table of pair posteriors")
+    table = np.empty((steps, states, states))
+    for span in marginals(batch, marginal_pieces(batch, by_arc=True)[0], "by step"):
+        table[span.first : span.first + len(span.states)] = span.arcs
+    return table[1:]
+
+
+def entropy(batch: Batch) -> float:
+    """Of one sequence's path, by the chain rule: the last state's, and each given the next."""
+    total, last = 0.0, np.empty(0)
+    for span in marginals(batch, marginal_pieces(batch, by_arc=True)[0], "listed"):
+        reached = span.states[len(span.openings) :]
+        total += _entropy(span.arcs) - _entropy(reached)
+        last = span.states[-1:]
+    return max(total + _entropy(last), 0.0)
+
+
+def _entropy(shares: Floats) -> float:
+    with np.errstate(under="ignore"):
+        return -float(np.vdot(shares, np.log(np.maximum(shares, 1e-300))))
+
+
+def _forward_sweeps(batch: Batch, piece: Piece) -> Iterator[tuple[int, Sweep]]:
+    """Each span's forward table, with all that lies beyond it as its end weights."""
+    later = islice(sweeps(batch, piece, SUM_PRODUCT, backward=True), len(piece.cuts) - 1)
+    ends = [swept.handover() for _, swept in later][::-1]
+    for first, forward in sweeps(batch, piece, SUM_PRODUCT, table=True, ends=ends):
+        require_possible(batch, piece, forward.totals)
+        yield first, forward
+
+
+def _combined(forward: Sweep, table: Floats, with_arcs: bool) -> tuple[Sweep, Cells]:
+    """Fill ``table`` from ``forward`` and a backward pass, in an arithmetic that suits them all.
+
+    Returns the forward sweep that was used, whose table now has the weight leaving each cell; and
+    for each cell, what turns the weight of an arc into it into a probability.
+    """
+    graph, turned = forward.graph, forward.graph.reversed()
+    while True:
+        arithmetic = forward.arithmetic
+        operations, planned = arithmetic.operations, plan(graph.arcs, arithmetic, graph.is_batch)
+        layout = Layout(planned.layout.topology, fixed_states=planned.layout.fixed_states)
+        combine = arithmetic.kernel(
+            ("combine", layout),
+            partial(_combiner, operations, layout),
+            FUSED * operations.underflows,
+        )
+        backward = attempt(turned, arithmetic, True, None)
+        onward = arithmetic.empty(len(table) + SLACK if with_arcs else 0)
+        scores = arithmetic.lifted(graph.scores).values
+        if not math.isnan(backward.log_scale) and combine(
+            *(planned.table, scores, graph.rows, forward.out.scales),
+            *(forward.out.arrivals, backward.out.arrivals, table, onward),
+        ):
+            return forward, onward
+        forward = sweep(graph, cast(Arithmetic, arithmetic.fallback), table=True)
+
+
+def _combiner(semiring: Operations, layout: Layout) -> Callable[..., bool]:
+    zero, plus, times = semiring.zero, semiring.plus, semiring.times
+    inverse, plain, underflows = semiring.inverse, semiring.plain, semiring.underflows
+    nodes_at, scores_at, _, _ = readers(layout)
+
+    def combine(
+        arcs: ArcTable,
+        scores: Cells,
+        rows: Ints,
+        scales: Floats,
+        forward: Cells,
+        backward: Cells,
+        table: Floats,
+        onward: Cells,
+    ) -> bool:
+        for step in range(len(rows)):
+            cell, size = nodes_at(arcs, step)
+            mirror, row = backward.shape[-1] - cell - size, scores_at(rows, step, size)
+            total = zero
+            for state in range(size):
+                leaving = times(load(forward, cell + state), load(scores, row + state))
+                store(forward, cell + state, leaving)
+                total = plus(total, times(leaving, load(backward, mirror + state)))
+            share = arc_share = inverse(total)
+            if underflows:  # Arcs lead into the row as it was before it was scaled up.
+                factor = load(scales, 2 * step + 1)
+                if not total >= _LEAST_TOTAL * factor:
+                    return False
+                arc_share = share * factor
+            for state in range(size):
+                both = times(load(forward, cell + state), load(backward, mirror + state))
+                store(table, cell + state, min(plain(times(both, share)), 1.0))
+            if onward.size:
+                for state in range(size):
+                    rest = times(load(scores, row + state), load(backward, mirror + state))
+                    store(onward, cell + state, times(rest, arc_share))
+        return True
+
+    return combine
+
+
+def _arc_marginals(forward: Sweep, onward: Cells, form: str) -> Floats:
+    """``leaving[t - 1, i] × weight[i, j] × onward[t, j]``, for each step or summed over them."""
+    graph, arithmetic, states = forward.graph, forward.arithmetic, forward.states
+    grid, leaving, steps = cast(Grid, graph.arcs.structure), forward.out.arrivals, len(graph.rows)
+    # No arc joins one sequence to the next.
+    onward.T[graph.cells :] = zero = arithmetic.operations.zero
+    rows = onward[..., : graph.cells].reshape(*arithmetic.axes, steps, states)
+    rows.T[:, graph.first_steps()] = zero
+
+    _, layout, arcs, lifted, _ = plan(graph.arcs, arithmetic, graph.is_batch)
+    if form == "summed" and layout.is_dense and not graph.arcs.vary:
+        with np.errstate(under="ignore"):  # Plain floats, so BLAS can do it.
+            sums: Floats = leaving.reshape(-1, states)[:-1].T @ rows[1:]
+            return sums * lifted.values.reshape(states, states)
+
+    layout = Layout(layout.topology, layout.width, fixed_states=layout.fixed_states)
+    blocks = grid.blocks(layout)
+    shares = np.zeros((1 if form == "summed" else steps, len(blocks.arcs) + 1))
+    count = arithmetic.kernel(("count", layout), partial(_counter, arithmetic.operations, layout))
+    count(arcs, leaving, onward, shares.reshape(-1), 0 if form == "summed" else shares.shape[1])
+    if form == "listed":
+        return shares.take(blocks.lanes, axis=1)
+    lanes = np.full(states**2, -1)  # The last lane is a spare, of zeros.
+    lanes[grid.matrix_cells[:-1]] = blocks.lanes
+    matrices = shares.take(lanes, axis=1, mode="wrap").reshape(-1, states, states)
+    return matrices[0] if form == "summed" else matrices
+
+
+def _counter(semiring: Operations, layout: Layout) -> Callable[..., None]:
+    times, plain, width, dense = semiring.times, semiring.plain, layout.width, layout.is_dense
+    nodes_at, _, arcs_into, arc_at = readers(layout)
+
+    def count(arcs: ArcTable, leaving: Cells, onward: Cells, shares: Floats, stride: int) -> None:
+        for step in range(1, leaving.shape[-1] // arcs.states):
+            cell, size = nodes_at(arcs, step)
+            for block in range((size + width - 1) // width):
+                after = load(onward, cell + block * width, width)
+                first, stop = arcs_into(arcs, arcs.firsts, step, block)
+                for arc in range(first, stop):
+                    source, weight = arc_at(arcs, arcs.firsts, step, block, arc)
+                    before = spread(load(leaving, cell - size + source), width)
+                    share = plain(times(times(before, weight), after))
+                    lane = step * stride + (block * size + arc if dense else arc) * width
+                    store(shares, lane, load(shares, lane, width) + share)
+
+    return count
