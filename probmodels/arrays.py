@@ -18,7 +18,6 @@ Seed: TypeAlias = int | np.random.Generator | None
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
-_QUICKER_BY_MAXIMUM = 1 << 13  # Below this many values, argmax's smaller overhead wins.
 _KEPT_WITHIN = 1e-12
 _RENORMALIZED_WITHIN = 0.02 + _KEPT_WITHIN
 # Less than the libraries themselves take. Limits can change, so a larger request looks them up.
@@ -73,9 +72,7 @@ def log_sum_exp(logs: Floats) -> Floats:
 
 def largest(values: Floats) -> float:
     """The maximum: NaN if any value is, and -inf if there is none."""
-    if values.size > _QUICKER_BY_MAXIMUM:
-        return float(np.maximum.reduce(values, axis=None))
-    return float(values.item(values.argmax())) if values.size else -np.inf
+    return values.item(values.argmax()) if values.size else -np.inf
 
 
 def all_below(indices: Ints, limit: int) -> bool:

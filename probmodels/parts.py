@@ -6,6 +6,7 @@ others calls them in the same way.
 """
 
 import inspect
+import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import lru_cache
@@ -28,6 +29,7 @@ R = TypeVar("R")
 
 #: What a start or transitions is given if it reads no column.
 NO_ROWS = locked(np.empty((0, 0)))
+_FLOAT = np.dtype(np.float64)
 
 
 def require_part(part: object, role: str = "an emission") -> None:
@@ -64,7 +66,7 @@ def scores(part: Part, rows: Run, *states: int) -> Floats:
 
 
 def scores_and_peak(part: Part, rows: Run, states: tuple[int, ...]) -> tuple[Floats, float]:
-    score = cast(Emission[object], part).log_likelihoods
+    score = cast("Emission[object]", part).log_likelihoods
     if rows is NO_ROWS or getattr(part, "reads_missing", False):
         return _checked(part, score(rows), rows, states)
     kept, present = without_missing(rows)
@@ -82,24 +84,31 @@ def scores_and_peak(part: Part, rows: Run, states: tuple[int, ...]) -> tuple[Flo
 def _checked(
     part: Part, result: object, rows: Run, states: tuple[int, ...]
 ) -> tuple[Floats, float]:
-    def fault(problem: str) -> PluginError:
-        return PluginError(f"{plugin_name(part)}.log_likelihoods {problem}")
+    table, shape = result, states if rows is NO_ROWS else (len(rows), *states)
+    if type(table) is not np.ndarray or table.dtype is not _FLOAT or not table.flags.c_contiguous:
+        table = _as_scores(part, result)
+    if table.shape != shape:
+        axes = ", ".join(["time"] * (rows is not NO_ROWS) + ["states"] * len(states))
+        raise _fault(part, f"returned shape {table.shape}, but ({axes}) is {shape}")
+    if not (peak := largest(table)) < math.inf:
+        cell = tuple(np.argwhere(~(table < np.inf))[0].tolist())
+        row = "" if rows is NO_ROWS else f" for the observation {rows[cell[0]]!s:.60}"
+        raise _fault(part, f"returned {table[cell]}{row} in state {cell[-1]}")
+    return table, peak
 
+
+def _as_scores(part: Part, result: object) -> Floats:
     try:
         table = np.asarray(result)
     except ValueError:
-        raise fault("returned rows of unequal length") from None
+        raise _fault(part, "returned rows of unequal length") from None
     if table.dtype.kind not in "iuf":
-        raise fault(f"must return real numbers, not {result!r:.60}")
-    if table.shape != (shape := states if rows is NO_ROWS else (len(rows), *states)):
-        axes = ", ".join(["time"] * (rows is not NO_ROWS) + ["states"] * len(states))
-        raise fault(f"returned shape {table.shape}, but ({axes}) is {shape}")
-    table = np.ascontiguousarray(table, np.float64)
-    if not (peak := largest(table)) < np.inf:
-        cell = tuple(np.argwhere(~(table < np.inf))[0].tolist())
-        row = "" if rows is NO_ROWS else f" for the observation {rows[cell[0]]!s:.60}"
-        raise fault(f"returned {table[cell]}{row} in state {cell[-1]}")
-    return table, peak
+        raise _fault(part, f"must return real numbers, not {result!r:.60}")
+    return np.asarray(table, _FLOAT, "C")
+
+
+def _fault(part: Part, problem: str) -> PluginError:
+    return PluginError(f"{plugin_name(part)}.log_likelihoods {problem}")
 
 
 def log_table(part: Part, states: int) -> Floats | None:
@@ -109,11 +118,15 @@ def log_table(part: Part, states: int) -> Floats | None:
     return _checked(part, part.log_table, range(len(part.log_table)), (states,))[0]
 
 
-def table_rows(part: Tabulated, rows: Run) -> Ints:
-    """Checked, since kernels read the table by them."""
-    found = np.ascontiguousarray(part.table_rows(rows), np.int64)
-    if found.shape != (len(rows),) or not all_below(found, len(part.log_table)):
-        raise PluginError(f"{plugin_name(part)}.table_rows must give each step a row of log_table")
+def table_rows(part: Part, rows: Run, table: Floats) -> Ints:
+    """Kernels read the table by them, so they are checked, unless the part vouches for them."""
+    found = cast("Tabulated", part).table_rows(rows)
+    if not getattr(part, "checks_table_rows", False):
+        found = np.ascontiguousarray(found, np.int64)
+        if found.shape != (len(rows),) or not all_below(found, len(table)):
+            raise PluginError(
+                f"{plugin_name(part)}.table_rows must give each step a row of log_table"
+            )
     return found
 
 
@@ -121,7 +134,7 @@ def states_scored(pairs: Iterable[tuple[Part, Run]]) -> int:
     """The number of states, from parts that do not say: the first with a step present shows it."""
     for part, rows in pairs:
         if len(kept := without_missing(rows)[0]):
-            return int(np.shape(cast(Emission[object], part).log_likelihoods(kept[:1]))[-1])
+            return int(np.shape(cast("Emission[object]", part).log_likelihoods(kept[:1]))[-1])
     raise InputError("every step is missing, and no part has a state_count")
 
 
@@ -303,7 +316,7 @@ def _optional(part: Part, name: str, default: R, *arguments: object) -> R:
 def _required(part: Part, name: str) -> Callable[..., R]:
     if not callable(method := getattr(part, name, None)):
         raise PluginError(f"{plugin_name(part)} has no {name} method")
-    return cast(Callable[..., R], method)
+    return cast("Callable[..., R]", method)
 
 
 @contextmanager

@@ -174,7 +174,11 @@ class Tabulated(Protocol):
         ...
 
     def table_rows(self, observations: Observations[object], /) -> Ints:
-        """Each step's row of the table. It is given missing steps too."""
+        """Each step's row of the table. It is given missing steps too.
+
+        Its answer is checked, unless a true ``checks_table_rows`` promises contiguous int64 rows
+        that are in range. A broken promise can crash the process.
+        """
         ...
 
 

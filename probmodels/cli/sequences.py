@@ -104,7 +104,9 @@ class Reader:
         elif guessing.is_fasta(sample := self._sample(source)) and ">" not in self._known:
             return Format.FASTA
         numeric = (
-            kind is not Categorical if hasattr(kind, "reads_missing") else guessing.is_numeric(sample)
+            kind is not Categorical
+            if hasattr(kind, "reads_missing")
+            else guessing.is_numeric(sample)
         )
         return Format.NUMBERS if numeric else Format.SYMBOLS
 

@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
-from typing import Self, final
+from typing import ClassVar, Self, final
 
 import attrs
 import numpy as np
@@ -46,6 +46,8 @@ class Categorical(Proportions):
         default=None, converter=_symbols, repr=reprlib.repr
     )
     missing: Hashable = attrs.field(default=None, converter=_missing)
+
+    checks_table_rows: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
         columns = self.probabilities.shape[1]

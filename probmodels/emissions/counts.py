@@ -11,15 +11,19 @@ from numpy.typing import ArrayLike
 from probmodels.arrays import Bools, Floats, Ints, locked, log, normalize, require, same_array
 from probmodels.checks import require_whole
 from probmodels.compiled import fused_kernel
+from probmodels.compiled.lanes import choose, load, spread, store
 from probmodels.emissions.constraints import POSITIVE
 from probmodels.emissions.distributions import Proportions, probability_rows
 from probmodels.emissions.family import (
+    LANES,
     UNVISITED,
     Family,
     brief,
     checked_states,
     checked_weights,
     for_each_state,
+    in_lanes,
+    score_table,
     state_rows,
 )
 from probmodels.errors import InputError
@@ -66,7 +70,7 @@ class Poisson(Family):
 
     @cached_property
     def _terms(self) -> Floats:
-        return np.array([log(self.locations), self.locations], order="C")
+        return in_lanes(log(self.locations), self.locations)
 
     def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
         counts = as_numbers(observations, self.feature_count)
@@ -74,7 +78,7 @@ class Poisson(Family):
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         counts = as_numbers(observations, self.feature_count)
-        scores, large = _scores(counts, self._terms, given_total=False)
+        scores, large = _scores(counts, self._terms, self.state_count, given_total=False)
         if len(large):
             scores[large] = _log_poissons(counts[large, np.newaxis], self.locations)
         return scores
@@ -131,7 +135,7 @@ class Multinomial(Proportions):
     @cached_property
     def _terms(self) -> Floats:
         logs = log(self.probabilities)
-        return np.array([logs, np.zeros(logs.shape)], order="C")
+        return in_lanes(logs, np.zeros(logs.shape))
 
     def is_iterative(self, observations: Run, /) -> bool:
         return bool(np.isnan(as_numbers(observations, self.feature_count)).any())
@@ -141,7 +145,7 @@ class Multinomial(Proportions):
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         counts = as_numbers(observations, self.feature_count)
-        scores, large = _scores(counts, self._terms, given_total=True)
+        scores, large = _scores(counts, self._terms, self.state_count, given_total=True)
         if (gaps := np.isnan(counts)).any():
             steps = gaps.any(axis=1)
             totals, shares = self._observed_parts(counts[steps])
@@ -187,10 +191,10 @@ def _present(counts: Floats) -> Bools:
     return valid
 
 
-def _scores(counts: Floats, terms: Floats, given_total: bool) -> tuple[Floats, Ints]:
+def _scores(counts: Floats, terms: Floats, states: int, given_total: bool) -> tuple[Floats, Ints]:
     """The scores, and the steps whose counts are too large for those to be precise."""
-    scores = np.empty((len(counts), terms.shape[1]))
-    if (most := _score(counts, terms, _LOG_FACTORIALS, given_total, scores)) < 0:
+    scores, cells = score_table(len(counts), states)
+    if (most := _score(counts, terms, states, _LOG_FACTORIALS, given_total, cells)) < 0:
         _present(counts)
     return scores, np.flatnonzero((counts > _LARGE).any(axis=1) if most > _LARGE else ())
 
@@ -215,7 +219,7 @@ def _log_factorial(count: float, table: Floats) -> float:
 
 @fused_kernel
 def _score(
-    counts: Floats, terms: Floats, table: Floats, given_total: bool, scores: Floats
+    counts: Floats, terms: Floats, states: int, table: Floats, given_total: bool, scores: Floats
 ) -> float:
     """Sums count x terms[0] - terms[1] - log(count!) over features.
 
@@ -234,13 +238,12 @@ def _score(
         most = max(most, total)
         if given_total:
             shared += _log_factorial(total, table)
-        for state in range(scores.shape[1]):
-            score = shared
+        for first in range(0, states, LANES):
+            score = spread(shared, LANES)
             for feature in range(counts.shape[1]):
-                count, log_rate = counts[step, feature], terms[0, state, feature]
-                rate = terms[1, state, feature]
-                # Selected, not multiplied: 0 x log 0 is 0 here, and NaN compares false.
-                gain = count * log_rate
-                score += (gain if count > 0 else 0.0) - rate * (count >= 0)
-            scores[step, state] = score
+                count, at = counts[step, feature], 2 * (first * counts.shape[1] + feature * LANES)
+                # Selected, not multiplied: 0 × log 0 is 0 here, and NaN compares false.
+                score = choose(count > 0, score + load(terms, at, LANES) * count, score)
+                score = choose(count >= 0, score - load(terms, at + LANES, LANES), score)
+            store(scores, step * states + first, score)
     return most

@@ -18,6 +18,8 @@ from probmodels.tables import Run, as_numbers
 
 #: A state with less weight than this was never visited, and keeps its parameters.
 UNVISITED = 1e-200
+#: How many states a scoring kernel takes at once.
+LANES = 4
 
 
 class Family(Value):
@@ -100,6 +102,19 @@ def state_rows(values: ArrayLike, name: str, *dimensions: int) -> Floats:
 def for_each_state(row: Floats, states: int) -> Floats:
     """One row of a parameter, repeated: (states, features), or (states,) for a single feature."""
     return np.repeat(row, states) if len(row) == 1 else np.tile(row, (states, 1))
+
+
+def in_lanes(*terms: Floats) -> Floats:
+    """(states, features) terms as a kernel reads them: by block of states, feature, term, lane."""
+    stacked = np.stack(terms, axis=-1)
+    padded = np.concatenate([stacked, stacked[-1:].repeat(-len(stacked) % LANES, axis=0)])
+    return padded.reshape(-1, LANES, *stacked.shape[1:]).transpose(0, 2, 3, 1).ravel()
+
+
+def score_table(steps: int, states: int) -> tuple[Floats, Floats]:
+    """A (time, states) table; and the same, flat, with room for a last block of lanes to overrun."""
+    cells = np.empty(steps * states + LANES)
+    return cells[:-LANES].reshape(steps, states), cells
 
 
 def brief(array: Floats) -> str:

@@ -1,7 +1,7 @@
 """Real numbers, or vectors whose features are independent given the state."""
 
-from collections.abc import Set
-from functools import cached_property
+from collections.abc import Callable, Set
+from functools import cache, cached_property
 from typing import ClassVar, Self, final
 
 import attrs
@@ -9,18 +9,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, locked, require, same_array
-from probmodels.compiled import fused_kernel
+from probmodels.compiled import kernel
+from probmodels.compiled.direct import one_signature
+from probmodels.compiled.lanes import load, spread, store
 from probmodels.emissions.constraints import POSITIVE, REAL
 from probmodels.emissions.family import (
+    LANES,
     UNVISITED,
     brief,
     checked_states,
     checked_weights,
     for_each_state,
+    in_lanes,
+    score_table,
     state_rows,
 )
 from probmodels.emissions.floors import Floor, Floored, as_floor, require_one_each
-from probmodels.emissions.moments import BLOCK, MANY_STATES, Moments, diagonal_moments, load_block
+from probmodels.emissions.moments import Moments, diagonal_moments
 from probmodels.errors import InputError
 from probmodels.protocols import Observations
 from probmodels.tables import Numbers, Run, as_numbers, refuse_infinite
@@ -69,20 +74,15 @@ class Gaussian(Floored):
 
     @cached_property
     def _terms(self) -> Floats:
-        """Centre, scale and peak, each (features, states): score = peak - ((x - centre) scale)²."""
-        variances = self.variances.reshape(self.state_count, -1).T
+        """Centre, scale and peak: score = peak - ((x - centre) × scale)²."""
+        variances = self.variances.reshape(self.state_count, -1)
         peaks = -0.5 * (np.log(2 * np.pi) + np.log(variances))
-        return np.array([self.locations.T, np.sqrt(0.5) / np.sqrt(variances), peaks], order="C")
+        return in_lanes(self.locations, np.sqrt(0.5) / np.sqrt(variances), peaks)
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
         values = as_numbers(observations, self.feature_count)
-        scores = np.empty((len(values), len(self.means)))
-        if len(self.means) < MANY_STATES:
-            scratch = np.empty((self.feature_count + 1, BLOCK))
-            finite = _score_along_time(values, self._terms, scratch, scores)
-        else:
-            finite = _score_across_states(values, self._terms, scores)
-        if not finite:
+        scores, cells = score_table(len(values), self.state_count)
+        if not _scorer(self.feature_count == 1)(values, self._terms, self.state_count, cells):
             refuse_infinite(values)
         return scores
 
@@ -114,44 +114,21 @@ class Gaussian(Floored):
         return values
 
 
-def _score(value: float, centre: float, scale: float, peak: float) -> float:
-    distance = (value - centre) * scale
-    score = peak - distance * distance
-    return score if value == value else 0.0
+@cache
+def _scorer(one_feature: bool) -> Callable[[Floats, Floats, int, Floats], bool]:
+    def score(values: Floats, terms: Floats, states: int, scores: Floats) -> bool:
+        """False if a value is infinite."""
+        features, finite = 1 if one_feature else values.shape[1], True
+        for step in range(len(values)):
+            for first in range(0, states, LANES):
+                total = spread(0.0, LANES)
+                for feature in range(features):
+                    value, at = values[step, feature], 3 * (first * features + feature * LANES)
+                    finite &= abs(value) != np.inf
+                    if value == value:
+                        gap = (load(terms, at, LANES) - value) * load(terms, at + LANES, LANES)
+                        total = total + (load(terms, at + 2 * LANES, LANES) - gap * gap)
+                store(scores, step * states + first, total)
+        return finite
 
-
-@fused_kernel
-def _score_along_time(values: Floats, terms: Floats, scratch: Floats, scores: Floats) -> bool:
-    features = values.shape[1]
-    totals = scratch[features]
-    finite = True
-    for first in range(0, len(values), BLOCK):
-        steps = min(BLOCK, len(values) - first)
-        finite &= load_block(values, first, steps, scratch)
-        block = scores[first:]
-        for state in range(scores.shape[1]):
-            for step in range(steps):
-                totals[step] = 0.0
-            for feature in range(features):
-                centre, scale = terms[0, feature, state], terms[1, feature, state]
-                peak = terms[2, feature, state]
-                for step in range(steps):
-                    totals[step] += _score(scratch[feature, step], centre, scale, peak)
-            for step in range(steps):
-                block[step, state] = totals[step]
-    return finite
-
-
-@fused_kernel
-def _score_across_states(values: Floats, terms: Floats, scores: Floats) -> bool:
-    finite = True
-    for step in range(len(values)):
-        for state in range(scores.shape[1]):
-            scores[step, state] = 0.0
-        for feature in range(values.shape[1]):
-            value = values[step, feature]
-            finite &= abs(value) != np.inf
-            centres, scales, peaks = terms[0, feature], terms[1, feature], terms[2, feature]
-            for state in range(scores.shape[1]):
-                scores[step, state] += _score(value, centres[state], scales[state], peaks[state])
-    return finite
+    return one_signature(kernel(score))

@@ -14,7 +14,6 @@ from probmodels.errors import InputError, ObservationError, plugin_name
 from probmodels.hmm.sequences import Sequences
 from probmodels.hmm.states import UNKNOWN
 from probmodels.parts import NO_ROWS, Part
-from probmodels.protocols import Tabulated
 from probmodels.tables import Run, Table, as_table, columns_of, other_columns, without_gaps
 from probmodels.trellis.graph import Arcs, Weights, flat_weights, own_rows
 from probmodels.trellis.spans import SPAN_CELLS, Batch
@@ -64,7 +63,8 @@ class Chain(Value):
     ) -> tuple[Arcs, Weights, Ints]:
         arcs = self._fixed_arcs or self.arcs(sequences, first + 1, stop)
         if observed:
-            return arcs, *self.scores(sequences, first, stop)
+            scores, rows = self.scores(sequences, first, stop)
+            return arcs, scores, rows
         blank = np.zeros((stop - first, self.states))
         return arcs, Weights(self._adjusted(blank, sequences, first)), own_rows(stop - first)
 
@@ -84,7 +84,7 @@ class Chain(Value):
         is_plain = sequences.known is None and sequences.forbidden is None and not self._start_reads
         try:
             if is_plain and self._table is not None:
-                return self._table, parts.table_rows(cast(Tabulated, self.emission), steps)
+                return self._table, parts.table_rows(self.emission, steps, self._table.logs)
             scores, peak = parts.scores_and_peak(self.emission, steps, (self.states,))
         except ObservationError as error:
             raise sequences.placed(error.shifted(first)) from None

@@ -13,6 +13,7 @@ from probmodels.errors import InputError, InputTypeError, ObservationError
 from probmodels.hmm.states import UNKNOWN, Forbidden, Known, StateIndex
 from probmodels.protocols import Observations
 from probmodels.tables import Run, as_sequence, join
+from probmodels.trellis.graph import lone_bounds
 
 T = TypeVar("T")
 #: What a trained model observes. An array does not say, and then the model accepts anything.
@@ -55,7 +56,7 @@ class Sequences:
         run = as_sequence(observations)
         return cls(
             run,
-            np.array([0, len(run)]),
+            lone_bounds(len(run)),
             None if known is None else StateIndex(states).known(known, len(run)),
             None if forbidden is None else StateIndex(states).forbidden(forbidden, len(run)),
             True,

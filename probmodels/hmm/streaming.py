@@ -13,7 +13,7 @@ from probmodels.hmm.chain import Chain
 from probmodels.hmm.markov import ahead
 from probmodels.hmm.sequences import Sequences, Steps
 from probmodels.trellis.forward import SUM_PRODUCT
-from probmodels.trellis.graph import Arcs, Weights, flat_weights, own_rows
+from probmodels.trellis.graph import Arcs, Weights, flat_weights, lone_bounds, own_rows
 from probmodels.trellis.spans import Batch, last_sweep
 from probmodels.trellis.viterbi import require_possible
 
@@ -87,11 +87,13 @@ class Filter(Generic[Obs]):
     def _batch(self, chunk: Sequences) -> Batch:
         chain = self._chain
         chunk = chain.divided(chunk, opens=self._latest is None)
-        weigh, start, _, bounds, grid, arcs_vary, _, _ = chain.batch(chunk)
+        batch = chain.batch(chunk)
+        batch.end, batch.is_unfinished = flat_weights(chain.states), True
         if self._latest is not None:
-            start, scores = self._latest
-            weigh, bounds = partial(_after, scores, chain, chunk), np.array([0, bounds.item(1) + 1])
-        return Batch(weigh, start, flat_weights(chain.states), bounds, grid, arcs_vary, False, True)
+            batch.start, scores = self._latest
+            batch.weigh = partial(_after, scores, chain, chunk)
+            batch.bounds = lone_bounds(len(chunk.observations) + 1)
+        return batch
 
 
 def _after(

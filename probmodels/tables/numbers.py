@@ -1,7 +1,7 @@
 """Observations as floats, for the emissions that take numbers."""
 
+import struct
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import chain
 from types import NoneType
 from typing import SupportsFloat, TypeAlias, cast
@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from probmodels.arrays import Bools, Floats
 from probmodels.errors import ObservationError
-from probmodels.tables.conversion import NUMERIC, Run, as_sequence, is_masked, plain_step, untabled
+from probmodels.tables.conversion import NUMERIC, Run, is_masked, plain_step, untabled
 from probmodels.tables.missing import is_missing_step
 
 #: One step of a numeric emission: a number or a vector, with None for what is missing.
 Numbers: TypeAlias = float | Sequence[float | None] | NDArray[np.generic] | None
 
+_FLOAT = np.dtype(np.float64)
 _PLAIN = {float, int, bool, NoneType, np.float64, np.float32, np.int64}
 _NOT_NUMBERS = complex | np.datetime64 | np.timedelta64
 
@@ -26,29 +27,37 @@ def as_numbers(observations: Run, features: int | None = None) -> Floats:
 
     An array that already has this form is not copied.
     """
-    run = observations if type(observations) is np.ndarray else untabled(observations)
-    array = _at_once(run)
-    if array is not None and array.ndim == 1:
+    array = observations
+    if type(array) is not np.ndarray or array.dtype is not _FLOAT:
+        array = _at_once(observations := untabled(observations))
+    if array.ndim == 1:
         array = array[:, np.newaxis]
-    if array is None or array.ndim != 2 or array.shape[1] != (features or array.shape[1]):
-        array = _step_by_step(as_sequence(run), features)
-    return np.ascontiguousarray(array, np.float64)
+    if array.ndim != 2 or array.shape[1] != (features or array.shape[1]):
+        array = _step_by_step(observations, features)
+    return np.ascontiguousarray(array, _FLOAT)
 
 
-def _at_once(run: Run) -> NDArray[np.generic] | None:
-    """NumPy's own conversion, where that can lose no mask and read no text as a number."""
-    if isinstance(run, np.ndarray):
-        if run.dtype.kind in NUMERIC:
-            return np.where(np.ma.getmaskarray(run), np.nan, run) if is_masked(run) else run
-        types = set(map(type, run.flat))
-    elif (types := set(map(type, run))) <= {list, tuple}:
-        types = set(map(type, chain.from_iterable(cast(Sequence[Sequence[object]], run))))
-    with suppress(ValueError, OverflowError):  # Ragged rows, or a huge integer.
-        if types == {np.ndarray}:
-            return _at_once(np.array(run)) if isinstance(run, list) else None
-        if types <= _PLAIN:
-            return np.array(run, np.float64)
-    return None
+def _at_once(run: Run) -> NDArray[np.generic]:
+    """NumPy's own conversion, where that can lose no mask and read no text as a number.
+
+    Otherwise an array with no axes.
+    """
+    try:
+        if isinstance(run, np.ndarray):
+            if run.dtype.kind in NUMERIC:
+                return np.where(np.ma.getmaskarray(run), np.nan, run) if is_masked(run) else run
+            types = set(map(type, run.flat))
+        elif (types := set(map(type, run))) <= _PLAIN:
+            if NoneType in types:
+                return np.fromiter(run, _FLOAT, len(run))
+            return np.frombuffer(struct.pack(f"{len(run)}d", *run))  # Three times as fast.
+        elif types == {np.ndarray}:
+            return _at_once(np.array(run))
+        elif types <= {list, tuple}:
+            types = set(map(type, chain.from_iterable(cast(Sequence[Sequence[object]], run))))
+        return np.array(run if types <= _PLAIN else 0, _FLOAT)
+    except (ValueError, OverflowError, struct.error):  # Ragged rows, or a huge integer.
+        return np.array(0)
 
 
 def _step_by_step(run: Run, features: int | None) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from probmodels.arrays import Floats, require_memory
 from probmodels.semirings import LogSum, SumProduct
 from probmodels.trellis.arithmetic import Arithmetic, Extended, Rescaled, SplitLogarithms
-from probmodels.trellis.spans import Batch, Piece, last_sweep, sweeps
+from probmodels.trellis.spans import Batch, Piece, last_sweep, piecewise, sweeps
 from probmodels.workers import in_order
 
 #: Plain floats first. A state that fades too far needs the second, and a huge score the third.
@@ -18,8 +18,7 @@ def forward(batch: Batch, workers: int = 1) -> Floats:
     def total(piece: Piece) -> Floats:
         return last_sweep(batch, piece, SUM_PRODUCT).totals
 
-    totals = list(in_order(total, batch.pieces(SUM_PRODUCT), workers))
-    return totals[0] if len(totals) == 1 else np.concatenate(totals)
+    return piecewise(total, batch.pieces(SUM_PRODUCT), workers)
 
 
 def log_table(

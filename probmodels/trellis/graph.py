@@ -2,8 +2,9 @@
 
 import math
 from functools import cached_property, lru_cache
-from typing import NamedTuple, Self
+from typing import Self
 
+import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, largest
@@ -14,12 +15,16 @@ _MANY_SEQUENCES = 4
 _COUNTING = np.arange(1 << 17)
 
 
-class Lifted(NamedTuple):
+_NO_SCALE = np.zeros(1)
+
+
+@attrs.define(eq=False)
+class Lifted:
     """Weights as an arithmetic's values, flat."""
 
     values: Cells
     #: If it scales: the logarithm taken out of each row, and whether a value may have underflowed.
-    log_scales: Floats = np.zeros(1)
+    log_scales: Floats = _NO_SCALE
     has_tiny: bool = False
 
 
@@ -103,7 +108,8 @@ def _column_maxima(rows: Floats) -> Floats:
     return maxima
 
 
-class Graph(NamedTuple):
+@attrs.define(eq=False)  # Quicker to make than a frozen class or a named tuple.
+class Graph:
     """Sequence ``s`` runs from step ``bounds[s]`` to ``bounds[s + 1]``.
 
     Step ``t`` takes row ``rows[t]`` of the scores, so that steps can share a row. In a lattice the
@@ -143,8 +149,16 @@ class Graph(NamedTuple):
 
     def reversed(self) -> "Graph":
         """Time runs the other way, so that the forward pass computes the backward one."""
-        rows, bounds = np.ascontiguousarray(self.rows[::-1]), self.bounds[-1] - self.bounds[::-1]
+        rows, bounds = self.rows[::-1].copy(), self.bounds
+        if len(bounds) > 2:
+            bounds = bounds[-1] - bounds[::-1]
         return Graph(self.arcs.reversed, self.end, self.start, self.scores, rows, bounds)
+
+
+@lru_cache(maxsize=1024)
+def lone_bounds(steps: int) -> Ints:
+    """``Graph.bounds`` for one sequence. It is shared, so never change it."""
+    return np.array([0, steps])
 
 
 def own_rows(steps: int) -> Ints:

@@ -83,7 +83,7 @@ class _Search:
         operations, layout = arithmetic.operations, Layout(self.structure.topology)
         scores = graph.by_cell(arithmetic.lifted(graph.scores).values)
         self.delta = np.asarray(operations.times(arrivals, scores))
-        finder = arithmetic.kernel(("detour", layout), partial(_detour_finder, operations, layout))
+        finder = arithmetic.kernel(_detour_finder, layout)
         self._find = partial(finder, arc_table(graph.arcs, arithmetic, layout), self.delta)
         self._path, self._ratio = np.empty(len(graph.rows), np.int64), arithmetic.empty(1)
 

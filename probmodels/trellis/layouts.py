@@ -4,7 +4,7 @@ The functions made here are compiled into the kernels that call them.
 """
 
 from collections.abc import Callable
-from enum import Enum
+from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ FEW_STATES = 8
 _CELLS_PER_ARC = 10
 
 
-class Topology(Enum):
+class Topology(StrEnum):
     DENSE = "every state is a source of every other"
     SPARSE = "the same listed arcs join the same states at every step"
     LATTICE = "each step has its own nodes and arcs"
@@ -57,8 +57,15 @@ def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bo
         width = max(2, 1 << (states - 1).bit_length())
         return Layout(Topology.DENSE, width, 4 if batched and width <= 4 else 1, states)
     if batched and not selective:
-        return Layout(Topology.DENSE, 8, 6)
+        return Layout(Topology.DENSE, 8, 4)
     return Layout(Topology.DENSE, 16 if states <= 16 else lanes, skips_zeros=states > 32)
+
+
+@cache
+def one_lane(layout: Layout) -> Layout:
+    """For a loop that takes one state of one sequence at a time, and reads no arcs."""
+    topology = Topology.DENSE if layout.topology is Topology.SPARSE else layout.topology
+    return Layout(topology, fixed_states=layout.fixed_states)
 
 
 class Readers(NamedTuple):
@@ -82,7 +89,7 @@ def readers(layout: Layout) -> Readers:
     def nodes_at(arcs: ArcTable, step: int) -> tuple[int, int]:
         if lattice:
             return load(arcs.layers, step), load(arcs.layers, step + 1) - load(arcs.layers, step)
-        states = fixed_states if fixed_states else arcs.states
+        states = fixed_states or arcs.states
         return step * states, states
 
     def scores_at(rows: Ints, step: int, size: int) -> int:
@@ -92,7 +99,7 @@ def readers(layout: Layout) -> Readers:
         if skips_zeros:
             return 1, 1 + load(live, 0)
         if dense:
-            return 0, fixed_states if fixed_states else arcs.states
+            return 0, fixed_states or arcs.states
         node = load(arcs.layers, step) + block if lattice else block
         return load(arcs.firsts, node), load(arcs.firsts, node + 1)
 

@@ -6,19 +6,17 @@ are then worked through in order, so no table but the result grows with its leng
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice
 from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, require_memory
-from probmodels.compiled import FUSED
 from probmodels.compiled.lanes import Cells, load, spread, store
 from probmodels.trellis.arguments import ArcTable, Operations
 from probmodels.trellis.arithmetic import Arithmetic
 from probmodels.trellis.forward import SUM_PRODUCT
-from probmodels.trellis.layouts import Layout, readers
+from probmodels.trellis.layouts import Layout, one_lane, readers
 from probmodels.trellis.spans import Batch, Piece, sweeps
 from probmodels.trellis.structure import Grid
 from probmodels.trellis.sweep import SLACK, Sweep, attempt, plan, sweep
@@ -109,8 +107,10 @@ def _entropy(shares: Floats) -> float:
 
 def _forward_sweeps(batch: Batch, piece: Piece) -> Iterator[tuple[int, Sweep]]:
     """Each span's forward table, with all that lies beyond it as its end weights."""
-    later = islice(sweeps(batch, piece, SUM_PRODUCT, backward=True), len(piece.cuts) - 1)
-    ends = [swept.handover() for _, swept in later][::-1]
+    ends = []
+    if len(piece.cuts) > 1:
+        later = islice(sweeps(batch, piece, SUM_PRODUCT, backward=True), len(piece.cuts) - 1)
+        ends = [swept.handover() for _, swept in later][::-1]
     for first, forward in sweeps(batch, piece, SUM_PRODUCT, table=True, ends=ends):
         require_possible(batch, piece, forward.totals)
         yield first, forward
@@ -125,15 +125,10 @@ def _combined(forward: Sweep, table: Floats, with_arcs: bool) -> tuple[Sweep, Ce
     graph, turned = forward.graph, forward.graph.reversed()
     while True:
         arithmetic = forward.arithmetic
-        operations, planned = arithmetic.operations, plan(graph.arcs, arithmetic, graph.is_batch)
-        layout = Layout(planned.layout.topology, fixed_states=planned.layout.fixed_states)
-        combine = arithmetic.kernel(
-            ("combine", layout),
-            partial(_combiner, operations, layout),
-            FUSED * operations.underflows,
-        )
+        planned, plain_floats = plan(graph, arithmetic), arithmetic.operations.underflows
+        combine = arithmetic.kernel(_combiner, one_lane(planned.layout), fused=plain_floats)
         backward = attempt(turned, arithmetic, True, None)
-        onward = arithmetic.empty(len(table) + SLACK if with_arcs else 0)
+        onward = arithmetic.empty(len(table) + SLACK) if with_arcs else arithmetic.nothing
         scores = arithmetic.lifted(graph.scores).values
         if not math.isnan(backward.log_scale) and combine(
             *(planned.table, scores, graph.rows, forward.out.scales),
@@ -193,7 +188,7 @@ def _arc_marginals(forward: Sweep, onward: Cells, form: str) -> Floats:
     rows = onward[..., : graph.cells].reshape(*arithmetic.axes, steps, states)
     rows.T[:, graph.first_steps()] = zero
 
-    _, layout, arcs, lifted, _ = plan(graph.arcs, arithmetic, graph.is_batch)
+    _, layout, arcs, lifted, _ = plan(graph, arithmetic)
     if form == "summed" and layout.is_dense and not graph.arcs.vary:
         with np.errstate(under="ignore"):  # Plain floats, so BLAS can do it.
             sums: Floats = leaving.reshape(-1, states)[:-1].T @ rows[1:]
@@ -202,7 +197,7 @@ def _arc_marginals(forward: Sweep, onward: Cells, form: str) -> Floats:
     layout = Layout(layout.topology, layout.width, fixed_states=layout.fixed_states)
     blocks = grid.blocks(layout)
     shares = np.zeros((1 if form == "summed" else steps, len(blocks.arcs) + 1))
-    count = arithmetic.kernel(("count", layout), partial(_counter, arithmetic.operations, layout))
+    count = arithmetic.kernel(_counter, layout)
     count(arcs, leaving, onward, shares.reshape(-1), 0 if form == "summed" else shares.shape[1])
     if form == "listed":
         return shares.take(blocks.lanes, axis=1)

@@ -28,15 +28,16 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
     """The recurrence as Python source. What it closes over is constant once compiled."""
     zero, plus, times = semiring.zero, semiring.plus, semiring.times
     prefers, selective = semiring.prefers, semiring.is_selective
-    mark, marked = semiring.mark, semiring.is_marked
+    mark, marked, scaled = semiring.mark, semiring.is_marked, semiring.is_scaled
     width, slots, lanes, registers = layout.width, layout.slots, layout.lanes, layout.registers
     skips_zeros, to_and_fro, batched = layout.skips_zeros, layout.is_dense, slots > 1
+    fixed_states = layout.fixed_states or 0  # A constant count lets loops unroll.
     nodes_at, scores_at, arcs_into, arc_at = readers(layout)
     fill_slots, keep, list_live = slot_keepers(semiring, layout)
     rescale, report = scale_keepers(semiring, layout)
 
     def initialize(work: Work, start: Cells, row: int, size: int) -> None:
-        for state in range(size):
+        for state in range(fixed_states or size):
             store(work.arriving, row + state, load(start, state))
 
     def arrive(arcs: ArcTable, work: Work, step: int, block: int) -> tuple[Value, Value]:
@@ -53,13 +54,13 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
         return total, best
 
     def leave(work: Work, scores: Cells, first: int, row: int, size: int) -> None:
-        for state in range(size):
+        for state in range(fixed_states or size):
             score = load(scores, first + state)
             store(work.leaving, row + state, times(load(work.arriving, row + state), score))
 
     def terminate(work: Work, end: Cells, row: int, size: int) -> tuple[Value, int]:
         total, best = zero, 0
-        for state in range(size):
+        for state in range(fixed_states or size):
             path = times(load(work.leaving, row + state), load(end, state))
             store(work.leaving, row + state, path)
             if selective:
@@ -96,7 +97,9 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
                     step = load(work.firsts, slot) + time
                     if batched and step >= load(work.stops, slot):
                         continue
-                    if not rescale(work, scales, steps.rows, out.scales, slot, time, size):
+                    if scaled and not rescale(
+                        work, scales, steps.rows, out.scales, slot, time, size
+                    ):
                         return math.nan
                     if out.arrivals.size:
                         cell, size = nodes_at(arcs, step)

@@ -1,7 +1,6 @@
 """Paths drawn in proportion to their weight: filter forward, then sample backward."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -34,8 +33,9 @@ def sample_paths(batch: Batch, count: int, seed: Seed) -> Ints:
     cumulative = last.last_distribution().cumsum()
     paths[:, -1] = (cumulative / cumulative[-1]).searchsorted(uniforms[:, -1], "right")
 
-    for first, (graph, arithmetic, out, _) in reversed(spans):
-        sample = arithmetic.kernel("sample", partial(_sampler, arithmetic.operations))
+    for first, swept in reversed(spans):
+        graph, arithmetic, out = swept.graph, swept.arithmetic, swept.out
+        sample = arithmetic.kernel(_sampler, _LAYOUT)
         arcs, scores = arc_table(graph.arcs, arithmetic, _LAYOUT), arithmetic.lifted(graph.scores)
         together = 1 + (1 << 24) // graph.cells  # Few enough to see a keyboard interrupt soon.
         for low in range(0, count, together):
@@ -44,10 +44,10 @@ def sample_paths(batch: Batch, count: int, seed: Seed) -> Ints:
     return paths
 
 
-def _sampler(semiring: Operations) -> Callable[..., None]:
+def _sampler(semiring: Operations, layout: Layout) -> Callable[..., None]:
     zero, plus, times = semiring.zero, semiring.plus, semiring.times
     inverse, plain = semiring.inverse, semiring.plain
-    nodes_at, scores_at, arcs_into, arc_at = readers(_LAYOUT)
+    nodes_at, scores_at, arcs_into, arc_at = readers(layout)
 
     def sample(
         arcs: ArcTable,

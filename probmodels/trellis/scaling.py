@@ -11,7 +11,16 @@ import math
 from collections.abc import Callable
 
 from probmodels.arrays import Floats, Ints
-from probmodels.compiled.lanes import Cells, Value, any_lane, choose, load, store
+from probmodels.compiled.lanes import (
+    Cells,
+    Value,
+    any_lane,
+    binary_exponent,
+    choose,
+    load,
+    power_of_two,
+    store,
+)
 from probmodels.trellis.arguments import Operations, Scales, Work, unused
 from probmodels.trellis.layouts import Layout
 
@@ -19,6 +28,7 @@ SMALL = 2.0**-256
 FLOOR = 2.0**-700
 #: A weight at the floor survives being multiplied by two that are no smaller than this.
 LOG_TINY = math.log(2.0**-150)
+_LOG_2 = math.log(2)
 
 
 def scale_keepers(
@@ -27,26 +37,32 @@ def scale_keepers(
     """The recurrence's ``rescale`` and ``report``. Each tells whether all is still exact."""
     one, scaled, underflows = semiring.one, semiring.is_scaled, semiring.underflows
     log, logarithmic, width = semiring.log, semiring.log is not unused, layout.width
+    fixed_states = layout.fixed_states or 0
 
     def rescale(
         work: Work, scales: Scales, rows: Ints, table: Floats, slot: int, time: int, size: int
     ) -> bool:
-        if not scaled:
-            return True
         step, row = load(work.firsts, slot) + time, slot * work.room
         log_scale, factor, is_small = scales.start, 1.0, False
         if time:
             taken_out = load(scales.scores, load(rows, step - 1)) + scales.arcs
             log_scale = load(work.log_scales, slot) + taken_out
             if underflows:
-                for block in range((size + width - 1) // width):
+                for block in range(1 if fixed_states else (size + width - 1) // width):
                     weights = load(work.arriving, row + block * width, width)
                     is_small |= any_lane((weights < SMALL) & (weights != scales.true_zero))
                 if is_small:
-                    factor = _scale_up(work.arriving, row, size, scales.true_zero)
-                    if math.isnan(factor):
+                    peak, is_lost = 0.0, False
+                    for state in range(fixed_states or size):
+                        weight = load(work.arriving, row + state)
+                        is_lost |= (weight < FLOOR) & (weight != scales.true_zero)
+                        peak = choose(weight > peak, weight, peak)
+                    if is_lost:
                         return False
-                    log_scale -= math.log(factor)
+                    factor = power_of_two(-binary_exponent(peak))
+                    log_scale += binary_exponent(peak) * _LOG_2
+                    for state in range(fixed_states or size):
+                        store(work.arriving, row + state, load(work.arriving, row + state) * factor)
         store(work.log_scales, slot, log_scale)
         if table.size:
             store(table, 2 * step, log_scale)
@@ -79,17 +95,3 @@ def scale_keepers(
         return not math.isnan(answer)
 
     return rescale, report
-
-
-def _scale_up(rows: Floats, row: int, size: int, true_zero: float) -> float:
-    """Scale a row so that its largest weight is 1. Returns the factor, or NaN if it is too late."""
-    peak = 0.0
-    for state in range(size):
-        weight = load(rows, row + state)
-        if weight < FLOOR and weight != true_zero:
-            return math.nan
-        peak = choose(weight > peak, weight, peak)
-    factor = 1 / peak
-    for state in range(size):
-        store(rows, row + state, load(rows, row + state) * factor)
-    return factor

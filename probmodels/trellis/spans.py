@@ -4,27 +4,28 @@ Memory then does not grow with a sequence's length, each span takes the arithmet
 and a keyboard interrupt is seen between spans.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from probmodels.arrays import Ints
 from probmodels.compiled.lanes import Cells
 from probmodels.errors import ObservationError
 from probmodels.trellis.arithmetic import Arithmetic
-from probmodels.trellis.graph import Arcs, Graph, Weights, flat_weights
-from probmodels.trellis.layouts import Topology
-from probmodels.trellis.structure import Structure
+from probmodels.trellis.graph import Arcs, Graph, Weights, flat_weights, lone_bounds
+from probmodels.trellis.structure import Layers, Structure
 from probmodels.trellis.sweep import Sweep, sweep
-from probmodels.workers import check_interrupt
+from probmodels.workers import check_interrupt, in_order
 
 #: The size of a span's table. Larger ones fall out of cache; smaller ones spend longer in Python.
 SPAN_CELLS = 1 << 17
-_UNCUT = range(1)
+_UNCUT, _ALL = range(1), slice(None)
 
 
-class Piece(NamedTuple):
+@attrs.define(eq=False)
+class Piece:
     """Steps ``first`` to ``stop``: whole sequences that run together, or one long one.
 
     That is cut into spans, each of which begins on the last step of the one before.
@@ -38,7 +39,8 @@ class Piece(NamedTuple):
     cuts: range = _UNCUT
 
 
-class Batch(NamedTuple):
+@attrs.define(eq=False)
+class Batch:
     """Sequences end to end, whose weights are made only when a span needs them."""
 
     #: From the steps ``first`` to ``stop`` to their arcs, scores and rows, as in ``Graph``.
@@ -57,16 +59,19 @@ class Batch(NamedTuple):
 
     @staticmethod
     def of(graph: Graph) -> "Batch":
-        arcs, start, end, scores, rows, bounds = graph
+        arcs, scores, rows = graph.arcs, graph.scores, graph.rows
 
         def weigh(first: int, stop: int) -> tuple[Arcs, Weights, Ints]:
             return arcs.between(first, stop), scores, rows[first:stop]
 
-        return Batch(weigh, start, end, bounds, arcs.structure, arcs.vary)
+        return Batch(weigh, graph.start, graph.end, graph.bounds, arcs.structure, arcs.vary)
+
+    def graph(self, first: int, stop: int, bounds: Ints, start: Weights, end: Weights) -> Graph:
+        arcs, scores, rows = self.weigh(first, stop)
+        return Graph(arcs, start, end, scores, rows, bounds)
 
     def whole(self) -> Graph:
-        arcs, scores, rows = self.weigh(0, self.bounds.item(-1))
-        return Graph(arcs, self.start, self.end, scores, rows, self.bounds)
+        return self.graph(0, self.bounds.item(-1), self.bounds, self.start, self.end)
 
     def placed(self, error: ObservationError) -> ObservationError:
         return error.within(self.bounds) if self.is_numbered else error
@@ -78,12 +83,9 @@ class Batch(NamedTuple):
         bounds, length, structure = self.bounds, self.bounds.item(-1), self.structure
         arcs = len(structure.sources) or 1
         cells = arcs if by_arc or self.arcs_vary else structure.states
-        if (
-            length * max(cells, arcs >> 8) <= SPAN_CELLS
-            or structure.topology is Topology.LATTICE
-            or arithmetic.arcs_per_span == np.inf
-        ):
-            return [Piece(slice(0, len(bounds) - 1), 0, length, bounds)]
+        is_small = length * cells <= SPAN_CELLS and length * arcs <= arithmetic.arcs_per_span
+        if is_small or isinstance(structure, Layers) or arithmetic.arcs_per_span == np.inf:
+            return [Piece(_ALL, 0, length, bounds)]
         # With many states, room for several sequences side by side is worth a larger table.
         fitting = max(SPAN_CELLS // cells, min(SPAN_CELLS // 16, 8 * SPAN_CELLS // cells))
         prompt = max(int(arithmetic.arcs_per_span // arcs), 1)
@@ -116,21 +118,20 @@ def sweeps(
     The last sweep's totals are the piece's. A span that its sequence runs on from ends in its
     entry of ``ends``, or else in weights of one. ``backward`` sweeps reversed spans, last first.
     """
-    _, first, stop, bounds, cuts = piece
+    first, stop, bounds, cuts = piece.first, piece.stop, piece.bounds, piece.cuts
+    states = batch.structure.states
     start, end = (batch.end, batch.start) if backward else (batch.start, batch.end)
     for number, cut in enumerate(cuts[::-1] if backward else cuts):
         check_interrupt()
         continued = number < len(cuts) - 1
         if len(cuts) > 1:
             first, stop = cut, min(cut + cuts.step + 1, piece.stop)
-            bounds = np.array([0, stop - first])
-        states = batch.structure.states
+            bounds = lone_bounds(stop - first)
         last = end if not continued else ends[number] if ends else flat_weights(states)
-        arcs, scores, rows = batch.weigh(first, stop)
         if backward:
-            graph = Graph(arcs, last, start, scores, rows, bounds).reversed()
+            graph = batch.graph(first, stop, bounds, last, start).reversed()
         else:
-            graph = Graph(arcs, start, last, scores, rows, bounds)
+            graph = batch.graph(first, stop, bounds, start, last)
         if number and pointers is not None:
             pointers = pointers[cuts.step * states :]
         swept = sweep(graph, arithmetic, table, pointers, continued or batch.is_unfinished)
@@ -142,6 +143,15 @@ def sweeps(
 def last_sweep(
     batch: Batch, piece: Piece, arithmetic: Arithmetic, pointers: Cells | None = None
 ) -> Sweep:
-    for _, swept in sweeps(batch, piece, arithmetic, pointers=pointers):  # noqa: B007
-        pass
-    return swept
+    """The last of ``sweeps``."""
+    if piece.cuts is _UNCUT:  # The usual case, in which their bookkeeping would be felt.
+        graph = batch.graph(piece.first, piece.stop, piece.bounds, batch.start, batch.end)
+        return sweep(graph, arithmetic, False, pointers, batch.is_unfinished)
+    return deque(sweeps(batch, piece, arithmetic, pointers=pointers), maxlen=1)[0][1]
+
+
+def piecewise(totals_of: Callable[[Piece], Cells], pieces: list[Piece], workers: int) -> Cells:
+    """Each piece's totals, end to end."""
+    if len(pieces) == 1 == workers:
+        return totals_of(pieces[0])
+    return np.concatenate(list(in_order(totals_of, pieces, workers)))

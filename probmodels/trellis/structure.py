@@ -1,6 +1,6 @@
 """Which nodes of a trellis are joined, apart from any weights: in a grid, or in layers."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class Blocks(NamedTuple):
     lanes: Ints
 
 
-class Structure(ABC):
+class Structure:
     """Arcs listed by target: node ``n`` is reached by arcs ``firsts[n]`` to ``firsts[n + 1]``.
 
     A source is a position within the step before. A table has a cell for each node of each step.

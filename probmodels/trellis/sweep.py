@@ -3,11 +3,12 @@
 import math
 from typing import NamedTuple, cast
 
+import attrs
 import numpy as np
 
-from probmodels.arrays import Floats, Ints
+from probmodels.arrays import Floats, Ints, require_memory
 from probmodels.compiled.lanes import Cells
-from probmodels.trellis.arguments import ArcTable, Outputs, Scales, Steps
+from probmodels.trellis.arguments import ArcTable, Outputs, Scales, Steps, unused
 from probmodels.trellis.arithmetic import Arithmetic
 from probmodels.trellis.graph import Arcs, Graph, Lifted, Weights
 from probmodels.trellis.layouts import Layout
@@ -18,13 +19,15 @@ from probmodels.trellis.structure import Grid, Structure
 SLACK = 32
 _CACHE_LINE = 64
 _NO_FLOATS, _NO_INTS, _NO_POINTERS = np.empty(0), np.empty(0, np.int64), np.empty(0, np.uint8)
+_UNSCALED = Scales(_NO_FLOATS, 0.0, 0.0, 0.0, 0.0)
 
 # glibc gives memory back to the system unless it has seen a larger block freed, and faulting a
 # span's tables in again costs more than filling them. This block is never touched.
 np.empty(2 << 20)
 
 
-class Sweep(NamedTuple):
+@attrs.define(eq=False)
+class Sweep:
     graph: Graph
     #: The one that proved exact.
     arithmetic: Arithmetic
@@ -48,11 +51,7 @@ class Sweep(NamedTuple):
 
     def last_distribution(self) -> Floats:
         """The share of a lone sequence's total that ends in each state."""
-        logs = self.arithmetic.handed_over(self.out.leaving[..., : self.states]).logs[0]
-        with np.errstate(under="ignore"):
-            weights: Floats = np.exp(logs)
-            weights /= np.add.reduce(weights)
-        return weights
+        return self.arithmetic.shares(self.out.leaving[..., : self.states])
 
     def log_arrivals(self) -> Floats:
         """The log weight arriving at each cell of a grid, before its score, as (time, states)."""
@@ -92,35 +91,39 @@ def sweep(
 
 def attempt(graph: Graph, arithmetic: Arithmetic, table: bool, pointers: Cells | None) -> Sweep:
     """Its ``log_scale`` is NaN, and all else unfinished, if the arithmetic was not exact."""
-    arcs, start, end, scores, rows, bounds = graph
-    recurrence, layout, arc_table, lifted_arcs, room = plan(arcs, arithmetic, graph.is_batch)
-    first, last, each = arithmetic.lifted(start), arithmetic.lifted(end), arithmetic.lifted(scores)
+    rows, bounds, operations = graph.rows, graph.bounds, arithmetic.operations
+    recurrence, layout, arcs, lifted_arcs, room = plan(graph, arithmetic)
+    start, end = arithmetic.lifted(graph.start), arithmetic.lifted(graph.end)
+    scores = arithmetic.lifted(graph.scores)
     order = _longest_first(bounds, layout.slots) if layout.slots > 1 else _NO_INTS
-    steps = Steps(first.values, last.values, each.values, rows, bounds, order)
+    steps = Steps(start.values, end.values, scores.values, rows, bounds, order)
 
-    has_tiny = lifted_arcs.has_tiny or first.has_tiny or last.has_tiny or each.has_tiny
-    taken_out = first.log_scales.item(), lifted_arcs.log_scales.item(), last.log_scales.item()
-    scales = Scales(each.log_scales, *taken_out, -1.0 if has_tiny else 0.0)
+    scales = _UNSCALED
+    if operations.is_scaled:
+        has_tiny = lifted_arcs.has_tiny or start.has_tiny or end.has_tiny or scores.has_tiny
+        taken_out = start.log_scales.item(), lifted_arcs.log_scales.item(), end.log_scales.item()
+        scales = Scales(scores.log_scales, *taken_out, -1.0 if has_tiny else 0.0)
 
-    finals, arriving = _NO_INTS, arithmetic.empty(room)
-    if arithmetic.operations.is_selective:
-        finals = np.empty(len(bounds) - 1, np.int64)
-        pointers = pointer_table(arcs.structure, len(rows)) if pointers is None else pointers
+    selective = operations.prefers is not unused
+    if selective and pointers is None:
+        pointers = pointer_table(graph.arcs.structure, len(rows))
     out = Outputs(
         np.empty(len(bounds) - 1, arithmetic.total_type),
-        finals,
+        np.empty(len(bounds) - 1, np.int64) if selective else _NO_INTS,
         _NO_POINTERS if pointers is None else pointers,
-        arithmetic.empty(graph.cells if table else 0),
-        np.empty(2 * len(rows)) if table and arithmetic.operations.is_scaled else _NO_FLOATS,
-        arriving,
+        arithmetic.empty(graph.cells) if table else arithmetic.nothing,
+        np.empty(2 * len(rows)) if table and operations.is_scaled else _NO_FLOATS,
+        arithmetic.empty(room),
         arithmetic.zeros(room),
         np.empty(room + 1, np.int64) if layout.skips_zeros else _NO_INTS,
     )
-    return Sweep(graph, arithmetic, out, recurrence(arc_table, steps, scales, out))
+    return Sweep(graph, arithmetic, out, recurrence(arcs, steps, scales, out))
 
 
 def pointer_table(structure: Structure, steps: int) -> Cells:
-    return np.empty(structure.cells(steps) + SLACK, structure.pointer_type)
+    cells = structure.cells(steps) + SLACK
+    require_memory(8 * steps + cells * structure.pointer_type.itemsize, "Decoding")
+    return np.empty(cells, structure.pointer_type)
 
 
 def _longest_first(bounds: Ints, slots: int) -> Ints:
@@ -142,13 +145,14 @@ class Plan(NamedTuple):
     room: int
 
 
-def plan(arcs: Arcs, arithmetic: Arithmetic, batched: bool) -> Plan:
+def plan(graph: Graph, arithmetic: Arithmetic) -> Plan:
+    arcs, batched = graph.arcs, len(graph.bounds) > 2 and graph.is_batch
     if found := arcs.plans.get((arithmetic, batched)):
         return cast(Plan, found)
     structure, operations = arcs.structure, arithmetic.operations
     layout = structure.layout(arithmetic.lanes, operations.is_selective, batched)
     made = Plan(
-        arithmetic.kernel((layout, structure.pointer_type), lambda: specialize(operations, layout)),
+        arithmetic.kernel(specialize, layout, key=structure.pointer_type),
         layout,
         arc_table(arcs, arithmetic, layout),
         arithmetic.lifted(arcs.weights, arcs),

@@ -169,7 +169,7 @@ class Trellis:
             start = arithmetic.lifted(batch.start).values
             for state, weight in enumerate(start):
                 start[state] = semiring.times(weight, mark(0, None, state))
-            batch = batch._replace(start=arithmetic.handed_over(start))
+            batch.start = arithmetic.handed_over(start)
         return arithmetic, batch
 
     def _table(self, arithmetic: Arithmetic, batch: Batch, backward: bool) -> list[list[W]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -14,11 +14,9 @@ from probmodels.compiled.lanes import Cells, load, store
 from probmodels.errors import ImpossibleSequenceError
 from probmodels.semirings import Tropical
 from probmodels.trellis.arithmetic import Arithmetic, Logarithms, SplitLogarithms
-from probmodels.trellis.layouts import Topology
-from probmodels.trellis.spans import Batch, Piece, last_sweep, sweeps
-from probmodels.trellis.structure import Structure
+from probmodels.trellis.spans import Batch, Piece, last_sweep, piecewise, sweeps
+from probmodels.trellis.structure import Layers, Structure
 from probmodels.trellis.sweep import pointer_table
-from probmodels.workers import in_order
 
 #: On logarithms, where it is (max, +). A huge score needs the split form.
 MAX_PRODUCT = Logarithms(Tropical(), fallback=SplitLogarithms(Tropical()))
@@ -33,24 +31,22 @@ def viterbi(
 
     Beyond the paths, it holds one backpointer for each state and step of the longest sequence.
     """
-    structure, steps = batch.structure, batch.bounds.item(-1)
-    pieces = batch.pieces(arithmetic)
-    longest = steps if len(pieces) == 1 else max(piece.stop - piece.first for piece in pieces)
-    pointer_bytes = structure.pointer_type.itemsize * structure.cells(longest)
-    require_memory(8 * steps + pointer_bytes, "Decoding")
+    steps, pieces = batch.bounds.item(-1), batch.pieces(arithmetic)
+    require_memory(8 * steps, "Decoding")
     path = np.empty(steps, np.int64)
+    return path, piecewise(partial(_decode, batch, arithmetic, path), pieces, workers)
 
-    def decode(piece: Piece) -> Cells:
-        pointers = pointer_table(structure, piece.stop - piece.first)
-        swept = last_sweep(batch, piece, arithmetic, pointers)
-        totals = swept.totals
-        if arithmetic.is_built_in:
-            require_possible(batch, piece, totals)
-        follow(structure, pointers, piece.bounds, swept.out.finals, path[piece.first : piece.stop])
-        return totals
 
-    totals = list(in_order(decode, pieces, workers))
-    return path, totals[0] if len(totals) == 1 else np.concatenate(totals)
+def _decode(batch: Batch, arithmetic: Arithmetic, path: Ints, piece: Piece) -> Cells:
+    pointers = pointer_table(batch.structure, piece.stop - piece.first)
+    swept = last_sweep(batch, piece, arithmetic, pointers)
+    totals = swept.totals
+    if arithmetic.is_built_in:
+        require_possible(batch, piece, totals)
+    follow(
+        batch.structure, pointers, piece.bounds, swept.out.finals, path[piece.first : piece.stop]
+    )
+    return totals
 
 
 def backtrace(
@@ -75,7 +71,7 @@ def backtrace(
 
 def follow(structure: Structure, pointers: Cells, bounds: Ints, finals: Ints, path: Ints) -> None:
     """``backtrace``, compiled."""
-    shape = structure.topology is Topology.LATTICE, structure.states, structure.layers
+    shape = isinstance(structure, Layers), structure.states, structure.layers
     _compiled_backtrace(pointers.itemsize)(*shape, pointers, bounds, finals, path)
 
 

@@ -4,16 +4,18 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from fractions import Fraction
+from functools import cached_property
 from typing import ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from probmodels.arrays import Floats
-from probmodels.compiled import Kernel
+from probmodels.arrays import Floats, exp, normalize
+from probmodels.compiled import FUSED, Kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, Value, store
 from probmodels.trellis.arguments import Operations
 from probmodels.trellis.graph import Arcs, Graph, Lifted, Weights
+from probmodels.trellis.layouts import Layout
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -60,8 +62,10 @@ class Arithmetic(ABC):
 
     def suits(self, graph: Graph) -> bool:
         """A total within reach vouches for its terms, unless huge ones cancelled on the way."""
-        arcs, start, end, scores, _, _ = graph
-        return max(arcs.weights.largest, start.largest, end.largest, scores.largest) <= self.reach
+        for weights in graph.scores, graph.arcs.weights, graph.start, graph.end:
+            if weights.largest > self.reach:
+                return False
+        return True
 
     def logs(self, cells: Cells) -> Floats:
         """Values as log weights, apart from any scale."""
@@ -77,6 +81,10 @@ class Arithmetic(ABC):
         peak = logs.item(logs.argmax())
         return offset_weights(logs - peak, peak) if peak > -math.inf else Weights(logs)
 
+    def shares(self, row: Cells) -> Floats:
+        """A row of values as shares of their sum."""
+        return normalize(exp(self.handed_over(row).logs[0]))
+
     def is_within_reach(self, row: Cells) -> bool:
         """Whether even the weights that trail have kept their precision. Any may yet win."""
         if self.reach == math.inf:
@@ -86,6 +94,10 @@ class Arithmetic(ABC):
 
     def empty(self, length: int) -> Cells:
         return np.empty((*self.axes, length) if self.axes else length, self.dtype)
+
+    @cached_property
+    def nothing(self) -> Cells:
+        return self.empty(0)
 
     def zeros(self, length: int) -> Cells:
         """Cells that hold numbers, if not the semiring's zero, for lanes that compute idly."""
@@ -97,15 +109,21 @@ class Arithmetic(ABC):
         return cells
 
     def kernel(
-        self, key: Hashable, source: Callable[[], Callable[P, R]], fastmath: tuple[str, ...] = ()
+        self,
+        specialize: Callable[[Operations, Layout], Callable[P, R]],
+        layout: Layout,
+        *,
+        key: Hashable = None,
+        fused: bool = False,
     ) -> Callable[P, R]:
-        """A loop over its values, made once for each ``key``, and compiled if it can be."""
-        if key not in self._kernels:
-            loop = source()
+        """A loop over its values, compiled if it can be. Other argument types need another key."""
+        if (loop := self._kernels.get((specialize, layout, key))) is None:
+            loop = specialize(self.operations, layout)
             if self.dtype is not np.object_:
-                loop = one_signature(Kernel(loop, fastmath=fastmath, on_disk=self.is_built_in))
-            self._kernels[key] = loop
-        return cast(Callable[P, R], self._kernels[key])
+                compiled = Kernel(loop, fastmath=FUSED if fused else (), on_disk=self.is_built_in)
+                loop = one_signature(compiled)
+            self._kernels[specialize, layout, key] = loop
+        return cast("Callable[P, R]", loop)
 
 
 def offset_weights(logs: Floats, log_offset: float) -> Weights:

@@ -18,10 +18,12 @@ from probmodels.semirings import SumProduct, Tropical
 from probmodels.trellis.arguments import Operations
 from probmodels.trellis.arithmetic.base import Arithmetic
 from probmodels.trellis.graph import Arcs, Graph, Lifted, Weights
-from probmodels.trellis.layouts import FEW_STATES, Topology
+from probmodels.trellis.layouts import FEW_STATES
 from probmodels.trellis.scaling import LOG_TINY
+from probmodels.trellis.structure import Grid
 
 _larger = Tropical.plus
+_TINY = math.exp(LOG_TINY)
 
 
 def _inverse(a: float, /) -> float:
@@ -47,7 +49,7 @@ class Rescaled(Arithmetic):
         super().__init__(operations, fallback)
 
     def suits(self, graph: Graph) -> bool:
-        return graph.arcs.structure.topology is not Topology.LATTICE
+        return isinstance(graph.arcs.structure, Grid)
 
     def lift(self, weights: Weights) -> Lifted:
         rows, states = weights.logs.shape
@@ -71,6 +73,17 @@ class Rescaled(Arithmetic):
 
     def logs(self, cells: Floats) -> Floats:
         return log(cells)
+
+    def shares(self, row: Floats) -> Floats:
+        with np.errstate(under="ignore"):
+            return row / sum(row.tolist())
+
+    def handed_over(self, row: Floats) -> Weights:
+        """The row is already lifted: it is in range, and what is 0 is truly so."""
+        listed = row.tolist()
+        weights = Weights(np.array([[math.log(x) if x else -math.inf for x in listed]]), 0.0)
+        weights.lifted[self] = Lifted(row, has_tiny=min(filter(None, listed), default=1.0) < _TINY)
+        return weights
 
 
 @cache
