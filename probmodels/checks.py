@@ -1,11 +1,12 @@
 """Checks on plain arguments that several parts of the library share."""
 
-from numbers import Integral
+import math
+from numbers import Integral, Real
 
 import numpy as np
 
 from probmodels.arrays import Seed
-from probmodels.errors import InputError
+from probmodels.errors import InputError, InputTypeError
 
 # By name, so that pandas need not be imported.
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
@@ -22,6 +23,16 @@ def require_whole(number: object, name: str, least: int = 1) -> None:
     """Refuse what is not a whole number of at least ``least``."""
     if isinstance(number, bool) or not isinstance(number, Integral) or int(number) < least:
         raise InputError(f"{name} must be a whole number, {least} or more, not {number!r}")
+
+
+def as_number(value: object, name: str) -> float:
+    """A real number as a float. One that is too large for that becomes infinite."""
+    if not isinstance(value, Real):
+        raise InputTypeError(f"{name} must be a number, not {value!r}")
+    try:
+        return float(value)
+    except OverflowError:
+        return -math.inf if value < 0 else math.inf
 
 
 def generator(seed: Seed) -> np.random.Generator:

@@ -57,6 +57,10 @@ class PluginError(InputError, TypeError):
     """A plugin broke its protocol."""
 
 
+class MissingMemberError(PluginError):
+    """A part, or one within it, lacks the optional member that a call needs."""
+
+
 class LimitError(InputError):
     """The input is past a stated limit, or needs more memory than the machine has."""
 

@@ -17,7 +17,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from probmodels.arrays import Bools, Floats, Ints, all_below, largest, locked
-from probmodels.errors import InputError, ObservationError, PluginError, plugin_name
+from probmodels.errors import (
+    InputError,
+    MissingMemberError,
+    ObservationError,
+    PluginError,
+    plugin_name,
+)
 from probmodels.fields import declared_fields
 from probmodels.protocols import Additive, Emission, Smoother, Tabulated, Transitions
 from probmodels.tables import Run, as_numbers, without_missing
@@ -141,7 +147,7 @@ def states_scored(pairs: Iterable[tuple[Part, Run]]) -> int:
 def sample(part: Part, states: Ints, rng: np.random.Generator) -> NDArray[np.generic]:
     """One observation for each state."""
     if not hasattr(part, "sample"):
-        raise PluginError(f"{plugin_name(part)} cannot be sampled: it has no sample method")
+        raise MissingMemberError(f"{plugin_name(part)} cannot be sampled: it has no sample method")
     drawn = np.asarray(part.sample(states, rng))
     if drawn.shape[:1] != states.shape:
         raise PluginError(
@@ -248,6 +254,14 @@ def to_vector(part: Part) -> Floats:
     return np.array(_required(part, "to_vector")(), np.float64).ravel()
 
 
+def has_vector(part: Part) -> bool:
+    try:
+        to_vector(part)
+    except MissingMemberError:
+        return False
+    return True
+
+
 def from_vector(parts: Sequence[P], vector: Floats) -> list[P]:
     """Each of ``parts`` from its stretch of the vector that theirs make, end to end."""
     edges = np.cumsum([len(to_vector(part)) for part in parts])
@@ -315,7 +329,7 @@ def _optional(part: Part, name: str, default: R, *arguments: object) -> R:
 
 def _required(part: Part, name: str) -> Callable[..., R]:
     if not callable(method := getattr(part, name, None)):
-        raise PluginError(f"{plugin_name(part)} has no {name} method")
+        raise MissingMemberError(f"{plugin_name(part)} has no {name} method")
     return cast("Callable[..., R]", method)
 
 

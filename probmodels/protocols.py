@@ -1,7 +1,7 @@
 """What a plugin must offer. Nothing need inherit from these: having the members is enough."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Never, Protocol, Self, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Never, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,14 @@ class Smoother(Protocol):
     def __call__(self, counts: Floats, /) -> Floats: ...
 
 
+class Pointwise(Protocol):
+    """Optional, for a smoother that looks at one count at a time. Zeros are then nearly free."""
+
+    def fraction(self, counts: Floats, totals: Floats, outcomes: int, /) -> tuple[Floats, Floats]:
+        """Each probability's numerator, from ``counts``, and denominator, from ``totals``."""
+        ...
+
+
 class Semiring(Protocol[W]):
     """An arithmetic for the trellis: ``times`` extends a path and ``plus`` gathers paths.
 
@@ -64,8 +72,17 @@ class Selective(Semiring[W], Protocol[W]):
 # An HMM is three parts. Each turns rows into log weights, by a method of the same name.
 
 
+class Classed(Protocol):
+    """Any object. Naming the member lets mypy infer an HMM's class of emission from a protocol."""
+
+    if TYPE_CHECKING:
+
+        @property  # type: ignore[misc]
+        def __class__(self) -> type[Self]: ...
+
+
 @runtime_checkable
-class Emission(Protocol[Obs_contra]):
+class Emission(Classed, Protocol[Obs_contra]):
     """How states produce observations. This one method gives an HMM all its inference."""
 
     def log_likelihoods(self, observations: Observations[Obs_contra], /) -> Floats:

@@ -5,13 +5,15 @@ without counts a valid distribution, and all but ``GoodTuring`` take fractional 
 """
 
 from numbers import Real
+from typing import cast
 
 import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, normalize, require
+from probmodels.checks import as_number
 from probmodels.errors import InputError, InputTypeError, PluginError, plugin_name
-from probmodels.protocols import Smoother
+from probmodels.protocols import Pointwise, Smoother
 
 __all__ = [
     "AbsoluteDiscounting",
@@ -27,6 +29,7 @@ __all__ = [
 
 _LARGEST_SETTING = 1e100  # Keeps the sum of any row finite.
 _SUM_TOLERANCE = 1e-6  # Loose enough for a plugin that works in float32.
+_NO_TOTALS = np.zeros(1)
 
 
 def smooth(smoother: Smoother, counts: Floats) -> Floats:
@@ -56,6 +59,17 @@ def smooth(smoother: Smoother, counts: Floats) -> Floats:
     if abs((worst := totals[np.abs(totals - 1).argmax()]) - 1) > _SUM_TOLERANCE:
         raise PluginError(f"{culprit} returned a row that sums to {worst:.8g}, not to 1")
     return probabilities
+
+
+def as_pointwise(smoother: Smoother) -> Pointwise | None:
+    """The smoother, if it has a ``fraction`` under which nothing is impossible."""
+    for kind in type(smoother).__mro__:
+        if "fraction" in vars(kind):
+            pointwise = cast(Pointwise, smoother)
+            return pointwise if pointwise.fraction(_NO_TOTALS, _NO_TOTALS, 1)[0].all() else None
+        if "__call__" in vars(kind):  # An inherited fraction would know nothing of this one.
+            break
+    return None
 
 
 def require_smoother(smoother: object) -> None:
@@ -88,7 +102,7 @@ def _amount(smoother: object, field: "attrs.Attribute[float]", value: float) -> 
 
 
 def _plain(value: float) -> float:
-    return float(value) if isinstance(value, Real) else value
+    return as_number(value, "a smoother's setting") if isinstance(value, Real) else value
 
 
 @attrs.frozen
@@ -106,7 +120,10 @@ class AddLambda:
     pseudocount: float = attrs.field(default=1.0, converter=_plain, validator=_amount)
 
     def __call__(self, counts: Floats, /) -> Floats:
-        return normalize(counts + self.pseudocount)
+        return normalize(self.fraction(counts, _NO_TOTALS, 0)[0])
+
+    def fraction(self, counts: Floats, totals: Floats, outcomes: int, /) -> tuple[Floats, Floats]:
+        return counts + self.pseudocount, totals + self.pseudocount * outcomes
 
 
 @attrs.frozen

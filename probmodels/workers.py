@@ -34,7 +34,12 @@ def check_interrupt() -> None:
 
 
 def _threaded(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
-    from concurrent.futures import Future, ThreadPoolExecutor  # Slow to import, and seldom needed.
+    from concurrent.futures import Future, ThreadPoolExecutor, wait  # Slow, and seldom needed.
+
+    def result(future: Future[Result]) -> Result:
+        while not future.done():  # An endless wait can miss Ctrl-C, and on Windows always does.
+            wait([future], timeout=0.05)
+        return future.result()
 
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(
@@ -45,9 +50,9 @@ def _threaded(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) 
         for job in jobs:
             pending.append(pool.submit(work, job))
             if len(pending) > 2 * workers:
-                yield pending.popleft().result()
+                yield result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield result(pending.popleft())
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)

@@ -60,7 +60,10 @@ def test_airline_sentiment(printed, sample):
     tweet = re.search("^Thanks.*", out, re.MULTILINE)[0]
     ((negative, _, positive),) = expected.predict_proba([tweet])
     lead = math.log(positive / negative)
-    assert f"positive (probability {positive:.3f}) leads negative by {lead:.4f}" in out
+    assert (
+        f"positive (probability {positive:.3f}) leads negative ({negative:.3f}) by {lead:.4f}"
+        in out
+    )
     assert re.search(r"share\nthanks ", out)
 
 
@@ -94,6 +97,14 @@ def test_custom_tokenizer(printed):
         "negative  The food wasn't good",
         "positive  They are never late",
     ]
+
+
+def test_custom_transitions(printed):
+    out = printed()
+    assert_allclose(numbers(out, "wakes with # and settles with #"), [[0.4, 0.1], [0.05, 0.5]], 0.1)
+    assert_allclose(numbers(out, "an hour: # and #"), [[1, 8]], 0.05)
+    ((fitted, loaded),) = numbers(out, "likelihood #, # when")
+    assert fitted == loaded
 
 
 def test_decoding(printed, root):

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import attrs
 import numpy as np
@@ -24,11 +24,12 @@ from probmodels.emissions import (
     Multinomial,
     Poisson,
 )
-from probmodels.emissions.family import Family
+from probmodels.emissions.specification import Learnable, Specification
 from probmodels.hmm import choose_states, fit_hmm, train_supervised
 from probmodels.hmm.results import Sample
 
 Answer = TypeVar("Answer")
+Simple: TypeAlias = Categorical | Gaussian | FullGaussian | Poisson | Multinomial
 
 
 def run() -> Iterator[Row]:
@@ -48,8 +49,8 @@ def _against(
     return attrs.evolve(compare(work, ours, peers, agree=agree, floor=1), floor=None)
 
 
-def _sample(emission: Family, steps: int) -> Sample[int]:
-    states = emission.state_count
+def _sample(emission: Simple | Mixture | Independent, steps: int) -> Sample[int]:
+    states = emission.state_count or 1
     transitions = 0.93 * np.eye(states) + 0.07 / states
     return HMM[Any](np.full(states, 1 / states), transitions, emission).sample(steps, seed=0)
 
@@ -61,7 +62,7 @@ def _peer(kind: str, states: int, options: Mapping[str, object], **parameters: o
     return model
 
 
-def _emissions(states: int) -> Iterator[tuple[str, Family, Any]]:
+def _emissions(states: int) -> Iterator[tuple[str, Simple | Mixture, Any]]:
     """Each emission, with hmmlearn's model of the same parameters."""
     rng = np.random.default_rng(states)
     table = rng.dirichlet(np.ones(12), states)
@@ -141,8 +142,9 @@ def _restarted(kind: str, states: int, observations: NDArray[np.generic], starts
     return max(float(model.fit(column).score(column)) for model in models)
 
 
-def _fitted(emission: Family, observations: NDArray[np.generic]) -> float:
-    return fit_hmm([observations], emission.state_count, type(emission)).log_likelihoods[-1]
+def _fitted(emission: Simple, observations: NDArray[np.generic]) -> float:
+    family: Specification[Learnable] = emission.draft
+    return fit_hmm([observations], emission.state_count, family).log_likelihoods[-1]
 
 
 def _fitting() -> Iterator[Row]:

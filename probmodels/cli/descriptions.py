@@ -1,18 +1,19 @@
 """Each kind of model in words and tables, and as data."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import attrs
 import numpy as np
 
+from probmodels.arrays import Floats
 from probmodels.cli.output import counted
 from probmodels.display import Cell, printable, text_table
 from probmodels.errors import plugin_name
 from probmodels.files.values import fields_of
 
 if TYPE_CHECKING:
-    from probmodels.hmm import HMM
+    from probmodels.hmm.model import Model
     from probmodels.naive_bayes import NaiveBayes
     from probmodels.tagging import Tagger
 
@@ -26,11 +27,13 @@ class Description(NamedTuple):
     text: str
 
 
-def describe(model: Any, top: int = 8) -> Description:
+def describe(model: object, top: int = 8) -> Description:
     # Told apart by a member, so that only this model's own modules are imported.
     if hasattr(model, "transitions"):
-        return _hmm(model)
-    return _classifier(model, top) if hasattr(model, "labels") else _tagger(model)
+        return _hmm(cast("Model[object, Hashable]", model))
+    if hasattr(model, "labels"):
+        return _classifier(cast("NaiveBayes[Hashable]", model), top)
+    return _tagger(cast("Tagger[Hashable]", model))
 
 
 def settings_of(model: "NaiveBayes[Hashable]") -> str:
@@ -68,24 +71,34 @@ def _classifier(model: "NaiveBayes[Hashable]", top: int) -> Description:
     return Description(facts, "\n".join(lines))
 
 
-def _hmm(model: "HMM[object, Hashable]") -> Description:
-    names, long_run = list(map(str, model.states)), model.stationary_distribution()
+def _hmm(model: "Model[object, Hashable]") -> Description:
+    from probmodels.parts import reads
+
+    names, start, moves = list(map(str, model.states)), model.start, model.transitions
+    long_run = None if reads(start) or reads(moves) else model.stationary_distribution()
     facts = {
         "kind": "hmm",
         "states": model.states,
-        "start": model.start.tolist(),
-        "transitions": model.transitions.tolist(),
-        "end": None if model.end is None else model.end.tolist(),
-        "stationary_distribution": long_run.tolist(),
+        "start": _as_data(start),
+        "transitions": _as_data(moves),
+        "end": _as_data(model.end),
+        "stationary_distribution": _as_data(long_run),
         "emission": _as_data(model.emission),
     }
-    chain = [("start", model.start), ("long run", long_run)]
-    chain += [] if model.end is None else [("end", model.end)]
-    chain += zip((f"to {name}" for name in names), model.transitions.T, strict=True)
+    columns = [("start", start), ("long run", long_run), ("end", model.end)]
+    if isinstance(moves, np.ndarray):
+        columns += zip((f"to {name}" for name in names), moves.T, strict=True)
+    chain = [(name, column) for name, column in columns if isinstance(column, np.ndarray)]
+    others = [
+        f"The {role}: {printable(repr(part)[:300])}"
+        for role, part in (("start", start), ("transitions", moves))
+        if not isinstance(part, np.ndarray)
+    ]
     kind = printable(plugin_name(model.emission))
     parts = [
         f"An HMM: {counted(len(names), 'state')}, {kind} emissions",
         _by_state(names, chain),
+        *others,
         *_emission_tables(model.emission, names),
     ]
     return Description(facts, "\n\n".join(filter(None, parts)))
@@ -150,7 +163,7 @@ def _emission_tables(emission: object, states: list[str]) -> Iterator[str]:
         yield from _emission_tables(inner, rows if parts > 1 else states)
 
 
-def _by_state(states: list[str], columns: list[tuple[str, Any]]) -> str:
+def _by_state(states: list[str], columns: list[tuple[str, Floats]]) -> str:
     if not columns:
         return ""
     shown = columns[:_MOST_COLUMNS]

@@ -154,7 +154,11 @@ def _recipe(asked: Any, data: "list[Named]") -> Any:
     if len({each.format is options.Format.NUMBERS for each in data}) > 1:
         raise UsageError("some of the files hold numbers, and others symbols. Give --format")
     numbers = data[0].format is options.Format.NUMBERS
-    if numbers and asked is None and not any((np.mod(each.steps, 1) > 0).any() for each in data):
+    if (
+        numbers
+        and asked is None
+        and not any((np.mod(np.asarray(each.steps), 1) > 0).any() for each in data)
+    ):
         raise UsageError(
             "whole numbers could be measurements, counts or symbols. "
             "Give --emission gaussian, poisson or categorical"
@@ -187,7 +191,7 @@ def _refuse_case_slips(data: "list[Named]") -> None:
 
 def _report(
     result: "Fit[Any, Any]",
-    selection: "Selection[Any] | None",
+    selection: "Selection[object] | None",
     data: "list[Named]",
     output: str,
     json: bool,

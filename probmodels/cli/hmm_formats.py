@@ -35,7 +35,7 @@ class _Formats:
         self, name: str, steps: Run, path: Run, posteriors: Floats | None = None
     ) -> Iterator[str]:
         if self._first():
-            width = np.size(steps[0]) if len(steps) else 1
+            width = np.size(np.asarray(steps[0])) if len(steps) else 1
             observed = (
                 [f"observation {n + 1}" for n in range(width)] if width > 1 else ["observation"]
             )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from functools import partial
 from operator import itemgetter
-from typing import Any, TypeAlias, overload
+from typing import Any, TypeAlias, cast, overload
 
 import pandas
 from dask.bag import Bag
@@ -36,7 +36,7 @@ def train(
     tokenizer: Tokenizer[Doc] = WORDS,
     smoother: Smoother = LAPLACE,
     variant: Variant = MULTINOMIAL,
-    prior: Prior[Any] = None,
+    prior: Prior[Hashable] = None,
     min_count: float = 0,
     max_words: int | None = None,
 ) -> NaiveBayes[Hashable, Doc]:
@@ -66,18 +66,18 @@ def train(
 def predict(model: NaiveBayes[Label, Doc], texts: Bag) -> Bag: ...
 @overload
 def predict(model: NaiveBayes[Label, Doc], texts: Series) -> Series: ...
-def predict(model: _Model, texts: Bag | Series) -> Any:
+def predict(model: NaiveBayes[Label, Doc], texts: Bag | Series) -> Bag | Series:
     """The best label for each text, lazily. A series keeps its index."""
-    return _mapped(model, texts, _labels)
+    return cast("Bag | Series", _mapped(model, texts, _labels))
 
 
 @overload
 def predict_proba(model: NaiveBayes[Label, Doc], texts: Bag) -> Bag: ...
 @overload
 def predict_proba(model: NaiveBayes[Label, Doc], texts: Series) -> DataFrame: ...
-def predict_proba(model: _Model, texts: Bag | Series) -> Any:
+def predict_proba(model: NaiveBayes[Label, Doc], texts: Bag | Series) -> Bag | DataFrame:
     """The labels' probabilities, lazily: a bag of arrays, or a frame with a column a label."""
-    return _mapped(model, texts, _probabilities)
+    return cast("Bag | DataFrame", _mapped(model, texts, _probabilities))
 
 
 def _count(

@@ -34,8 +34,8 @@ def baum_welch(
     tolerance: float | None = 1e-6,
     smoother: Smoother | None = None,
     frozen: str | Iterable[str] = (),
-    callback: Callable[[Progress[HMM[Obs, State, Emits, Moves, Begins]]], object] | None = None,
-) -> Fit[HMM[Obs, State, Emits, Moves, Begins]]:
+    callback: Callable[[Progress[Obs, State, Emits, Moves, Begins]], object] | None = None,
+) -> Fit[Obs, State, Emits, Moves, Begins]:
     """``probmodels.baum_welch`` on a bag of sequences. ``known`` is partitioned in the same way.
 
     The sequences are read once and stay on the workers. Only models and counts travel.

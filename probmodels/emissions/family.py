@@ -3,9 +3,9 @@
 The built-in parts inherit it, and so may a plugin. The library never asks whether a part does.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import ClassVar, Self, cast
+from typing import ClassVar, Self
 
 import attrs
 import numpy as np
@@ -68,7 +68,8 @@ class Family(Value):
         return self.evolved(**changes)
 
     def evolved(self, **changes: object) -> Self:
-        return cast(Self, attrs.evolve(cast(attrs.AttrsInstance, self), **changes))
+        evolve: Callable[..., Self] = attrs.evolve  # Only the subclasses are attrs classes.
+        return evolve(self, **changes)
 
 
 def checked_weights(weights: Floats, steps: int, states: int) -> Floats:
@@ -112,7 +113,7 @@ def in_lanes(*terms: Floats) -> Floats:
 
 
 def score_table(steps: int, states: int) -> tuple[Floats, Floats]:
-    """A (time, states) table; and the same, flat, with room for a last block of lanes to overrun."""
+    """A (time, states) table; and the same, flat, with room for a last block to overrun."""
     cells = np.empty(steps * states + LANES)
     return cells[:-LANES].reshape(steps, states), cells
 

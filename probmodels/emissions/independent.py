@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from probmodels import parts as any_part
 from probmodels.arrays import Floats, Ints, Value
 from probmodels.emissions.family import checked_states
-from probmodels.emissions.specification import Specification, drafted, reading_tables
+from probmodels.emissions.specification import Learnable, Specification, drafted, reading_tables
 from probmodels.errors import InputError, InputTypeError, plugin_name
 from probmodels.parts import PartStatistics
 from probmodels.protocols import Emission, Observations, Smoother
@@ -60,7 +60,7 @@ class Independent(Value):
 
     @staticmethod
     def of(
-        *parts: Specification, widths: Iterable[int] | None = None
+        *parts: Specification[Learnable], widths: Iterable[int] | None = None
     ) -> Callable[[Run, int], "Independent"]:
         """For training: ``Independent.of(Gaussian, Categorical)``. Parts take one column each."""
         sizes = _widths(widths) or (1,) * len(parts)

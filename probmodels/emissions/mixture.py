@@ -136,7 +136,8 @@ class Mixture(Value, Generic[Inner]):
     def locations(self) -> Floats | None:
         if (places := parts.locations(self.components)) is None:
             return None
-        return np.einsum("sk,skd->sd", self.weights, places.reshape(*self.weights.shape, -1))
+        means: Floats = self.weights[:, np.newaxis] @ places.reshape(*self.weights.shape, -1)
+        return means[:, 0]
 
     def reordered(self, order: Ints, /) -> Self:
         rows = np.arange(self.weights.size).reshape(self.weights.shape)[order].ravel()
@@ -156,7 +157,7 @@ class Mixture(Value, Generic[Inner]):
 
     @property
     def free_parameters(self) -> int:
-        return sum(map(parts.free_parameters, (Probabilities(self.weights), self.components)))
+        return len(Probabilities(self.weights).to_vector()) + parts.free_parameters(self.components)
 
     @property
     def reads(self) -> tuple[Hashable, ...]:

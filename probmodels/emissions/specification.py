@@ -13,18 +13,25 @@ from probmodels.arrays import Floats
 from probmodels.emissions.categorical import Categorical
 from probmodels.emissions.gaussian import Gaussian
 from probmodels.errors import InputError, PluginError, plugin_name
-from probmodels.protocols import Emission, Observations
+from probmodels.protocols import Classed, Observations
 from probmodels.tables import Run, Table, is_missing_step, plain_step
 
 
-class Learnable(Emission[Never], Protocol):
+class Learnable(Classed, Protocol):
     """A ``Trainable``, whatever its observations and statistics."""
 
+    def log_likelihoods(self, observations: Observations[Never], /) -> Floats: ...
     def statistics(self, observations: Observations[Never], weights: Floats, /) -> object: ...
     def reestimated(self, statistics: Never, /) -> Self: ...
 
 
-Learnt = TypeVar("Learnt", bound=Learnable, covariant=True, default=Learnable)
+class Inferred(Learnable, Protocol):
+    """The emission that is chosen from the data, and so takes whatever that held."""
+
+    def log_likelihoods(self, observations: Observations[object], /) -> Floats: ...
+
+
+Learnt = TypeVar("Learnt", bound=Learnable, covariant=True, default=Inferred)
 Draft = TypeVar("Draft", bound=Callable[..., Learnable])
 
 
@@ -39,7 +46,9 @@ class Drafting(Protocol[Learnt]):
 Specification: TypeAlias = Drafting[Learnt] | Callable[[Observations[Never], int], Learnt] | Learnt
 
 
-def drafted(specification: Specification | None, observations: Run, states: int) -> Learnable:
+def drafted(
+    specification: Specification[Learnable] | None, observations: Run, states: int
+) -> Learnable:
     """An emission of the specified form, whose parameters are yet to be estimated."""
     if all(map(is_missing_step, observations)):
         raise InputError("there is nothing to learn an emission from: every step is missing")

@@ -81,7 +81,7 @@ class Encoder:
         if name and fields is not None:
             return {"name": name, "fields": self._fields(fields, place)}
         node: dict[str, object] = {"unregistered": registry.origin(value)}
-        is_plugin = callable(value) or hasattr(value, "log_likelihoods")
+        is_plugin = callable(value) or hasattr(value, "log_likelihoods") or hasattr(value, "linear")
         if fields is not None:
             # Its fields may have been learned, so they are kept if they can be.
             attempt = Encoder()

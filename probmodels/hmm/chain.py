@@ -1,5 +1,6 @@
 """From a model's parts to the engine: each part reads its columns, and gives its log weights."""
 
+import math
 from collections.abc import Hashable, Iterable
 from functools import cached_property, partial
 from typing import Self, cast
@@ -8,7 +9,7 @@ import attrs
 import numpy as np
 
 from probmodels import parts
-from probmodels.arrays import Floats, Ints, Value, exp, log
+from probmodels.arrays import Floats, Ints, Value, exp, log, require_memory
 from probmodels.emissions.distributions import Probabilities
 from probmodels.errors import InputError, ObservationError, plugin_name
 from probmodels.hmm.sequences import Sequences
@@ -161,6 +162,15 @@ class Chain(Value):
             return part.probabilities
         shape = (self.states,) * (1 + ROLES.index(role))
         return exp(parts.scores(part, NO_ROWS, *shape))
+
+    def matrices(self, sequences: Sequences) -> Floats:
+        """The transition matrix into each step, as a (time, source, target) array or view."""
+        shape = len(sequences.observations), self.states, self.states
+        if not (columns := parts.reads(self.transitions)):
+            return np.broadcast_to(self.probabilities("transitions"), shape)
+        require_memory(16 * math.prod(shape), "The transition matrices")
+        rows = _covariates(as_table(sequences.observations), columns, None)
+        return exp(parts.scores(self.transitions, rows, *shape[1:]))
 
     @cached_property
     def reads_columns(self) -> bool:

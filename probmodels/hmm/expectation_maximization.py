@@ -161,7 +161,7 @@ def _settled(history: list[float], previous: Chain, chain: Chain, tolerance: flo
     return all(
         _is_near(parts.to_vector(old), parts.to_vector(new), tolerance)
         for old, new in zip(previous.parts, chain.parts, strict=True)
-        if hasattr(new, "to_vector")
+        if parts.has_vector(new)
     )
 
 

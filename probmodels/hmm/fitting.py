@@ -39,13 +39,13 @@ def fit_hmm(
     max_iterations: int = 500,
     tolerance: float | None = 1e-4,
     smoother: Smoother | None = LIGHT_SMOOTHER,
-    callback: Callable[[Progress[HMM[Observed, int, Learnt]]], object] | None = None,
+    callback: Callable[[Progress[Observed, int, Learnt]], object] | None = None,
     workers: int = 1,
-) -> Fit[HMM[Observed, int, Learnt]]:
+) -> Fit[Observed, int, Learnt]:
     """Learn a model with ``states`` states from unlabelled sequences.
 
-    ``emission`` is a class such as ``Poisson``, a function such as ``Mixture.of(Gaussian, 2)``, or an
-    instance that gives only the form. By default, real numbers get ``Gaussian`` and other values
+    ``emission`` is a class such as ``Poisson``, a function such as ``Mixture.of(Gaussian, 2)``, or
+    an instance that gives only the form. By default, real numbers get ``Gaussian`` and other values
     ``Categorical``.
 
     ``restarts`` starts, guessed by clustering, compete for a few iterations, and the best is

@@ -1,7 +1,7 @@
 """The hidden Markov model, and the questions that it answers."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Generic, Protocol, Self, cast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, Never, Protocol, Self, TypeAlias, cast
 
 import attrs
 import numpy as np
@@ -50,9 +50,10 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
     of any lengths, and an entry of each for every sequence.
     """
 
-    start: Begins = attrs.field(eq=same_array)
-    transitions: Moves = attrs.field(eq=same_array)
-    emission: Emits
+    # "| Never" adds nothing, but without it mypy refuses a covariant field.
+    start: Begins | Never = attrs.field(eq=same_array)  # noqa: RUF020
+    transitions: Moves | Never = attrs.field(eq=same_array)  # noqa: RUF020
+    emission: Emits | Never  # noqa: RUF020
     states: tuple[State, ...] = ()
     end: Floats | None = attrs.field(default=None, eq=same_array)
     _chain: Chain = attrs.field(init=False, eq=False, repr=False)
@@ -61,7 +62,7 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
         self,
         start: ArrayLike | Begins,
         transitions: ArrayLike | Moves,
-        emission: EmissionOfType[Obs, Emits] | Emission[Obs],
+        emission: EmissionOfType[Obs, Emits],
         states: Iterable[State] | None = None,
         end: ArrayLike | None = None,
     ) -> None:
@@ -78,8 +79,8 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
 
     def _with(self, chain: Chain) -> Self:
         """The model with these parts."""
-        start, transitions, emission = map(unwrapped, chain.parts)
-        return attrs.evolve(self, start=start, transitions=transitions, emission=emission)
+        build: Callable[..., Self] = type(self)
+        return build(*map(unwrapped, chain.parts), self.states, self.end)
 
     def _one(
         self, steps: object, known: Known[State] | None, forbidden: Forbidden[State] | None
@@ -288,6 +289,10 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
         path = markov.walk(self._chain, length, covariates, rng)
         return Sample(path, self.states, parts.sample(self._chain.emission, path, rng))
 
+    def transitions_at(self, rows: Steps[object]) -> Floats:
+        """The matrix of the move into each row, as (time, source, target)."""
+        return self._chain.matrices(Sequences.single(rows))
+
     def stationary_distribution(self) -> Floats:
         """The long-run share of each state. Of several, the one that ``start`` leads to."""
         return markov.long_run_distribution(*map(self._chain.probabilities, ROLES[:2]))
@@ -304,3 +309,7 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
         """The model of this form, and with these zeros, whose ``to_vector`` is ``vector``."""
         three = parts.from_vector(self._chain.parts, as_floats(vector, "vector", 1))
         return self._with(self._chain.with_parts(three))
+
+
+#: An HMM, whatever its parts.
+Model: TypeAlias = HMM[Obs, State, object, Floats | Transitions, Floats | Start]

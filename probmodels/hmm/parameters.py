@@ -36,9 +36,10 @@ def checked_chain(
             raise InputError(f"start has {states} states, but the {role} has {count}")
     chain = Chain(first, moves, cast(Part, emission), states, _checked_end(end, states))
     for role, part in ("start", first), ("transitions", moves):
-        if not isinstance(part, Probabilities) and not parts.reads(part):
-            if abs(chain.probabilities(role).sum(axis=-1) - 1).max() > _SUM_TOLERANCE:
-                raise PluginError(f"{plugin_name(part)} gives {role} that do not sum to 1")
+        if isinstance(part, Probabilities) or parts.reads(part):
+            continue
+        if abs(chain.probabilities(role).sum(-1) - 1).max() > _SUM_TOLERANCE:
+            raise PluginError(f"{plugin_name(part)} gives {role} that do not sum to 1")
     return chain
 
 

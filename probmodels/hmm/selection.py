@@ -16,28 +16,29 @@ from probmodels.errors import InputError, ObservationError
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.expectation_maximization import log_likelihood
 from probmodels.hmm.fitting import LIGHT_SMOOTHER, fit_hmm
-from probmodels.hmm.model import HMM
+from probmodels.hmm.model import HMM, Begins, Emits, Moves, Obs
+from probmodels.hmm.results import State
 from probmodels.hmm.sequences import Observed, Sequences, Steps
-from probmodels.hmm.training import Fit, Model, Progress
+from probmodels.hmm.training import Fit, Progress
 from probmodels.protocols import Smoother
 from probmodels.tables import join
 
 
 @attrs.frozen(repr=False)
-class Selection(Generic[Model]):
+class Selection(Generic[Obs, State, Emits, Moves, Begins]):
     """Each candidate's fit and score, by its number of states. ``states`` is the one chosen."""
 
     states: int
     criterion: Literal["BIC", "held-out log-likelihood"]
     scores: Mapping[int, float]
-    fits: Mapping[int, Fit[Model]]
+    fits: Mapping[int, Fit[Obs, State, Emits, Moves, Begins]]
 
     @property
-    def fit(self) -> Fit[Model]:
+    def fit(self) -> Fit[Obs, State, Emits, Moves, Begins]:
         return self.fits[self.states]
 
     @property
-    def model(self) -> Model:
+    def model(self) -> HMM[Obs, State, Emits, Moves, Begins]:
         return self.fit.model
 
     def __repr__(self) -> str:
@@ -59,9 +60,9 @@ def choose_states(
     max_iterations: int = 500,
     tolerance: float | None = 1e-4,
     smoother: Smoother | None = LIGHT_SMOOTHER,
-    callback: Callable[[Progress[HMM[Observed, int, Learnt]]], object] | None = None,
+    callback: Callable[[Progress[Observed, int, Learnt]], object] | None = None,
     workers: int = 1,
-) -> Selection[HMM[Observed, int, Learnt]]:
+) -> Selection[Observed, int, Learnt]:
     """Run ``fit_hmm`` for each candidate number of states, and choose the lowest BIC.
 
     Given ``held_out`` sequences, choose their highest log-likelihood instead. Ties go to fewer
@@ -72,7 +73,7 @@ def choose_states(
     testing = None if held_out is None else Sequences.to_fit(held_out)
     # Symbols that occur only in the held-out sequences belong to the alphabet too.
     both = join([each.observations for each in (training, testing) if each])[0]
-    fits: dict[int, Fit[HMM[Observed, int, Learnt]]] = {}
+    fits: dict[int, Fit[Observed, int, Learnt]] = {}
     scores: dict[int, float] = {}
     for states in sizes:
         with _placed_in(training, testing):

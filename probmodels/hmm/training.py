@@ -1,7 +1,7 @@
 """Baum-Welch: expectation-maximisation from a given model."""
 
 from collections.abc import Callable, Iterable, Set
-from typing import Generic, TypeVar
+from typing import Generic
 
 import attrs
 
@@ -19,23 +19,21 @@ from probmodels.hmm.sequences import Sequences, Steps
 from probmodels.hmm.states import Known
 from probmodels.protocols import Smoother
 
-Model = TypeVar("Model", covariant=True)
-
 
 @attrs.frozen
-class Progress(Generic[Model]):
+class Progress(Generic[Obs, State, Emits, Moves, Begins]):
     """What a callback is told after each iteration. To stop training, it raises StopIteration."""
 
     iteration: int
     log_likelihood: float
-    model: Model = attrs.field(repr=False)
+    model: HMM[Obs, State, Emits, Moves, Begins] = attrs.field(repr=False)
 
 
 @attrs.frozen(repr=False)
-class Fit(Generic[Model]):
+class Fit(Generic[Obs, State, Emits, Moves, Begins]):
     """A trained model. ``log_likelihoods`` runs from the starting model's to this one's."""
 
-    model: Model
+    model: HMM[Obs, State, Emits, Moves, Begins]
     log_likelihoods: tuple[float, ...]
     stopped_by: Reason
 
@@ -64,9 +62,9 @@ def baum_welch(
     tolerance: float | None = 1e-6,
     smoother: Smoother | None = None,
     frozen: str | Iterable[str] = (),
-    callback: Callable[[Progress[HMM[Obs, State, Emits, Moves, Begins]]], object] | None = None,
+    callback: Callable[[Progress[Obs, State, Emits, Moves, Begins]], object] | None = None,
     workers: int = 1,
-) -> Fit[HMM[Obs, State, Emits, Moves, Begins]]:
+) -> Fit[Obs, State, Emits, Moves, Begins]:
     """Improve ``hmm`` on unlabelled sequences, or on ones with some states ``known``.
 
     Training stops when an iteration gains less than ``tolerance`` in log-likelihood (None runs
@@ -89,15 +87,15 @@ def require_hmm(hmm: object) -> None:
 
 
 def trained(
-    named: Callable[[Chain], Model],
+    named: Callable[[Chain], HMM[Obs, State, Emits, Moves, Begins]],
     chain: Chain,
     data: Data,
     max_iterations: int,
     tolerance: float | None,
     smoother: Smoother | None,
     frozen: Set[str],
-    callback: Callable[[Progress[Model]], object] | None,
-) -> Fit[Model]:
+    callback: Callable[[Progress[Obs, State, Emits, Moves, Begins]], object] | None,
+) -> Fit[Obs, State, Emits, Moves, Begins]:
     """EM as users see it: ``named`` turns each chain into their kind of model."""
     if callback is not None and not callable(callback):
         raise InputTypeError(f"callback must be a function, not {callback!r:.40}")

@@ -42,7 +42,10 @@ class HeldOut(NamedTuple):
 
 
 def calibrate(held_out: HeldOut, evidence: Evidence, fit_offsets: bool) -> Calibration:
-    """Minimise the weighted log loss, which is convex, by Newton's method."""
+    """Minimise the weighted log loss, which is convex, by Newton's method.
+
+    SciPy's minimisers take longer to import (0.3 s) than a small corpus takes to tune.
+    """
     (scores, empty), (truth, weights, sizes) = held_out, evidence
     labels = scores.shape[1]
     # No calibration can help a document whose label is impossible, such as a label's only one.

@@ -1,26 +1,27 @@
 """Settings to try, and training with them on documents that are already tokenized."""
 
-from typing import Any, Generic
+from collections.abc import Hashable
+from typing import Generic, cast
 
 import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.checks import require_whole
-from probmodels.naive_bayes.bags import Bags
+from probmodels.labels import Label
 from probmodels.naive_bayes.calibration import Calibration
-from probmodels.naive_bayes.labels import Label
-from probmodels.naive_bayes.model import Doc
-from probmodels.naive_bayes.priors import Prior, log_prior, settled
+from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.document_counts import DocumentCounts
+from probmodels.naive_bayes.event_models import EventModel, weighting_of
+from probmodels.naive_bayes.labelled import Doc
+from probmodels.naive_bayes.model import NaiveBayes
+from probmodels.naive_bayes.priors import Prior
 from probmodels.naive_bayes.scorer import Scorer, posteriors
-from probmodels.naive_bayes.selection import kept_words
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, check_settings
-from probmodels.naive_bayes.sums import Sums
-from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import Vocabulary
 
-_WEIGHT_KEPT, _WEIGHT_PER_DOUBT = 0.7, 2.0
+_WEIGHT_KEPT, _WEIGHT_PER_ERROR = 0.7, 2.0
 _SOFTENING = 2.0  # A model is surer of its own training documents than of held-out ones.
 
 
@@ -33,9 +34,9 @@ class Candidate(Generic[Doc]):
     """
 
     tokenizer: Tokenizer[Doc] = WORDS
-    variant: Variant = MULTINOMIAL
+    variant: EventModel = MULTINOMIAL
     smoother: Smoother = LAPLACE
-    prior: Prior[Any] = attrs.field(default=None, kw_only=True)
+    prior: Prior[Hashable] = attrs.field(default=None, kw_only=True)
     min_count: float = attrs.field(default=0, kw_only=True)
     max_words: int | None = attrs.field(default=None, kw_only=True)
     rounds: int = attrs.field(default=0, kw_only=True)
@@ -44,56 +45,55 @@ class Candidate(Generic[Doc]):
         check_settings(self.tokenizer, self.smoother, self.variant, self.min_count, self.max_words)
         require_whole(self.rounds, "rounds", 0)
 
+    def model(self, counts: Counts[Label]) -> NaiveBayes[Label, Doc]:
+        settings = self.tokenizer, self.smoother, self.variant, cast(Prior[Label], self.prior)
+        return NaiveBayes(counts, *settings, self.min_count, self.max_words)
+
 
 @attrs.frozen(eq=False)
 class TrainingSet(Generic[Label]):
-    """Raw counts of documents. An id in ``bags`` is a place in ``words``, ids of ``vocabulary``."""
+    """Documents that are counted already. ``truth`` has each one's place in ``labels``."""
 
-    bags: Bags
+    raw: DocumentCounts
     truth: Ints
     labels: tuple[Label, ...]
     vocabulary: Vocabulary
-    words: Ints
 
-    def sums(self, variant: Variant, weighed: Bags, weights: Floats) -> Sums:
-        sums = Sums.zeros(variant.weighting, variant.idf, len(self.labels), len(self.words))
-        sums.add(self.bags, self.truth, weights, weighed)
-        return sums
-
-    def scorer(self, candidate: Candidate[Doc], sums: Sums, words: Ints) -> Scorer:
-        """The scorer of a candidate, from sums whose columns are ``words``."""
-        variant, limits = candidate.variant, (candidate.min_count, candidate.max_words)
-        kept = kept_words(sums, variant, *limits, lambda ids: self.vocabulary.subset(words[ids]))
-        bias = log_prior(
-            settled(candidate.prior, self.labels), variant, self.labels, sums.documents
+    def counts(
+        self, variant: EventModel, weighed: DocumentCounts, weights: Floats | None = None
+    ) -> Counts[Label]:
+        amounts = np.ones(len(weighed)) if weights is None else weights
+        return Counts.of_matrix(
+            *(self.raw, weighed, self.truth, amounts),
+            labels=self.labels,
+            vocabulary=self.vocabulary,
+            variant=variant,
         )
-        return Scorer.of(sums, kept, variant, candidate.smoother, bias)
 
     def reweighted(
         self, candidate: Candidate[Doc], calibration: Calibration
-    ) -> tuple[Floats, Scorer]:
+    ) -> tuple[Floats, Scorer[Label, Doc]]:
         """The sample weights after the candidate's rounds, with mean 1, and the scorer they give.
 
         ``calibration`` is that of the candidate without rounds.
         """
-        weighed = self.bags.weighed(candidate.variant.weighting)
+        weighed = self.raw.weighed(weighting_of(candidate.variant))
 
-        def trained(weights: Floats) -> tuple[Scorer, Floats]:
+        def trained(weights: Floats) -> tuple[Scorer[Label, Doc], Floats]:
             """The scorer, and the probability that it denies to each document's own label."""
-            sums = self.sums(candidate.variant, weighed, weights)
-            scorer = self.scorer(candidate, sums, self.words)
+            scorer = candidate.model(self.counts(candidate.variant, weighed, weights))._scorer
             scores = or_blind_guess(scorer.weighed_scores(weighed)) + calibration.offsets
             probabilities = posteriors(scores, _SOFTENING * calibration.temperature)
             return scorer, 1 - probabilities[np.arange(len(weights)), self.truth]
 
         weights, step = np.ones(len(weighed)), 1.0
-        scorer, doubt = trained(weights)
+        scorer, errors = trained(weights)
         for _ in range(candidate.rounds):
-            target = _WEIGHT_KEPT * weights + _WEIGHT_PER_DOUBT * doubt
+            target = _WEIGHT_KEPT * weights + _WEIGHT_PER_ERROR * errors
             proposed = weights + step * (target / target.mean() - weights)
-            new_scorer, new_doubt = trained(proposed)
-            if new_doubt @ new_doubt <= doubt @ doubt:
-                weights, scorer, doubt = proposed, new_scorer, new_doubt
+            new_scorer, new_errors = trained(proposed)
+            if new_errors @ new_errors <= errors @ errors:
+                weights, scorer, errors = proposed, new_scorer, new_errors
             else:  # It overshot. Left alone, the weight would swing from label to label.
                 step /= 2
         return weights, scorer

@@ -7,16 +7,17 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probmodels.arrays import Floats, Ints, Value, as_floats, locked, require
-from probmodels.errors import InputError, InputTypeError
-from probmodels.naive_bayes.bags import Bags, Weighting
-from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, in_label_order, labelled_batches
-from probmodels.naive_bayes.sums import Sums, refuse_identifiers, require_room
-from probmodels.naive_bayes.variants import Variant
+from probmodels.arrays import Floats, Ints, Value, as_floats, locked, require, require_memory
+from probmodels.errors import InputError, InputTypeError, LimitError
+from probmodels.labels import Label, LabelIndex, in_label_order
+from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
+from probmodels.naive_bayes.event_models import EventModel, uses_idf, weighting_of
+from probmodels.naive_bayes.labelled import Doc, labelled_batches
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Vocabulary, VocabularyBuilder
 
 _LEAST_TOKENS_HELD = 1 << 17
+_MOST_CELLS_FOR_LONE_TEXTS = 100_000_000
 
 
 def _table(values: ArrayLike) -> Floats:
@@ -68,14 +69,29 @@ class Counts(Value, Generic[Label]):
         texts: Iterable[Doc],
         labels: Iterable[Label],
         tokenizer: Tokenizer[Doc],
-        variant: Variant,
+        variant: EventModel,
         weights: Iterable[float] | None = None,
     ) -> "Counts[Label]":
         """Count a corpus, which may be empty, as ``variant`` needs it counted."""
-        empty: Counts[Label] = _named(
-            Sums.zeros(variant.weighting, variant.idf, 0, 0), (), Vocabulary()
-        )
+        tables = _zeros(0, 0, uses_idf(variant))
+        empty: Counts[Label] = _named(tables, (), Vocabulary(), weighting_of(variant))
         return empty.updated(texts, labels, tokenizer, weights)
+
+    @staticmethod
+    def of_matrix(
+        raw: DocumentCounts,
+        weighed: DocumentCounts,
+        rows: Ints,
+        weights: Floats,
+        *,
+        labels: tuple[Label, ...],
+        vocabulary: Vocabulary,
+        variant: EventModel,
+    ) -> "Counts[Label]":
+        """Of gathered documents, as they are and as ``variant`` weighs them, with labels by row."""
+        tables = _zeros(len(labels), len(vocabulary), uses_idf(variant))
+        _add(tables, raw, weighed, rows, weights)
+        return _named(tables, labels, vocabulary, weighting_of(variant))
 
     def updated(
         self,
@@ -87,41 +103,54 @@ class Counts(Value, Generic[Label]):
         """These counts and those of more documents, which are read once, in batches."""
         builder = VocabularyBuilder(self.vocabulary)
         index = LabelIndex(self.labels)
-        sums = self.sums
-        places = np.arange(len(self.labels))
+        tables, places = self._tables, np.arange(len(self.labels))
         # Batches wait until they outweigh the table, so that regrowing it costs little per token.
-        waiting: list[tuple[Bags, Ints, Floats]] = []
+        waiting: list[tuple[DocumentCounts, Ints, Floats]] = []
         held = read = 0
 
         def add_waiting() -> None:
-            nonlocal sums, places
+            nonlocal tables, places
             _, new_places = index.ordered()
-            sums = sums.grown(new_places[np.argsort(places)], len(new_places), len(builder))
+            tables = _grown(tables, new_places[np.argsort(places)], len(new_places), len(builder))
             places = new_places
             while waiting:
-                bags, numbers, amounts = waiting.pop(0)
-                sums.add(bags, places[numbers], amounts)
+                raw, numbers, amounts = waiting.pop(0)
+                if self.document_frequency is not None:
+                    raw = raw.gathered()
+                _add(tables, raw, raw.weighed(self.weighting), places[numbers], amounts)
 
         for batch, numbers, amounts in labelled_batches(texts, labels, weights, index):
-            encoded = builder.encode(tokenizer, batch)
-            waiting.append((Bags.of(encoded), numbers, amounts))
-            held += len(encoded.ids) + 6 * len(batch)
+            raw = DocumentCounts.of_batch(batch, tokenizer, builder)
+            waiting.append((raw, numbers, amounts))
+            held += len(raw.indices) + 6 * len(batch)
             read += len(batch)
-            require_room(len(index.labels), len(builder))
+            _require_room(len(index.labels), len(builder))
             if held > _LEAST_TOKENS_HELD + len(index.labels) * len(builder) // 2:
                 add_waiting()
                 held = 0
         refuse_identifiers(len(index.labels) - len(self.labels), read, len(builder))
         add_waiting()
-        vocabulary = builder.build()
-        if not (seen := sums.occurrences > 0).all():  # Words of documents with weight 0.
-            vocabulary, sums = vocabulary.subset(seen), sums.columns(np.flatnonzero(seen))
-        return _named(sums, index.ordered()[0], vocabulary)
+        counts = _named(tables, index.ordered()[0], builder.build(), self.weighting)
+        if (seen := counts.occurrences > 0).all():
+            return counts
+        # The other words are those of documents with weight 0.
+        return counts.over(np.flatnonzero(seen), counts.vocabulary.subset(seen))
+
+    def over(
+        self, words: Ints, vocabulary: Vocabulary, less: "Counts[Label] | None" = None
+    ) -> "Counts[Label]":
+        """The counts of ``words``, which ``vocabulary`` spells, perhaps ``less`` a part of them."""
+        documents, *by_word = self._tables
+        tables = [documents.copy(), *(table.take(words, axis=-1) for table in by_word)]
+        if less is not None:
+            for table, part in zip(tables, less._tables, strict=True):
+                table -= part
+        return _named(tables, self.labels, vocabulary, self.weighting)
 
     @property
-    def sums(self) -> Sums:
-        frequency = self.document_frequency
-        return Sums(self.weighting, self.documents, self.words, self.occurrences, frequency)
+    def _tables(self) -> list[Floats]:
+        tables = self.documents, self.words, self.occurrences, self.document_frequency
+        return [table for table in tables if table is not None]
 
     def __add__(self, other: "Counts[Label]") -> "Counts[Label]":
         if not isinstance(other, Counts):
@@ -132,14 +161,15 @@ class Counts(Value, Generic[Label]):
         index = LabelIndex(labels)
         builder = VocabularyBuilder(self.vocabulary)
         columns = builder.add(other.vocabulary).astype(np.int64)
-        sums = self.sums.grown(index.numbers(list(self.labels)), len(labels), len(builder))
+        tables = _grown(self._tables, index.numbers(list(self.labels)), len(labels), len(builder))
+        documents, words, *by_word = tables
         rows = index.numbers(list(other.labels))
-        sums.documents[rows] += other.documents
-        for row, words in zip(rows, other.words, strict=True):
-            sums.words[row, columns] += words
-        for ours, theirs in zip(sums.by_word(), other.sums.by_word(), strict=True):
+        documents[rows] += other.documents
+        for row, theirs in zip(rows, other.words, strict=True):
+            words[row, columns] += theirs
+        for ours, theirs in zip(by_word, other._tables[2:], strict=True):
             ours[columns] += theirs
-        return _named(sums, labels, builder.build())
+        return _named(tables, labels, builder.build(), self.weighting)
 
     def __eq__(self, other: object) -> bool:
         """Equal counts of the same words, in whatever order the words first came."""
@@ -153,7 +183,7 @@ class Counts(Value, Generic[Label]):
             return False
         columns = other.vocabulary.ids(self.vocabulary).astype(np.int64)
         return bool((columns >= 0).all()) and all(
-            map(np.array_equal, self.sums.tables(), other.sums.columns(columns).tables())
+            map(np.array_equal, self._tables, other.over(columns, self.vocabulary)._tables)
         )
 
     def __hash__(self) -> int:
@@ -166,16 +196,61 @@ class Counts(Value, Generic[Label]):
         )
 
     def _counted_like(self, other: "Counts[Label]") -> bool:
-        return self.weighting == other.weighting and (self.document_frequency is None) == (
-            other.document_frequency is None
+        return self.weighting == other.weighting and len(self._tables) == len(other._tables)
+
+
+def refuse_identifiers(labels: int, texts: int, words: int) -> None:
+    """With a label for each text, the table would grow as the square of the corpus."""
+    if labels > 0.9 * texts and labels * words > _MOST_CELLS_FOR_LONE_TEXTS:
+        raise LimitError(
+            f"{texts:,} texts bring {labels:,} different labels: are these ids, and not classes? "
+            f"With about one text a label, labels × words (here {words:,}) may be at most "
+            f"{_MOST_CELLS_FOR_LONE_TEXTS:,}"
         )
 
 
-def _named(sums: Sums, labels: tuple[Label, ...], vocabulary: Vocabulary) -> Counts[Label]:
-    for table in sums.tables():
-        locked(table)
-    tables = sums.documents, sums.words, sums.occurrences, sums.document_frequency
-    return Counts(labels, vocabulary, *tables, sums.weighting)
+def _require_room(labels: int, words: int) -> None:
+    """For the counts, the weights that scoring will need, and as much again to make those."""
+    require_memory(3 * 8 * labels * words, f"a model of {labels:,} labels and {words:,} words")
+
+
+# While they are filled in, the tables are a plain list, in the order of the fields.
+
+
+def _zeros(labels: int, words: int, idf: bool) -> list[Floats]:
+    _require_room(labels, words)
+    return list(map(np.zeros, [(labels,), (labels, words), *[(words,)] * (1 + idf)]))
+
+
+def _grown(tables: list[Floats], rows: Ints, labels: int, words: int) -> list[Floats]:
+    """Larger copies, in which each label has moved to its place in ``rows``."""
+    grown, known = _zeros(labels, words, len(tables) > 3), len(tables[2])
+    grown[0][rows], grown[1][rows, :known] = tables[:2]
+    for new, old in zip(grown[2:], tables[2:], strict=True):
+        new[:known] = old
+    return grown
+
+
+def _add(
+    tables: list[Floats], raw: DocumentCounts, weighed: DocumentCounts, rows: Ints, weights: Floats
+) -> None:
+    """For a document frequency, ``raw`` must be gathered."""
+    documents, words, occurrences, *frequency = tables
+    top = np.zeros(len(rows), np.int64)
+    documents += np.bincount(rows, weights, len(documents))
+    weighed.add_to(words, rows, weights)
+    raw.add_to(occurrences[np.newaxis], top, weights)
+    for holders in frequency:
+        DocumentCounts(raw.indices, raw.indptr, raw.words).add_to(holders[np.newaxis], top, weights)
+
+
+def _named(
+    tables: list[Floats], labels: tuple[Label, ...], vocabulary: Vocabulary, weighting: Weighting
+) -> Counts[Label]:
+    documents, words, occurrences, *frequency = map(locked, tables)
+    return Counts(
+        labels, vocabulary, documents, words, occurrences, next(iter(frequency), None), weighting
+    )
 
 
 def _check(table: Floats, name: str, shape: tuple[int, ...]) -> None:

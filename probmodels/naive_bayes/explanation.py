@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Generic, NamedTuple
+from typing import Generic, NamedTuple
 
 import attrs
 import numpy as np
@@ -11,13 +11,11 @@ import numpy as np
 from probmodels.arrays import Floats
 from probmodels.checks import require_whole
 from probmodels.display import Cell, html_table, printable, text_table
-from probmodels.naive_bayes.bags import Bags
-from probmodels.naive_bayes.labels import Doc, Label, place_of
+from probmodels.labels import Label, place_of
+from probmodels.naive_bayes.document_counts import DocumentCounts
+from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.scorer import Scorer, posteriors
 from probmodels.tokenizers import tokenize
-
-if TYPE_CHECKING:
-    from probmodels.naive_bayes.model import NaiveBayes
 
 _ROWS_SHOWN = 20
 _HEADER = ("token", "occurrences", "share")
@@ -82,62 +80,62 @@ class Explanation(Generic[Label]):
         return f"\nSkipped: {shown}" + (f" and {more:,} more" if more > 0 else "")
 
 
-def explain(
-    model: "NaiveBayes[Label, Doc]", scorer: Scorer, text: Doc, against: Label | None
-) -> Explanation[Label]:
-    tokens = tokenize(model.tokenizer, text)
+def explain(scorer: Scorer[Label, Doc], text: Doc, against: Label | None) -> Explanation[Label]:
+    tokens = tokenize(scorer.tokenizer, text)
     occurrences = Counter(tokens)
-    ids = model.counts.vocabulary.ids(tokens)
+    ids = scorer.vocabulary.ids(tokens)
     counted = ids[ids >= 0]
-    raw = Bags(counted, np.array([0, len(counted)]))
+    raw = DocumentCounts(counted, np.array([0, len(counted)]), len(scorer.kept))
     scores = scorer.scores(raw)
-    probabilities = posteriors(scores, model.temperature)[0]
+    probabilities = posteriors(scores, scorer.temperature)[0]
     best, *others = np.argsort(-scores[0], kind="stable").tolist()
-    rival = (others or [best])[0] if against is None else place_of(against, model.labels)
+    rival = (others or [best])[0] if against is None else place_of(against, scorer.labels)
 
-    bag = raw.gathered().weighed(scorer.weighting)
-    shares = bag.values * (scorer.weights[bag.ids, best] - scorer.weights[bag.ids, rival])
-    shares /= model.temperature
+    weighed = raw.gathered().weighed(scorer.weighting)
+    shares = weighed.data * (
+        scorer.weights[weighed.indices, best] - scorer.weights[weighed.indices, rival]
+    )
+    shares /= scorer.temperature
     baseline = 0.0 if rival == best else scorer.bias[best] - scorer.bias[rival]
     required = scorer.required
-    if required is not None and required[bag.ids, rival].sum() < required[:, rival].sum():
+    if required is not None and required[weighed.indices, rival].sum() < required[:, rival].sum():
         baseline = np.inf  # The text lacks a word that the rival always has.
 
     spelling = dict(zip(ids.tolist(), tokens, strict=True))
     order = np.argsort(-np.abs(shares), kind="stable")
-    order = order[scorer.kept[bag.ids[order]]]
+    order = order[scorer.kept[weighed.indices[order]]]
     used = {
         spelling[word]: share
-        for word, share in zip(bag.ids[order].tolist(), shares[order].tolist(), strict=True)
+        for word, share in zip(weighed.indices[order].tolist(), shares[order].tolist(), strict=True)
     }
     return Explanation(
-        label=model.labels[best],
-        rival=model.labels[rival],
+        label=scorer.labels[best],
+        rival=scorer.labels[rival],
         probability=float(probabilities[best]),
-        margin=float((scores[0, best] - scores[0, rival]) / model.temperature),
-        baseline=float(baseline / model.temperature),
+        margin=float((scores[0, best] - scores[0, rival]) / scorer.temperature),
+        baseline=float(baseline / scorer.temperature),
         contributions=tuple(Contribution(t, occurrences[t], share) for t, share in used.items()),
         skipped=tuple(token for token in occurrences if token not in used),
     )
 
 
 def informative_words(
-    model: "NaiveBayes[Label, Doc]", scorer: Scorer, count: int
+    scorer: Scorer[Label, Doc], documents: Floats, count: int
 ) -> dict[Label, list[tuple[str, float]]]:
     require_whole(count, "count", 0)
-    informative = {}
-    for label, leads in zip(model.labels, _leads(scorer, model.counts.documents), strict=True):
+    informative, kept = {}, np.flatnonzero(scorer.kept)
+    for label, leads in zip(scorer.labels, _leads(scorer, documents), strict=True):
         top = np.flatnonzero(leads > 0)
         if len(top) > count > 0:
             top = top[leads[top] >= np.partition(leads[top], -count)[-count]]
         top = top[np.argsort(-leads[top], kind="stable")[:count]]
-        words = [model.vocabulary[word] for word in top.tolist()]
-        log_odds = leads[top] / model.temperature
+        words = [scorer.vocabulary[word] for word in kept[top].tolist()]
+        log_odds = leads[top] / scorer.temperature
         informative[label] = list(zip(words, log_odds.tolist(), strict=True))
     return informative
 
 
-def _leads(scorer: Scorer, documents: Floats) -> Floats:
+def _leads(scorer: Scorer[Label, Doc], documents: Floats) -> Floats:
     """(labels, vocabulary): how far a word's weight for a label is above that for any other."""
     weights = scorer.weights[scorer.kept].T
     weights[documents == 0] = -np.inf

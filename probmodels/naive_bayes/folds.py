@@ -10,7 +10,8 @@ import numpy as np
 from probmodels.arrays import Floats, Ints
 from probmodels.checks import generator, is_missing, require_whole
 from probmodels.errors import InputError
-from probmodels.naive_bayes.labels import Doc, Label, LabelIndex, labelled_batches
+from probmodels.labels import Label, LabelIndex
+from probmodels.naive_bayes.labelled import Doc, labelled_batches
 from probmodels.tokenizers import iterate
 from probmodels.tokenizers.batching import described
 

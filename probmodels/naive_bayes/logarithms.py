@@ -1,56 +1,46 @@
 """Logarithms of smoothed counts, turned from (labels, words) into (words, labels) for scoring.
 
-With many labels or n-grams most counts are zero. Under AddLambda those need no logarithm each.
+With many labels or n-grams most counts are zero. A pointwise smoother needs no logarithm for each.
 """
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
-from probmodels.arrays import Floats, Ints, log
+from probmodels.arrays import Floats, log
 from probmodels.compiled import kernel
-from probmodels.protocols import Smoother
-from probmodels.smoothers import AddLambda, smooth
+from probmodels.protocols import Pointwise, Smoother
+from probmodels.smoothers import as_pointwise, smooth
 
-
-def pseudocount_of(smoother: Smoother) -> float:
-    """What the smoother adds to each count, if that is all it does; otherwise 0."""
-    return smoother.pseudocount if type(smoother) is AddLambda else 0.0
+_NONE = np.zeros((1, 1))
 
 
 def log_thetas(smoother: Smoother, counts: Floats, complement: bool = False) -> Floats:
     """The smoothed distribution of each label's counts, or of those of all the other labels."""
-    if not (pseudocount := pseudocount_of(smoother)) or not counts.size:
+    if (pointwise := as_pointwise(smoother)) is None or not counts.size:
         return by_word(log(smooth(smoother, counts.sum(axis=0) - counts if complement else counts)))
-    totals = counts.sum(axis=1)
-    added = pseudocount * counts.shape[1]
-    if not complement:
-        return log_shares(counts, pseudocount, totals + added)
-    pooled = counts.sum(axis=0)
-    log_totals = log(totals.sum() - totals + added)
-    logs: Floats = np.subtract.outer(log(pooled + pseudocount), log_totals)
-    for label, words, seen in _nonzero(counts):
-        logs[:, label][words] = np.log(pooled[words] - seen + pseudocount) - log_totals[label]
-    return logs
+    totals, words = counts.sum(axis=1), counts.shape[1]
+    if complement:
+        pooled = counts.sum(axis=0)[:, np.newaxis]
+        return log_shares(pointwise, counts, totals.sum() - totals, words, out_of=pooled)
+    return log_shares(pointwise, counts, totals, words)
 
 
 def log_shares(
-    counts: Floats, pseudocount: float, totals: Floats, out_of: Floats | None = None
+    smoother: Pointwise, counts: Floats, totals: Floats, outcomes: int, out_of: Floats = _NONE
 ) -> Floats:
-    """log((count + pseudocount) / total). With ``out_of``, each count is taken from it first."""
-    starts = np.zeros(len(counts)) if out_of is None else out_of
-    log_totals = log(totals)
-    logs = np.tile(log(starts + pseudocount) - log_totals, (counts.shape[1], 1))
-    for label, words, seen in _nonzero(counts):
-        logs[:, label][words] = np.log(abs(starts[label] - seen) + pseudocount) - log_totals[label]
-    return logs
-
-
-def _nonzero(counts: Floats) -> Iterator[tuple[int, Ints, Floats]]:
+    """The log probability of each count, or of what it leaves ``out_of`` a whole."""
+    unseen, below = map(log, smoother.fraction(out_of, totals, outcomes))
+    logs = unseen - below
+    if len(logs) < counts.shape[1]:
+        logs = np.tile(logs, (counts.shape[1], 1))
+    wholes = np.broadcast_to(out_of, logs.shape)
     for label, row in enumerate(counts):
         words = np.flatnonzero(row > 0)
-        yield label, words, row[words]
+        seen = row[words] if out_of is _NONE else abs(wholes[:, label][words] - row[words])
+        above, _ = smoother.fraction(seen, totals[label], outcomes)
+        logs[:, label][words] = np.log(above) - below[label]
+    return logs
 
 
 def by_word(table: Floats) -> Floats:

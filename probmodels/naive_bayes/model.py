@@ -2,24 +2,26 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from itertools import compress
-from typing import Any, Generic, Self, TypedDict, Unpack, cast, overload
+from typing import Generic, Self, TypedDict, Unpack, cast, overload
 
 import attrs
 import numpy as np
 from typing_extensions import TypeVar
 
 from probmodels.arrays import Bools, Floats, Seed, Value, locked
+from probmodels.checks import as_number, generator
 from probmodels.errors import InputError, InputTypeError
-from probmodels.naive_bayes.bags import Bags, DocumentCounts
+from probmodels.labels import Label, place_of
 from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.evaluation import Evaluation, evaluate
+from probmodels.naive_bayes.event_models import EventModel, thetas_of, uses_idf, weighting_of
 from probmodels.naive_bayes.explanation import Explanation, explain, informative_words
-from probmodels.naive_bayes.generation import sample
-from probmodels.naive_bayes.labels import place_of
-from probmodels.naive_bayes.logarithms import pseudocount_of
+from probmodels.naive_bayes.generation import drawn_documents, story_of
+from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.priors import (
     ByLabel,
     Prior,
@@ -29,31 +31,20 @@ from probmodels.naive_bayes.priors import (
     label_probabilities,
     settled,
 )
-from probmodels.naive_bayes.scorer import Scorer, kept_counts, posteriors
+from probmodels.naive_bayes.scorer import Scorer, kept_counts, word_weights
 from probmodels.naive_bayes.selection import kept_words
-from probmodels.naive_bayes.settings import (
-    LAPLACE,
-    MULTINOMIAL,
-    WORDS,
-    as_number,
-    check_settings,
-    shown,
-)
-from probmodels.naive_bayes.variants import Variant
+from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, check_settings, shown
 from probmodels.protocols import Smoother, Tokenizer
-from probmodels.tokenizers import Batch, Vocabulary, batches, tokenize
-from probmodels.workers import in_order
+from probmodels.smoothers import as_pointwise
+from probmodels.tokenizers import Vocabulary, tokenize
 
-Label = TypeVar("Label", bound=Hashable)
-Doc = TypeVar("Doc", default=str)
-Result = TypeVar("Result")
 L = TypeVar("L", bound=Hashable)
 D = TypeVar("D")
 
 
 class _Options(TypedDict, Generic[L], total=False):
     smoother: Smoother
-    variant: Variant
+    variant: EventModel
     prior: Prior[L]
     weights: Iterable[float] | None
     min_count: float
@@ -71,7 +62,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     counts: Counts[Label]
     tokenizer: Tokenizer[Doc] = WORDS
     smoother: Smoother = LAPLACE
-    variant: Variant = MULTINOMIAL
+    variant: EventModel = MULTINOMIAL
     prior: Prior[Label] = None
     min_count: float = 0
     max_words: int | None = None
@@ -84,8 +75,8 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         check_settings(self.tokenizer, self.smoother, self.variant, self.min_count, self.max_words)
         if not self.counts.documents.any():
             raise InputError("there are no training documents (with a weight above 0)")
-        if self.counts.weighting != self.variant.weighting or (
-            self.variant.idf and self.counts.document_frequency is None
+        if self.counts.weighting != weighting_of(self.variant) or (
+            uses_idf(self.variant) and self.counts.document_frequency is None
         ):
             raise InputError(f"these counts were not made for {self.variant}: train again")
         if not 0 < as_number(self.temperature, "temperature") < math.inf:
@@ -109,17 +100,17 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     ) -> "NaiveBayes[L, D]": ...
     @staticmethod
     def train(
-        texts: Iterable[Any],
+        texts: Iterable[D],
         labels: Iterable[L],
         *,
-        tokenizer: Tokenizer[Any] = WORDS,
+        tokenizer: Tokenizer[D] = WORDS,
         smoother: Smoother = LAPLACE,
-        variant: Variant = MULTINOMIAL,
+        variant: EventModel = MULTINOMIAL,
         prior: Prior[L] = None,
         weights: Iterable[float] | None = None,
         min_count: float = 0,
         max_words: int | None = None,
-    ) -> "NaiveBayes[L, Any]":
+    ) -> "NaiveBayes[L, D] | NaiveBayes[L]":
         """Count labelled texts. They are read once, in step with their labels and weights.
 
         ``prior`` is "learned", "uniform" or a probability for each label. The vocabulary is the
@@ -160,22 +151,17 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         Divided by ``temperature``, they are the logits of ``predict_proba``.
         """
         scorer = self._scorer
-        return self._stacked(self._by_batch(texts, workers, lambda bags, _: scorer.scores(bags)))
+        return self._stacked(scorer.by_batch(texts, workers, lambda raw, _: scorer.scores(raw)))
 
     def predict_proba(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
         """(documents, labels): the probability of each label."""
-        scorer = self._scorer
-
-        def finish(bags: Bags, start: int) -> Floats:
-            return posteriors(scorer.scores(bags), self.temperature, start)
-
-        return self._stacked(self._by_batch(texts, workers, finish))
+        return self._stacked(self._scorer.by_batch(texts, workers, self._scorer.probabilities))
 
     def predict(self, texts: Iterable[Doc], *, workers: int = 1) -> list[Label]:
         """The best label for each text. A tie goes to the first of ``labels``."""
         labels = np.fromiter(self.labels, object)
         predictions: list[Label] = []
-        for columns in self._by_batch(texts, workers, self._scorer.best):
+        for columns in self._scorer.by_batch(texts, workers, self._scorer.best):
             predictions += labels[columns].tolist()
         return predictions
 
@@ -185,7 +171,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         try:
             decide = idle.pop()
         except IndexError:
-            decide = self._scorer.one_text_decider(self.counts.vocabulary.reader(self.tokenizer))
+            decide = self._scorer.one_text_decider()
         column = decide(text)
         idle.append(decide)
         return self.counts.labels[column]
@@ -194,15 +180,15 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         self, texts: Iterable[Doc], labels: Iterable[Label], *, workers: int = 1
     ) -> Evaluation[Label]:
         """Accuracy, per-label scores, confusions and calibration, in one pass over the texts."""
-        return evaluate(self, self._scorer, texts, labels, workers)
+        return evaluate(self._scorer, texts, labels, workers)
 
     def explain(self, text: Doc, *, against: Label | None = None) -> Explanation[Label]:
         """Each token's share in the best label's lead over ``against``, by default the second."""
-        return explain(self, self._scorer, text, against)
+        return explain(self._scorer, text, against)
 
     def informative_words(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """For each label, the words that put it furthest ahead of all others, in log odds."""
-        return informative_words(self, self._scorer, count)
+        return informative_words(self._scorer, self.counts.documents, count)
 
     def sample(
         self,
@@ -216,7 +202,16 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
         A multinomial document has ``length`` tokens, or a Poisson number with the training mean.
         """
-        return sample(self, self._kept, count, label, length, seed)
+        mean = float(self.counts.occurrences.sum(where=self._kept) / self.counts.documents.sum())
+        largest = max(mean, self.thetas.sum(axis=1).max())
+        draw, rng = story_of(self.variant, count, length, largest), generator(seed)
+        if label is None:
+            rows = rng.choice(len(self.labels), count, p=list(self.priors.values()))
+        else:
+            rows = np.full(count, place_of(label, self.labels))
+        lengths = rng.poisson(mean, count) if length is None else np.full(count, length)
+        documents = drawn_documents(draw, self.thetas, self.vocabulary, rows, lengths, rng)
+        return list(zip(documents, map(self.labels.__getitem__, rows.tolist()), strict=True))
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -244,8 +239,8 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         For ``Bernoulli`` it is the probability that the word is present, and for ``Complement``
         that of the word under all the other labels.
         """
-        words, _ = kept_counts(self.counts.sums, self._kept, self.variant)
-        return locked(self.variant.thetas(words, self.counts.documents, self.smoother))
+        words, _ = kept_counts(self.counts, self._kept, self.variant)
+        return locked(thetas_of(self.variant, words, self.counts.documents, self.smoother))
 
     def theta(self, label: Label) -> dict[str, float]:
         """One label's row of ``thetas``, by word."""
@@ -264,23 +259,25 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     @cached_property
     def _kept(self) -> Bools:
         """Which of the counted words are in ``vocabulary``."""
-        limits, spell = (self.min_count, self.max_words), self.counts.vocabulary.subset
-        return locked(kept_words(self.counts.sums, self.variant, *limits, spell))
+        return locked(kept_words(self.counts, self.variant, self.min_count, self.max_words))
 
     @cached_property
-    def _scorer(self) -> Scorer:
-        """The weight table and bias that every score comes from, derived on first use."""
-        documents = self.counts.documents
-        offsets = dict(cast(tuple[tuple[Label, float], ...], self.offsets))
+    def _scorer(self) -> Scorer[Label, Doc]:
+        """The one assembly of a classifier: every score comes from it. Made on first use."""
+        counts, offsets = self.counts, dict(cast(tuple[tuple[Label, float], ...], self.offsets))
+        linear = word_weights(counts, self._kept, self.variant, self.smoother)
         bias = calibrated_log_prior(
-            self.prior, self.variant, self.labels, documents, self.temperature, bool(offsets)
+            self.prior, self.variant, self.labels, counts.documents, self.temperature, bool(offsets)
         )
         bias += [offsets.get(label, 0.0) for label in self.labels]
-        return Scorer.of(self.counts.sums, self._kept, self.variant, self.smoother, bias)
+        return Scorer(
+            *(self.labels, self.tokenizer, counts.vocabulary, counts.weighting, self._kept),
+            *(linear.weights, bias + linear.bias, linear.required, self.temperature),
+        )
 
     def _smoothed_once(self) -> Self:
-        """Let a smoother that refuses these counts say so now. ``AddLambda`` never does."""
-        if not pseudocount_of(self.smoother):
+        """Let a smoother that refuses these counts say so now. A pointwise one never does."""
+        if as_pointwise(self.smoother) is None:
             _ = self._scorer
         return self
 
@@ -288,15 +285,6 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     def _idle_deciders(self) -> list[Callable[[Doc], int]]:
         """Each call of ``predict_one`` takes one out while it works, so threads never share one."""
         return []
-
-    def _by_batch(
-        self, texts: Iterable[Doc], workers: int, finish: Callable[[Bags, int], Result]
-    ) -> Iterator[Result]:
-        def work(batch: Batch[Doc]) -> Result:
-            encoded = self.counts.vocabulary.encode(self.tokenizer, batch)
-            return finish(Bags.of(encoded), batch.start or 0)
-
-        return in_order(work, batches(texts, for_threads=workers != 1), workers)
 
     def _stacked(self, tables: Iterable[Floats]) -> Floats:
         return np.concatenate([np.empty((0, len(self.labels))), *tables])

@@ -1,19 +1,26 @@
 """What is believed about the labels before any word is read."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias, cast
+from collections.abc import Iterable, Sequence
+from typing import Literal, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from probmodels.arrays import Floats, as_floats, as_probabilities, log, normalize, require
 from probmodels.errors import InputError, InputTypeError
-from probmodels.naive_bayes.labels import Label, LabelIndex
-from probmodels.naive_bayes.variants import Complement, Variant
+from probmodels.labels import Label, LabelIndex
+from probmodels.naive_bayes.event_models import EventModel, adds_prior
+
+Key = TypeVar("Key", covariant=True)
+
+
+class Named(Protocol[Key]):
+    """A mapping, or a pandas Series."""
+
+    def items(self) -> Iterable[tuple[Key, float]]: ...
+
 
 #: A number for each label: by name, in the order of the labels, or as (label, number) pairs.
-ByLabel: TypeAlias = (
-    Mapping[Label, float] | Sequence[float] | Floats | tuple[tuple[Label, float], ...]
-)
+ByLabel: TypeAlias = Named[Label] | Sequence[float] | Floats | tuple[tuple[Label, float], ...]
 #: None is the variant's own choice: "learned", except for ``Complement``, which then adds none.
 Prior: TypeAlias = Literal["learned", "uniform"] | ByLabel[Label] | None
 
@@ -63,7 +70,7 @@ def settled(prior: Prior[Label], labels: tuple[Label, ...]) -> Prior[Label]:
 
 
 def log_prior(
-    prior: Prior[Label], variant: Variant, labels: tuple[Label, ...], documents: Floats
+    prior: Prior[Label], variant: EventModel, labels: tuple[Label, ...], documents: Floats
 ) -> Floats:
     """What a settled prior adds to each label's score. Only a given one lets an empty label win."""
     probabilities = label_probabilities(prior, variant, labels, documents)
@@ -72,7 +79,7 @@ def log_prior(
 
 def calibrated_log_prior(
     prior: Prior[Label],
-    variant: Variant,
+    variant: EventModel,
     labels: tuple[Label, ...],
     documents: Floats,
     temperature: float,
@@ -99,7 +106,7 @@ def implied_prior(has_offsets: bool) -> Literal["learned"] | None:
 
 
 def label_probabilities(
-    prior: Prior[Label], variant: Variant, labels: tuple[Label, ...], documents: Floats
+    prior: Prior[Label], variant: EventModel, labels: tuple[Label, ...], documents: Floats
 ) -> Floats:
     if prior == "uniform" or _adds_none(prior, variant):
         return normalize((documents > 0).astype(np.float64))
@@ -109,5 +116,5 @@ def label_probabilities(
     return normalize(np.array([given[label] for label in labels]))
 
 
-def _adds_none(prior: Prior[Label], variant: Variant) -> bool:
-    return prior is None and isinstance(variant, Complement)
+def _adds_none(prior: Prior[Label], variant: EventModel) -> bool:
+    return prior is None and not adds_prior(variant)

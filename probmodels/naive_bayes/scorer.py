@@ -1,6 +1,7 @@
-"""A model's weights, laid out for scoring, and the step from scores to decisions."""
+"""A classifier as it is used: one table of weights, and the step from scores to decisions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, TypeVar
 
 import attrs
 import numpy as np
@@ -8,62 +9,79 @@ import numpy as np
 from probmodels.arrays import Bools, Floats, Ints, locked, log
 from probmodels.compiled.direct import direct
 from probmodels.errors import ImpossibleError
-from probmodels.naive_bayes.bags import ALL_ONES, Bags, Weighting, one_document_weigher
-from probmodels.naive_bayes.labels import Doc
+from probmodels.labels import Label
+from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.document_counts import (
+    ALL_ONES,
+    DocumentCounts,
+    Weighting,
+    one_document_weigher,
+)
+from probmodels.naive_bayes.event_models import EventModel, Linear, linear_of, uses_idf
+from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.products import kernel_for, product
-from probmodels.naive_bayes.sums import Sums
-from probmodels.naive_bayes.variants import Variant
-from probmodels.protocols import Smoother
-from probmodels.tokenizers import Encoded
+from probmodels.protocols import Smoother, Tokenizer
+from probmodels.tokenizers import Batch, Vocabulary, batches
+from probmodels.workers import in_order
+
+Result = TypeVar("Result")
 
 
 @attrs.frozen(eq=False)
-class Scorer:
+class Scorer(Generic[Label, Doc]):
     """Tables are (words, labels), over every counted word: one that is not kept has a zero row.
 
     ``required`` is None unless an unsmoothed Bernoulli model has words that a label never lacks.
     """
 
+    labels: tuple[Label, ...]
+    tokenizer: Tokenizer[Doc]
+    vocabulary: Vocabulary
     weighting: Weighting
     kept: Bools
     weights: Floats
     bias: Floats
     required: Floats | None
+    temperature: float
 
-    @staticmethod
-    def of(
-        sums: Sums, kept: Bools, variant: Variant, smoother: Smoother, log_prior: Floats
-    ) -> "Scorer":
-        words, idf = kept_counts(sums, kept, variant)
-        linear = variant.linear(words, sums.documents, smoother)
-        weights = linear.weights
-        if idf is not None:
-            weights *= idf[:, np.newaxis]
-        required = None if linear.required is None else _spread(linear.required, kept)
-        bias = log_prior + linear.bias
-        return Scorer(variant.weighting, kept, _spread(weights, kept), bias, required)
+    def counted(self, batch: Batch[Doc]) -> DocumentCounts:
+        return DocumentCounts.of_batch(batch, self.tokenizer, self.vocabulary)
 
-    def scores(self, bags: Bags) -> Floats:
-        """(documents, labels), from raw counts."""
-        return self.weighed_scores(bags.weighed(self.weighting))
+    def by_batch(
+        self, texts: Iterable[Doc], workers: int, finish: Callable[[DocumentCounts, int], Result]
+    ) -> Iterator[Result]:
+        """``finish`` is given each batch's raw counts, and the position of its first text."""
 
-    def weighed_scores(self, bags: Bags) -> Floats:
-        scores, _ = product(bags, self.weights, self.bias)
+        def work(batch: Batch[Doc]) -> Result:
+            return finish(self.counted(batch), batch.start or 0)
+
+        return in_order(work, batches(texts, for_threads=workers != 1), workers)
+
+    def scores(self, raw: DocumentCounts) -> Floats:
+        """(documents, labels)."""
+        return self.weighed_scores(raw.weighed(self.weighting))
+
+    def weighed_scores(self, weighed: DocumentCounts) -> Floats:
+        scores, _ = product(weighed, self.weights, self.bias)
         if self.required is not None:
-            lacking, _ = product(bags, self.required, -self.required.sum(axis=0))
+            lacking, _ = product(weighed, self.required, -self.required.sum(axis=0))
             scores[lacking < 0] = -np.inf
         return scores
 
-    def best(self, bags: Bags, start: int) -> Ints:
-        """``best_labels(self.scores(bags), start)``, without the table."""
+    def probabilities(self, raw: DocumentCounts, start: int) -> Floats:
+        return posteriors(self.scores(raw), self.temperature, start)
+
+    def best(self, raw: DocumentCounts, start: int) -> Ints:
+        """``best_labels(self.scores(raw), start)``, without the table."""
         if self.required is not None:
-            return best_labels(self.scores(bags), start)
-        _, best = product(bags.weighed(self.weighting), self.weights, self.bias, keep_scores=False)
+            return best_labels(self.scores(raw), start)
+        _, best = product(raw.weighed(self.weighting), self.weights, self.bias, keep_scores=False)
         _require_possible(best < 0, start)
         return best
 
-    def one_text_decider(self, read: Callable[[Doc], Encoded]) -> Callable[[Doc], int]:
+    def one_text_decider(self) -> Callable[[Doc], int]:
         """``best`` for one text at a time. It reuses its buffers, so threads cannot share it."""
+        read = self.vocabulary.reader(self.tokenizer)
         table, bias, has_required = self.weights.ravel(), self.bias, self.required is not None
         scores, best = np.empty((1, len(bias))), np.empty(1, np.int64)
         nothing = np.empty(0, np.int32), np.zeros(2, np.int64), ALL_ONES
@@ -77,18 +95,31 @@ class Scorer:
             else:
                 multiply(*weigh(tokens, span), table, bias, scores, best)
             if (column := best.item()) < 0 or has_required:
-                return self.best(Bags(tokens[: span[1]], span), 0).item()
+                return self.best(DocumentCounts(tokens[: span[1]], span, len(self.kept)), 0).item()
             return column
 
         return decide
 
 
-def kept_counts(sums: Sums, kept: Bools, variant: Variant) -> tuple[Floats, Floats | None]:
+def word_weights(
+    counts: Counts[Label], kept: Bools, variant: EventModel, smoother: Smoother
+) -> Linear:
+    """The event model's weights for the ``kept`` words, times any IDF, among zeros for the rest."""
+    words, idf = kept_counts(counts, kept, variant)
+    linear = linear_of(variant, words, counts.documents, smoother)
+    weights = linear.weights if idf is None else linear.weights * idf[:, np.newaxis]
+    required = None if linear.required is None else _spread(linear.required, kept)
+    return Linear(_spread(weights, kept), linear.bias, required)
+
+
+def kept_counts(
+    counts: Counts[Label], kept: Bools, variant: EventModel
+) -> tuple[Floats, Floats | None]:
     """What the smoother sees, and the IDF that went into it."""
-    words = sums.words if kept.all() else sums.words.compress(kept, axis=1)
-    if not variant.idf or sums.document_frequency is None:
+    words = counts.words if kept.all() else counts.words.compress(kept, axis=1)
+    if not uses_idf(variant) or counts.document_frequency is None:
         return words, None
-    holders = np.minimum(sums.document_frequency[kept], total := sums.documents.sum())
+    holders = np.minimum(counts.document_frequency[kept], total := counts.documents.sum())
     idf = 1 + log((1 + total) / (1 + holders))
     return words * idf, idf
 

@@ -5,11 +5,18 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from probmodels.naive_bayes.bags import Weighting
+from probmodels.labels import Label
 from probmodels.naive_bayes.candidates import Candidate
-from probmodels.naive_bayes.labels import Doc, Label
+from probmodels.naive_bayes.document_counts import Weighting
+from probmodels.naive_bayes.event_models import (
+    Bernoulli,
+    Complement,
+    EventModel,
+    Multinomial,
+    weighting_of,
+)
+from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.validation import Tokenized
-from probmodels.naive_bayes.variants import Bernoulli, Complement, Multinomial, Variant
 from probmodels.protocols import Tokenizer
 from probmodels.smoothers import AddLambda, JelinekMercer
 from probmodels.tokenizers import CharacterNgrams, Tweets, Union, WordNgrams, Words
@@ -33,7 +40,7 @@ _FOCUSED = attrs.evolve(_MULTINOMIAL, focus=True)
 
 # Pseudocounts are in units of a word's mean value in a document.
 _PROBES = ((_FOCUSED, 0.2), (_COMPLEMENT, 1.0))
-_REFINEMENTS: Sequence[tuple[Variant, float | None]] = (
+_REFINEMENTS: Sequence[tuple[EventModel, float | None]] = (
     *((_MULTINOMIAL, pseudocount) for pseudocount in (0.04, 0.4)),
     *((_FOCUSED, pseudocount) for pseudocount in (0.015, 0.06, 0.6)),
     *((_COMPLEMENT, pseudocount) for pseudocount in (0.3, 3.0)),
@@ -69,10 +76,10 @@ def reweightings(corpus: Tokenized[Label, Doc], best: Candidate[Doc]) -> list[Ca
 
 def _candidates(
     corpus: Tokenized[Label, Doc],
-    settings: Sequence[tuple[Variant, float | None]],
+    settings: Sequence[tuple[EventModel, float | None]],
 ) -> list[Candidate[Doc]]:
     # Normalising gives each of a document's n distinct words about 1 / sqrt(n).
-    sizes = np.diff(corpus.whole.bags.bounds)
+    sizes = np.diff(corpus.whole.raw.indptr)
     unit = float(np.sqrt(sizes).sum() / sizes.sum()) if sizes.any() else 1.0
 
     def smoother(weighting: Weighting, pseudocount: float | None) -> AddLambda | JelinekMercer:
@@ -81,6 +88,6 @@ def _candidates(
         return AddLambda(float(f"{pseudocount * (unit if weighting.normalize else 1):.2g}"))
 
     return [
-        Candidate(corpus.tokenizer, variant, smoother(variant.weighting, pseudocount))
+        Candidate(corpus.tokenizer, variant, smoother(weighting_of(variant), pseudocount))
         for variant, pseudocount in settings
     ]

@@ -1,15 +1,13 @@
 """A classifier's default settings, and the checks on given ones."""
 
-import numpy as np
-
-from probmodels.checks import require_whole
-from probmodels.errors import InputError, InputTypeError, plugin_name
-from probmodels.naive_bayes.variants import Multinomial, Variant
+from probmodels.checks import as_number, require_whole
+from probmodels.errors import InputError, plugin_name
+from probmodels.naive_bayes.event_models import Multinomial, require_event_model
 from probmodels.smoothers import AddLambda, require_smoother
 from probmodels.tokenizers.tokenizing import require_tokenizer
 from probmodels.tokenizers.words import WORDS
 
-__all__ = ["LAPLACE", "MULTINOMIAL", "WORDS", "as_number", "check_settings", "shown"]
+__all__ = ["LAPLACE", "MULTINOMIAL", "WORDS", "check_settings", "shown"]
 
 LAPLACE = AddLambda(1.0)
 MULTINOMIAL = Multinomial()
@@ -21,10 +19,7 @@ def check_settings(
     """Refuse a bad setting before a long corpus is read."""
     require_tokenizer(tokenizer)
     require_smoother(smoother)
-    if not isinstance(variant, Variant):
-        raise InputTypeError(
-            f"variant must be Multinomial(), Complement() or Bernoulli(), not {variant!r}"
-        )
+    require_event_model(variant)
     if not as_number(min_count, "min_count") >= 0:
         raise InputError(f"min_count must be 0 or more, not {min_count}")
     if max_words is not None:
@@ -34,9 +29,3 @@ def check_settings(
 def shown(setting: object) -> str:
     """A function by its name, and any other setting by its ``repr``."""
     return plugin_name(setting) if hasattr(setting, "__qualname__") else repr(setting)
-
-
-def as_number(value: object, name: str) -> float:
-    if not isinstance(value, int | float | np.integer | np.floating):
-        raise InputTypeError(f"{name} must be a number, not {value!r}")
-    return float(value)

@@ -9,16 +9,20 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, locked
+from probmodels.checks import as_number
 from probmodels.display import Cell, html_table, text_table
 from probmodels.errors import InputError, InputTypeError, LimitError, plugin_name
+from probmodels.labels import Label
 from probmodels.naive_bayes import search
 from probmodels.naive_bayes.calibration import Calibration, HeldOut, calibrate
 from probmodels.naive_bayes.candidates import Candidate, or_blind_guess
 from probmodels.naive_bayes.evaluation import Evaluation
+from probmodels.naive_bayes.event_models import weighting_of
 from probmodels.naive_bayes.folds import Evidence, Folds
-from probmodels.naive_bayes.model import Doc, Label, NaiveBayes
-from probmodels.naive_bayes.priors import calibrated_log_prior, log_prior, settled
-from probmodels.naive_bayes.settings import as_number, shown
+from probmodels.naive_bayes.labelled import Doc
+from probmodels.naive_bayes.model import NaiveBayes
+from probmodels.naive_bayes.priors import Prior, calibrated_log_prior, log_prior, settled
+from probmodels.naive_bayes.settings import shown
 from probmodels.naive_bayes.validation import Tokenized, evaluation_of
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import iterate
@@ -145,15 +149,15 @@ def tune(
         )
     if folds is None:
         corpus = corpus.holding_out(_ENOUGH_HELD_OUT)
-    contest = _Contest(corpus, corpus.evidence(), measure, fit_offsets, callback)
+    trials = _Trials(corpus, corpus.evidence(), measure, fit_offsets, callback)
     if candidates is not None:
-        contest.try_all(list(iterate(candidates, "candidates")))
+        trials.try_all(list(iterate(candidates, "candidates")))
     elif tokenizers is not None:
-        contest.search(list(iterate(tokenizers, "tokenizers")), math.inf)
+        trials.search(list(iterate(tokenizers, "tokenizers")), math.inf)
     else:
         defaults = cast(list[Tokenizer[Doc]], search.default_tokenizers(corpus.texts))
-        contest.search(defaults, search.MOST_CELLS)
-    return contest.result()
+        trials.search(defaults, search.MOST_CELLS)
+    return trials.result()
 
 
 def _measure(metric: Metric[Label]) -> Callable[[Evaluation[Label]], float]:
@@ -173,7 +177,7 @@ class _Leader(Generic[Label, Doc]):
 
 
 @attrs.define
-class _Contest(Generic[Label, Doc]):
+class _Trials(Generic[Label, Doc]):
     """Runs trials, keeping the tokenized corpus of the leader alone."""
 
     folds: Folds[Label, Doc]
@@ -203,7 +207,7 @@ class _Contest(Generic[Label, Doc]):
         self.total = search.PROBES * len(tokenizers) + search.REFINEMENTS + search.REWEIGHTINGS
         for tokenizer in tokenizers:
             corpus = Tokenized(self.folds, tokenizer)
-            if self.trials and len(corpus.whole.words) * len(self.folds.labels) > most_cells:
+            if self.trials and corpus.whole.raw.words * len(self.folds.labels) > most_cells:
                 self.total -= search.PROBES
             else:
                 self._try(corpus, search.probes(corpus))
@@ -212,22 +216,14 @@ class _Contest(Generic[Label, Doc]):
         self._try(corpus, search.reweightings(corpus, self.leader.trial.candidate))
 
     def result(self) -> Tuning[Label, Doc]:
-        leader, labels = self.leader, self.folds.labels
+        leader = self.leader
         best, weights = leader.trial.candidate, None
         if best.rounds:
             before_rounds = leader.calibration_before_rounds
             weights = locked(leader.corpus.whole.reweighted(_without_prior(best), before_rounds)[0])
-        model = NaiveBayes.train(
-            self.folds.texts,
-            [labels[column] for column in self.folds.truth.tolist()],
-            tokenizer=best.tokenizer,
-            smoother=best.smoother,
-            variant=best.variant,
-            prior=best.prior,
-            weights=weights,
-            min_count=best.min_count,
-            max_words=best.max_words,
-        )
+        whole = leader.corpus.whole
+        weighed = whole.raw.weighed(weighting_of(best.variant))
+        model = best.model(whole.counts(best.variant, weighed, weights))
         temperature, offsets = leader.calibration
         model = attrs.evolve(
             model, temperature=temperature, offsets=offsets if offsets.any() else ()
@@ -238,7 +234,7 @@ class _Contest(Generic[Label, Doc]):
         together = 1 + _MOST_SCORES_HELD // (
             len(self.folds.held_out_truth) * len(self.folds.labels)
         )
-        for group in _grouped(candidates, attrgetter("variant.weighting")):
+        for group in _grouped(candidates, lambda each: weighting_of(each.variant)):
             for start in range(0, len(group), together):
                 some = group[start : start + together]
                 tables = corpus.held_out_scores(list(map(_without_prior, some)))
@@ -268,7 +264,7 @@ class _Contest(Generic[Label, Doc]):
         """What the offsets and the candidate's prior add to scores that were made without them."""
         temperature, offsets = calibration
         labels, sizes = self.folds.labels, np.bincount(self.folds.truth).astype(np.float64)
-        prior, variant = settled(candidate.prior, labels), candidate.variant
+        prior, variant = settled(cast(Prior[Label], candidate.prior), labels), candidate.variant
         has_offsets = bool(offsets.any())
         wanted = calibrated_log_prior(prior, variant, labels, sizes, temperature, has_offsets)
         return offsets + (wanted - log_prior(None, variant, labels, sizes))

@@ -4,26 +4,25 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Generic
 
-import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.errors import ImpossibleError
-from probmodels.naive_bayes.bags import Bags
+from probmodels.evaluation import Tally
+from probmodels.labels import Label
 from probmodels.naive_bayes.calibration import Calibration, HeldOut
 from probmodels.naive_bayes.candidates import Candidate, TrainingSet
+from probmodels.naive_bayes.counts import refuse_identifiers
+from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
+from probmodels.naive_bayes.event_models import EventModel, uses_idf, weighting_of
 from probmodels.naive_bayes.folds import Folds
-from probmodels.naive_bayes.labels import Label, LabelIndex
-from probmodels.naive_bayes.model import Doc
+from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.priors import Prior
 from probmodels.naive_bayes.scorer import best_labels, tempered
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS
-from probmodels.naive_bayes.sums import refuse_identifiers
-from probmodels.naive_bayes.variants import Variant
 from probmodels.protocols import Smoother, Tokenizer
-from probmodels.tokenizers import Encoded, VocabularyBuilder, batches
-from probmodels.tokenizers.table import Ids
+from probmodels.tokenizers import VocabularyBuilder
 
 
 def cross_validate(
@@ -34,7 +33,7 @@ def cross_validate(
     seed: int = 0,
     tokenizer: Tokenizer[Doc] = WORDS,
     smoother: Smoother = LAPLACE,
-    variant: Variant = MULTINOMIAL,
+    variant: EventModel = MULTINOMIAL,
     prior: Prior[Label] = None,
     min_count: float = 0,
     max_words: int | None = None,
@@ -64,7 +63,7 @@ def evaluation_of(
     outcomes = Outcomes.of(folds.held_out_truth, tempered(scores, best, temperature), best)
     if weights is not None:
         outcomes = outcomes.weighted(weights / weights.mean())
-    return Evaluation.of(LabelIndex(folds.labels), [outcomes])
+    return Evaluation.of(Tally(folds.labels, "labels", "documents"), [outcomes])
 
 
 class Tokenized(Generic[Label, Doc]):
@@ -72,34 +71,25 @@ class Tokenized(Generic[Label, Doc]):
 
     def __init__(self, folds: Folds[Label, Doc], tokenizer: Tokenizer[Doc]) -> None:
         builder = VocabularyBuilder()
-        parts = [
-            Bags.of(builder.encode(tokenizer, batch)).gathered() for batch in batches(folds.texts)
-        ]
+        raw = DocumentCounts.of(folds.texts, tokenizer, builder)
         refuse_identifiers(len(folds.labels), len(folds.texts), len(builder))
-        ids, bounds = Encoded.join(Encoded(part.ids, part.bounds) for part in parts)
-        bags = Bags(ids, bounds, np.concatenate([part.values for part in parts]))
         self.folds = folds
         self.tokenizer = tokenizer
-        self.whole = TrainingSet(
-            bags, folds.truth, folds.labels, builder.build(), np.arange(len(builder))
-        )
+        self.whole = TrainingSet(raw, folds.truth, folds.labels, builder.build())
 
     def held_out_scores(self, candidates: Sequence[Candidate[Doc]]) -> list[HeldOut]:
         """For candidates that share a weighting: the scores of the folds' documents, in turn."""
-        variant = max((candidate.variant for candidate in candidates), key=lambda v: v.idf)
-        whole = self.whole
-        weighed = whole.bags.weighed(variant.weighting)
-        total = whole.sums(variant, weighed, np.ones(len(weighed)))
+        variant = max((candidate.variant for candidate in candidates), key=uses_idf)
+        weighed = self.whole.raw.weighed(weighting_of(variant))
+        total = self.whole.counts(variant, weighed)
         scores: list[list[HeldOut]] = [[] for _ in candidates]
-        for documents, words, tested in self._held_out:
-            in_fold = np.bincount(documents, minlength=len(weighed)).astype(np.float64)
-            sums = whole.sums(variant, weighed, in_fold)
+        for documents, words, fold in self._held_out:
+            in_fold = weighed.select(documents, words)
             # Both were added in one order, so whatever only this fold holds comes to exactly 0.
-            for everything, part in zip(total.tables(), sums.tables(), strict=True):
-                np.subtract(everything, part, out=part)
-            sums, tested = sums.columns(words), tested.weighed(variant.weighting)
+            counts = total.over(words, fold.vocabulary, less=fold.counts(variant, in_fold))
+            tested = fold.raw.weighed(counts.weighting)  # Without the words that are new to it.
             for candidate, parts in zip(candidates, scores, strict=True):
-                scorer = whole.scorer(candidate, sums, words)
+                scorer = candidate.model(counts)._scorer
                 parts.append(HeldOut(scorer.weighed_scores(tested), scorer.bias))
                 del scorer  # Its table is large: free it before the next is made.
         return list(map(HeldOut.joined, scores))
@@ -107,27 +97,23 @@ class Tokenized(Generic[Label, Doc]):
     def reweighted_scores(self, candidate: Candidate[Doc], calibration: Calibration) -> HeldOut:
         """``held_out_scores`` after the candidate's rounds, which see only the training folds."""
         whole, scores = self.whole, []
-        for documents, words, tested in self._held_out:
-            rest = np.delete(np.arange(len(whole.bags)), documents)
-            bags = whole.bags.select(rest, self._renumbering(words))
-            training = attrs.evolve(whole, bags=bags, truth=whole.truth[rest], words=words)
+        for documents, words, fold in self._held_out:
+            rest = np.delete(np.arange(len(whole.raw)), documents)
+            raw = whole.raw.select(rest, words)
+            training = TrainingSet(raw, whole.truth[rest], whole.labels, fold.vocabulary)
             _, scorer = training.reweighted(candidate, calibration)
-            scores.append(HeldOut(scorer.scores(tested), scorer.bias))
+            scores.append(HeldOut(scorer.scores(fold.raw), scorer.bias))
         return HeldOut.joined(scores)
 
     @cached_property
-    def _held_out(self) -> list[tuple[Ints, Ints, Bags]]:
+    def _held_out(self) -> list[tuple[Ints, Ints, TrainingSet[Label]]]:
         """For each fold: its documents, the words of the other folds, and its counts of those."""
-        bags, every = self.whole.bags, self.whole.words
-        holders = np.bincount(bags.ids, minlength=len(every))
-        folds = []
+        whole, raw, folds = self.whole, self.whole.raw, []
+        holders = np.bincount(raw.indices, minlength=raw.words)
         for documents in self.folds.held_out:
-            own = bags.select(documents, self._renumbering(every))
-            words = np.flatnonzero(holders > np.bincount(own.ids, minlength=len(every)))
-            folds.append((documents, words, bags.select(documents, self._renumbering(words))))
+            own = np.bincount(raw.select(documents).indices, minlength=raw.words)
+            words = np.flatnonzero(holders > own)
+            known = whole.labels, whole.vocabulary.subset(words)
+            fold = TrainingSet(raw.select(documents, words), whole.truth[documents], *known)
+            folds.append((documents, words, fold))
         return folds
-
-    def _renumbering(self, words: Ints) -> Ids:
-        renumbered = np.full(len(self.whole.words), -1, np.int32)
-        renumbered[words] = np.arange(len(words))
-        return renumbered

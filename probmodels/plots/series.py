@@ -1,7 +1,7 @@
 """A sequence above the states that an HMM finds in it."""
 
 from collections.abc import Hashable, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,10 +11,10 @@ from matplotlib.ticker import MaxNLocator
 from probmodels.arrays import Bools, Floats, Ints
 from probmodels.emissions import Categorical
 from probmodels.errors import InputError
-from probmodels.hmm import HMM
+from probmodels.hmm.model import Model
+from probmodels.hmm.sequences import Sequences, Steps
 from probmodels.plots.canvas import INK, axes_or_new, colours, greatest
 from probmodels.plots.lettering import legend_beside, lettered, name_ticks
-from probmodels.protocols import Observations
 from probmodels.tables import Run, as_numbers, untabled
 
 Obs = TypeVar("Obs")
@@ -31,8 +31,8 @@ _POSTERIOR_HEIGHT, _GAP = 0.26, 0.05
 
 
 def decoded_series(
-    hmm: HMM[Obs, State],
-    observations: Observations[Obs | None],
+    hmm: Model[Obs, State],
+    observations: Steps[Obs],
     ax: Axes | None = None,
     *,
     features: Sequence[str] = (),
@@ -43,10 +43,10 @@ def decoded_series(
     ``features`` names the columns, of which the first four are drawn. The panels are
     ``ax.child_axes``, top first; ``ax`` itself holds the title and the time axis.
     """
-    steps = untabled(observations)
+    observations, steps = emitted(hmm, observations)
     if not len(steps):
         raise InputError("there are no observations to draw")
-    path, posteriors = hmm.viterbi(steps).path, hmm.posteriors(steps)
+    path, posteriors = hmm.viterbi(observations).path, hmm.posteriors(observations)
     series = _numeric(hmm, steps)
     rows = 1 if series is None else min(series.shape[1], _MOST_FEATURES)
 
@@ -84,11 +84,17 @@ def decoded_series(
     return ax
 
 
+def emitted(hmm: Model[Obs, State], observations: Steps[Obs]) -> tuple[Steps[Obs], Run]:
+    """The observations, fit to be read twice; and the columns of them that the emission reads."""
+    whole = Sequences.single(observations)
+    return cast(Steps[Obs], whole.observations), untabled(hmm._chain.divided(whole).observations)
+
+
 def state_name(state: object) -> object:
     return f"state {state}" if type(state) is int else state
 
 
-def _numeric(hmm: HMM[Obs, State], steps: Run) -> Floats | None:
+def _numeric(hmm: Model[Obs, State], steps: Run) -> Floats | None:
     """The observations as (time, features), unless they are symbols."""
     if isinstance(hmm.emission, Categorical):
         return None
@@ -98,10 +104,12 @@ def _numeric(hmm: HMM[Obs, State], steps: Run) -> Floats | None:
         return None
 
 
-def _numbered(hmm: HMM[Obs, State], steps: Run) -> tuple[Ints, Sequence[Hashable]]:
+def _numbered(hmm: Model[Obs, State], steps: Run) -> tuple[Ints, Sequence[Hashable]]:
     """Each step's place among the symbols, and the symbols. A missing step is past the last."""
     if isinstance(emission := hmm.emission, Categorical):
-        return emission.rows(steps), emission.symbols or range(emission.probabilities.shape[1])
+        return emission.table_rows(steps), emission.symbols or range(
+            emission.probabilities.shape[1]
+        )
     symbols, rows = np.unique([str(step) for step in steps], return_inverse=True)
     return rows, symbols.tolist()
 

@@ -1,7 +1,6 @@
 """An HMM's trellis, and the course of its training."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,15 +9,14 @@ from matplotlib.ticker import MaxNLocator
 
 from probmodels.checks import require_whole
 from probmodels.errors import InputError
-from probmodels.hmm import HMM, Fit
+from probmodels.hmm import Fit
+from probmodels.hmm.model import Begins, Emits, Model, Moves, Obs
+from probmodels.hmm.results import State
+from probmodels.hmm.sequences import Steps
 from probmodels.plots.canvas import BLUE, GREY, ORANGE, axes_or_new, greatest
 from probmodels.plots.lettering import name_ticks
-from probmodels.plots.series import state_name
-from probmodels.protocols import Observations
-from probmodels.tables import is_missing_step, untabled
-
-Obs = TypeVar("Obs")
-State = TypeVar("State")
+from probmodels.plots.series import emitted, state_name
+from probmodels.tables import is_missing_step
 
 _MOST_STATES = 12
 _ENDINGS = {
@@ -29,8 +27,8 @@ _ENDINGS = {
 
 
 def trellis(
-    hmm: HMM[Obs, State],
-    observations: Observations[Obs | None],
+    hmm: Model[Obs, State],
+    observations: Steps[Obs],
     ax: Axes | None = None,
     *,
     start: int = 0,
@@ -43,20 +41,19 @@ def trellis(
     """
     require_whole(limit, "limit")
     require_whole(start, "start", least=0)
-    steps = untabled(observations)
+    observations, steps = emitted(hmm, observations)
     if start >= len(steps):
         raise InputError(f"there is no step {start} to draw among {len(steps):,} observations")
     window = slice(start, start + limit)
-    path, posteriors = hmm.viterbi(steps).path[window], hmm.posteriors(steps)[window]
+    path, posteriors = hmm.viterbi(observations).path[window], hmm.posteriors(observations)[window]
     merit = posteriors.max(axis=0)
     merit[path] = np.inf
     kept = greatest(merit, max(_MOST_STATES, len(set(path.tolist()))))
 
     width = 2.8 + 0.45 * max(len(path), 6)
     ax = axes_or_new(ax, width, 1.7 + 0.45 * len(kept))
-    weights = hmm.transitions[np.ix_(kept, kept)]
-    moves = np.argwhere(weights).tolist()
-    arcs = [((t, i), (t + 1, j)) for t in range(len(path) - 1) for i, j in moves]
+    weights = hmm.transitions_at(observations)[window][1:][:, kept][:, :, kept]
+    arcs = [((t, i), (t + 1, j)) for t, i, j in np.argwhere(weights).tolist()]
     widths = (0.15 + 1.5 * weights[weights > 0]).tolist()
     ax.add_collection(LineCollection(arcs, linewidths=widths, colors="#BBBBBB", zorder=1))
     rows = np.searchsorted(kept, path)
@@ -89,7 +86,7 @@ def trellis(
     return ax
 
 
-def training_curve(fit: Fit[Obs, State], ax: Axes | None = None) -> Axes:
+def training_curve(fit: Fit[Obs, State, Emits, Moves, Begins], ax: Axes | None = None) -> Axes:
     """The log-likelihood at each iteration of Baum-Welch, from that of the starting model."""
     ax = axes_or_new(ax, 6.4, 3.8)
     marker = "o" if fit.iterations <= 60 else ""

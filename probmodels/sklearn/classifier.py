@@ -1,7 +1,7 @@
 """NaiveBayes as a scikit-learn classifier."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any, ClassVar, Generic, Self
+from typing import ClassVar, Generic, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,7 +39,7 @@ class NaiveBayesClassifier(ClassifierMixin, TextEstimator, Generic[Doc]):  # typ
         tokenizer: Tokenizer[Doc] | None = None,
         smoother: Smoother | None = None,
         variant: Variant | None = None,
-        prior: Prior[Any] = None,
+        prior: Prior[Hashable] = None,
         min_count: float = 0,
         max_words: int | None = None,
         workers: int = 1,
@@ -93,7 +93,7 @@ class NaiveBayesClassifier(ClassifierMixin, TextEstimator, Generic[Doc]):  # typ
 
     def predict_log_proba(self, X: Iterable[Doc]) -> Floats:
         """The logarithm of ``predict_proba``, exact where that has rounded to 0."""
-        scores = self.predict_joint_log_proba(X)
+        scores = self.predict_joint_log_proba(X) / self.model_.temperature
         scores -= scores[np.arange(len(scores)), best_labels(scores), None]
         scores -= log_sum_exp(scores)[:, None]
         return scores

@@ -13,13 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from typing_extensions import TypeVar
 
 from probmodels.arrays import require_memory
+from probmodels.checks import as_number
 from probmodels.errors import InputError
 from probmodels.naive_bayes import DocumentCounts
-from probmodels.naive_bayes.bags import Bags
-from probmodels.naive_bayes.settings import WORDS, as_number
+from probmodels.naive_bayes.settings import WORDS
 from probmodels.protocols import Tokenizer
 from probmodels.sklearn.base import TextEstimator
-from probmodels.tokenizers import Encoded, Vocabulary, VocabularyBuilder, batches
+from probmodels.tokenizers import Vocabulary, VocabularyBuilder
 
 Doc = TypeVar("Doc", default=str)
 
@@ -96,14 +96,13 @@ class TokenCounter(TransformerMixin, TextEstimator, Generic[Doc]):  # type: igno
     def _learn(self, texts: Iterable[Doc]) -> DocumentCounts:
         least, tokenizer = as_number(self.min_count, "min_count"), self._plugin("tokenizer")
         builder = VocabularyBuilder()
-        encoded = Encoded.join([builder.encode(tokenizer, batch) for batch in batches(texts)])
-        vocabulary, bags = builder.build(), Bags.of(encoded).gathered()
-        kept = np.bincount(bags.ids, bags.values, len(vocabulary)) >= least
+        counts, vocabulary = DocumentCounts.of(texts, tokenizer, builder), builder.build()
+        kept = np.bincount(counts.indices, counts.data, counts.words) >= least
         if not kept.any():
             raise InputError(f"the texts hold no word that is seen {max(least, 1):g} or more times")
         if not kept.all():
-            columns = np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)
-            vocabulary, bags = vocabulary.subset(kept), bags.select(np.arange(len(bags)), columns)
+            vocabulary = vocabulary.subset(kept)
+            counts = counts.select(np.arange(len(counts)), np.flatnonzero(kept))
         self._words = vocabulary
         self.__dict__.pop("vocabulary_", None)
-        return DocumentCounts(bags.values, bags.ids, bags.bounds, (len(bags), len(vocabulary)))
+        return counts

@@ -1,7 +1,7 @@
 """The one conversion: from whatever holds a sequence to a str, a list, an array or a ``Table``."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Self, TypeAlias, overload
+from typing import TYPE_CHECKING, Self, TypeAlias, cast, overload
 
 import attrs
 import numpy as np
@@ -44,7 +44,8 @@ class Table(Sequence[tuple[object, ...]]):
         """(time, columns): numbers if every column has numbers, and otherwise Python objects."""
         arrays = [c for c in self.columns if isinstance(c, np.ndarray) and c.dtype.kind in NUMERIC]
         if arrays and len(arrays) == len(self.columns):
-            return (np.ma if any(map(is_masked, arrays)) else np).column_stack(arrays)
+            stack = (np.ma if any(map(is_masked, arrays)) else np).column_stack
+            return cast(NDArray[np.generic], stack(arrays))
         stacked = np.empty((len(self), len(self.columns)), np.object_)
         for place, column in enumerate(self.columns):
             stacked[:, place] = np.fromiter(listed(column), np.object_, len(self))
@@ -68,7 +69,7 @@ def as_sequence(observations: object) -> Run:
         if observations and all(isinstance(name, str) for name in observations):
             return _table(observations)
     elif hasattr(observations, "__array__") or hasattr(observations, "__arrow_c_stream__"):
-        if not isinstance(observations, np.generic) and getattr(observations, "ndim", 1):
+        if not isinstance(observations, np.generic) and getattr(observations, "ndim", 1) != 0:
             return _foreign(observations)
     elif isinstance(observations, Iterable) and not isinstance(observations, Set):
         return list(observations)
@@ -109,7 +110,7 @@ def _unusual_array(array: NDArray[np.generic]) -> Run:
     """Variable-width strings, or records."""
     if array.dtype.names is None or array.ndim > 1:
         return listed(array)
-    return _table({name: array[name] for name in array.dtype.names})
+    return _table({name: cast(NDArray[np.void], array)[name] for name in array.dtype.names})
 
 
 def _table(columns: Mapping[str, object]) -> Table:

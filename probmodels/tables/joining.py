@@ -73,7 +73,7 @@ def _concatenated(parts: Sequence[Run]) -> Run:
 
 
 def _share_a_type(arrays: list[NDArray[np.generic]]) -> bool:
-    """Whether joining loses nothing: NumPy would turn numbers into text, or round large integers."""
+    """Whether joining loses nothing: NumPy would turn numbers into text, or round integers."""
     kinds = {array.dtype.kind for array in arrays}
     whole = (array.astype(np.float64) for array in arrays if array.dtype.kind in "iu")
     return len(kinds) == 1 or (

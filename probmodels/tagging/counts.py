@@ -10,7 +10,7 @@ from typing_extensions import TypeVar
 
 from probmodels.arrays import Floats, Ints, Value, locked, require, same_array
 from probmodels.errors import InputError, InputTypeError, LimitError
-from probmodels.naive_bayes.labels import LabelIndex, in_label_order
+from probmodels.labels import LabelIndex, in_label_order
 from probmodels.tagging.sentences import in_batches, require_tag, words_and_tags
 from probmodels.tagging.spelling import composed
 from probmodels.tokenizers import Vocabulary, VocabularyBuilder

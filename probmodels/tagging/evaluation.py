@@ -1,29 +1,19 @@
 """How well a tagger's tags match known ones."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from probmodels.arrays import Bools, Ints
 from probmodels.display import Cell, html_table, text_table
-from probmodels.errors import InputError
-from probmodels.naive_bayes.labels import LabelIndex
+from probmodels.evaluation import ConfusionTable, Tally
 from probmodels.tagging.counts import T, Tag
 
 _CONFUSIONS_SHOWN = 10
 _ACCURACY_HEADER = ("", "count", "accuracy")
 _CONFUSION_HEADER = ("true tag", "tagged as", "words")
-
-
-class Confusion(NamedTuple, Generic[Tag]):
-    """This many words of one tag were given another."""
-
-    truth: Tag
-    predicted: Tag
-    words: int
 
 
 class Outcomes(NamedTuple):
@@ -35,12 +25,9 @@ class Outcomes(NamedTuple):
     bounds: Ints
 
 
-@attrs.frozen(repr=False)
-class TaggerEvaluation(Generic[Tag]):
-    """A word is known if training saw that very spelling. Empty sentences are not counted.
-
-    ``confusions`` has every kind of mistake, commonest first.
-    """
+@attrs.frozen(slots=False, repr=False, unsafe_hash=False)
+class TaggerEvaluation(ConfusionTable[Tag]):
+    """A word is known if training saw that very spelling. Empty sentences are not counted."""
 
     known_words: int
     known_right: int
@@ -48,34 +35,22 @@ class TaggerEvaluation(Generic[Tag]):
     unknown_right: int
     sentences: int
     sentences_right: int
-    confusions: tuple[Confusion[Tag], ...]
 
     @staticmethod
-    def of(index: LabelIndex[T], parts: Iterable[Outcomes]) -> "TaggerEvaluation[T]":
-        """Add up outcomes whose tags are the numbers of ``index``, which may yet grow."""
+    def of(tally: Tally[T], parts: Iterable[Outcomes]) -> "TaggerEvaluation[T]":
+        """Add up outcomes whose tags are the numbers of the tally's."""
         totals = np.zeros(6, np.int64)
-        mistakes: Counter[tuple[int, int]] = Counter()
         for truth, predicted, known, bounds in parts:
+            tally.add(truth, predicted)
             right = truth == predicted
-            mistakes.update(zip(truth[~right].tolist(), predicted[~right].tolist(), strict=True))
             perfect = np.logical_and.reduceat(right, bounds[:-1][np.diff(bounds) > 0])
             for at, group in enumerate((right[known], right[~known], perfect)):
                 totals[2 * at : 2 * at + 2] += len(group), group.sum()
-        if not totals.any():
-            raise InputError("there are no words to evaluate on")
-        tags, places = index.labels, index.ordered()[1].tolist()
-        ranked = sorted(mistakes, key=lambda m: (-mistakes[m], places[m[0]], places[m[1]]))
-        confusions = tuple(Confusion(tags[m[0]], tags[m[1]], mistakes[m]) for m in ranked)
-        a, b, c, d, e, f = totals.tolist()
-        return TaggerEvaluation(a, b, c, d, e, f, confusions)
+        return TaggerEvaluation(*tally.table(), *totals.tolist())
 
     @property
     def words(self) -> int:
         return self.known_words + self.unknown_words
-
-    @property
-    def accuracy(self) -> float:
-        return (self.known_right + self.unknown_right) / self.words
 
     @property
     def known_accuracy(self) -> float | None:

@@ -18,6 +18,7 @@ from probmodels.arrays import Floats, Ints, normalize
 from probmodels.compiled import fused_kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import load, store
+from probmodels.tagging.back_off import BackOff
 from probmodels.tagging.counts import T, TagCounts, summed
 from probmodels.tagging.spelling import COLUMNS, FOLDED, KIND, PREFIXES, SHAPES, SUFFIXES, Spelling
 from probmodels.trellis.sparse_rows import SparseRows, place_of
@@ -36,11 +37,8 @@ MOST_CANDIDATES = 8
 # A tag is live if it is at least this likely, relative to the word's likeliest.
 _LEAST_RATIO = 0.01
 
-# How many counts a coarser estimate is worth: so many, and so many for each tag seen.
-_SUFFIX_DOUBT = 2.0, 2.0
-_PREFIX_DOUBT = 3.0, 4.0
-_SHAPE_DOUBT = 3.0, 1.0
-_WORD_DOUBT = 0.5, 0.5
+_SUFFIX, _PREFIX = BackOff(2.0, 2.0), BackOff(3.0, 4.0)
+_SHAPE, _WORD = BackOff(3.0, 1.0), BackOff(0.5, 0.5)
 _PREFIX_POWER = 0.5
 
 
@@ -76,35 +74,30 @@ def _weights(counts: TagCounts[T], spelling: Spelling) -> tuple[Ints, Ints, Floa
     by_word, by_token = normalize(summed(tags, shares)[1]), normalize(summed(tags, seen)[1])
     found: list[tuple[Ints, Floats]] = []
 
-    def tally(rows: Ints, amounts: Floats, doubt: tuple[float, float]) -> tuple[Ints, Ints, Floats]:
-        """The (row, tag) keys, each entry's place among them, and their counts over the doubt."""
+    def tally(rows: Ints, amounts: Floats, back_off: BackOff) -> tuple[Ints, Ints, Floats, Floats]:
+        """The (row, tag) keys, each entry's place among them, and their back-off."""
         keys, places = np.unique(rows * tag_count + tags, return_inverse=True)
-        totals, row = np.bincount(places, amounts), keys // tag_count
+        totals, row = np.bincount(places, amounts).astype(np.float64, copy=False), keys // tag_count
         totals[row == 0] = 0  # The word is too short to have this feature.
-        kinds = np.bincount(row, np.minimum(totals, 1))[row]
-        return keys, places, totals / (doubt[0] + doubt[1] * kinds)
+        return keys, places, *back_off(row, totals)
 
-    def refine(
-        estimate: Floats, columns: range, doubt: tuple[float, float], power: float
-    ) -> Floats:
+    def refine(estimate: Floats, columns: range, back_off: BackOff, power: float) -> Floats:
         """Carry each entry's P(tag) through a run of features, and note the factor of each."""
         for column in columns:
             rows = features[:, column]
-            keys, places, gains = tally(rows, shares, doubt)
+            keys, places, gains, kept = tally(rows, shares, back_off)
             factors = np.empty(len(keys))
             factors[places] = 1 + gains[places] / estimate
             found.append((keys[gains > 0], factors[gains > 0] ** power))
-            estimate = (estimate + gains[places]) / (
-                1 + np.bincount(keys // tag_count, gains)[rows]
-            )
+            estimate = kept[rows] * (estimate + gains[places])
         return estimate
 
-    by_kind = refine(by_word[tags], range(KIND, SUFFIXES), _SUFFIX_DOUBT, 1)
-    refine(by_kind, range(SUFFIXES, PREFIXES), _SUFFIX_DOUBT, 1)
-    refine(by_word[tags], range(PREFIXES, SHAPES), _PREFIX_DOUBT, _PREFIX_POWER)
-    refine(by_kind, range(SHAPES, COLUMNS), _SHAPE_DOUBT, 1)
+    by_kind = refine(by_word[tags], range(KIND, SUFFIXES), _SUFFIX, 1)
+    refine(by_kind, range(SUFFIXES, PREFIXES), _SUFFIX, 1)
+    refine(by_word[tags], range(PREFIXES, SHAPES), _PREFIX, _PREFIX_POWER)
+    refine(by_kind, range(SHAPES, COLUMNS), _SHAPE, 1)
     for rows in features[:, FOLDED], spelling.count + words:
-        keys, _, gains = tally(rows, seen, _WORD_DOUBT)
+        keys, _, gains, _ = tally(rows, seen, _WORD)
         found.append((keys, gains))
 
     keys, weights = summed(*map(np.concatenate, zip(*found, strict=True)))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from probmodels.arrays import Floats, Ints, Value, require_memory
 from probmodels.errors import InputError, InputTypeError
-from probmodels.naive_bayes.labels import LabelIndex
+from probmodels.evaluation import Tally
 from probmodels.protocols import Smoother
 from probmodels.smoothers import Dirichlet, smooth
 from probmodels.tagging.counts import T, Tag, TagCounts
@@ -145,25 +145,15 @@ class Tagger(Value, Generic[Tag]):
         self, sentences: Iterable[Iterable[tuple[str, Tag]]], *, workers: int = 1
     ) -> TaggerEvaluation[Tag]:
         """Tag the words of sentences of (word, tag), and compare. They are read once."""
-        index, lexicon = LabelIndex(self.tags), self._lexicon
-        shares_a_tag = False
+        tally, lexicon = Tally(self.tags, "tags", "words"), self._lexicon
 
         def outcomes(job: tuple[Sentences[str], Ints]) -> Outcomes:
-            nonlocal shares_a_tag
             words, truth = job
-            if (truth < len(self.tags)).any():
-                shares_a_tag = True
             lists, known = lexicon.shortlists(words), lexicon.look_up(words)[0] >= 0
             return Outcomes(truth, self._chain.best_states(lists), known, lists.bounds)
 
-        jobs = (words_and_tags(batch, index) for batch in in_batches(sentences, BATCH_WORDS))
-        evaluation = TaggerEvaluation.of(index, in_order(outcomes, jobs, workers))
-        if not shares_a_tag:
-            raise InputError(
-                f"none of these tags, such as {index.labels[len(self.tags)]!r}, is one of the "
-                f"tagger's, such as {self.tags[0]!r}"
-            )
-        return evaluation
+        jobs = (words_and_tags(batch, tally.index) for batch in in_batches(sentences, BATCH_WORDS))
+        return TaggerEvaluation.of(tally, in_order(outcomes, jobs, workers))
 
     def __repr__(self) -> str:
         return (

@@ -10,14 +10,14 @@ so on), which new words have too. A cue is a form or a kind, together with a tag
 import numpy as np
 
 from probmodels.arrays import Ints, normalize
+from probmodels.tagging.back_off import BackOff
 from probmodels.tagging.counts import T, TagCounts, summed
 from probmodels.tagging.spelling import FIRST_FOLDED, FOLDED, KIND
 from probmodels.trellis.sparse_rows import SparseRows
 
 BEFORE, AFTER = 0, 1
 
-# How many counts the tag's own estimate is worth: so many, and so many for each neighbour seen.
-_DOUBT, _DOUBT_PER_NEIGHBOUR = 3.0, 4.0
+_TO_TAG = BackOff(3.0, 4.0)
 # The evidence overlaps, so its ratios are raised to these powers: for BEFORE, and for AFTER.
 _FORM_POWERS = 0.8, 1.0
 _KIND_POWERS = 0.8, 0.5
@@ -34,7 +34,6 @@ def neighbour_tables(counts: TagCounts[T], features: Ints) -> tuple[SparseRows, 
     cues, cue_of = np.unique((groups * size + tags[:, np.newaxis]).ravel(), return_inverse=True)
     cue_groups, cue_tags = np.divmod(cues, size)
     seen = counts.occurrences.repeat(2)
-    totals = np.bincount(cue_of, seen)
 
     unseen, keys, bonuses = np.zeros(len(cues)), [], []
     for side, neighbours in (BEFORE, before), (AFTER, after):
@@ -42,13 +41,11 @@ def neighbour_tables(counts: TagCounts[T], features: Ints) -> tuple[SparseRows, 
         usual = normalize(pairs.reshape(size, size).astype(np.float64, copy=False))
         found, amounts = summed(cue_of * size + neighbours.repeat(2), seen)
         cue, neighbour = np.divmod(found, size)
-        doubt = _DOUBT + _DOUBT_PER_NEIGHBOUR * np.bincount(cue)
+        gains, kept = _TO_TAG(cue, amounts)
         power = np.where(cue_groups < FIRST_FOLDED, _KIND_POWERS[side], _FORM_POWERS[side])
-        unseen += power * np.log(doubt / (totals + doubt))
+        unseen += power * np.log(kept)
         keys.append((2 * (cue + 1) + side) * size + neighbour)
-        bonuses.append(
-            power[cue] * np.log1p(amounts / doubt[cue] / usual[cue_tags[cue], neighbour])
-        )
+        bonuses.append(power[cue] * np.log1p(gains / usual[cue_tags[cue], neighbour]))
 
     cells, values = summed(np.concatenate(keys), np.concatenate(bonuses))
     return (

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 from probmodels.arrays import Ints
 from probmodels.checks import is_missing
 from probmodels.errors import InputError, InputTypeError, ProbModelsError
-from probmodels.naive_bayes.labels import LabelIndex
+from probmodels.labels import LabelIndex
 from probmodels.tokenizers.batching import described, iterate
 
 Item = TypeVar("Item")

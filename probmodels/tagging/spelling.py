@@ -12,6 +12,7 @@ from probmodels.arrays import Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, load
+from probmodels.tokenizers import characters
 from probmodels.tokenizers.folding import fold
 from probmodels.tokenizers.spans import LOSSLESS
 
@@ -56,6 +57,10 @@ class _Classes(dict[int, int | None]):
 
     def __missing__(self, point: int) -> int | None:
         category = unicodedata.category(chr(point))
+        if (
+            category == "Cn"
+        ):  # Read as a later Python probably will, so that an upgrade is no change.
+            category = characters.category(chr(point))
         found = _CLASSES.get(category) or _CLASSES.get(category[0]) or max(point, _OTHER)
         self[point] = None if category[0] == "M" else found
         return self[point]

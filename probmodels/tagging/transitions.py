@@ -5,6 +5,7 @@ import numpy as np
 from probmodels.arrays import require_memory
 from probmodels.protocols import Smoother
 from probmodels.smoothers import smooth
+from probmodels.tagging.back_off import BackOff
 from probmodels.tagging.counts import T, TagCounts, summed
 from probmodels.trellis import SecondOrder
 
@@ -14,8 +15,7 @@ SHARPNESS = 0.85
 
 # Whatever the smoother, any tag may follow any other, so that no sentence is impossible.
 _LEAST_PROBABILITY = 1e-30
-# How many counts the pairs' estimate is worth, for each tag that has followed a history.
-_DOUBT = 15.0
+_TO_PAIRS = BackOff(0.0, 15.0)
 _BYTES_PER_PAIR = 100
 
 
@@ -35,12 +35,11 @@ def tag_chain(counts: TagCounts[T], smoother: Smoother) -> SecondOrder:
     )
     by_pair = np.maximum(smooth(smoother, pair_counts), _LEAST_PROBABILITY)
 
-    totals = np.bincount(histories, seen, side**2)
-    doubt = _DOUBT * np.maximum(np.bincount(histories, minlength=side**2), 1)
-    by_triple = (seen + doubt[histories] * by_pair.ravel()[pairs]) / (totals + doubt)[histories]
+    gains, kept = _TO_PAIRS(histories, seen, side**2)
+    by_triple = kept[histories] * (by_pair.ravel()[pairs] + gains)
     return SecondOrder(
         SHARPNESS * np.log(by_pair),
         np.column_stack(np.unravel_index(keys, (side,) * 3)),
         SHARPNESS * np.log(by_triple),
-        SHARPNESS * np.log(doubt / (totals + doubt)).reshape(side, side),
+        SHARPNESS * np.log(kept).reshape(side, side),
     )

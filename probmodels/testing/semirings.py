@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from itertools import product
-from typing import Any, Generic, TypeAlias
+from typing import Generic, TypeAlias, cast
 
 import attrs
 
@@ -84,13 +84,15 @@ class _Algebra(Generic[W]):
             )
         return [self.apply("lift", log_weight) for log_weight in _LOG_WEIGHTS]
 
-    def apply(self, operation: str, *operands: Any) -> Any:
+    def apply(self, operation: str, *operands: object) -> W:
         before = deepcopy(operands)
         try:
-            result = getattr(self.subject.plugin, operation)(*operands)
+            result: W = getattr(self.subject.plugin, operation)(*operands)
         except Exception as error:
             raise self.subject.failure(f"in {_call(operation, before)}", error) from error
-        if operation != "lift" and not all(map(self.same, operands, before)):
+        if operation != "lift" and not all(
+            map(self.same, cast(list[W], operands), cast(list[W], before))
+        ):
             raise self.subject.fault(
                 f"changed an operand in {_call(operation, before)}. A trellis uses each value "
                 "many times: return a new one"
@@ -125,9 +127,13 @@ class _Algebra(Generic[W]):
                 f"{shown(total)}, but prefers(a, b) is {bool(first)}"
             )
 
-    def _value(self, term: _Term, variables: dict[str, W]) -> Any:
+    def _value(self, term: _Term, variables: dict[str, W]) -> W:
         if isinstance(term, str):
-            return variables[term] if term in variables else getattr(self.subject.plugin, term)
+            return (
+                variables[term]
+                if term in variables
+                else cast(W, getattr(self.subject.plugin, term))
+            )
         return self.apply(term[0], *(self._value(operand, variables) for operand in term[1:]))
 
 

@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral, Real
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import attrs
 import numpy as np
@@ -39,7 +39,7 @@ class Subject(Generic[Plugin]):
             with np.errstate(all="ignore"):
                 yield
         except PluginError as error:
-            raise PluginError(f"{occasion}, {error}") from error
+            raise type(error)(f"{occasion}, {error}") from error
         except Exception as error:
             raise self.failure(occasion, error) from error
 
@@ -61,7 +61,7 @@ def shown(value: object) -> str:
     return _brief.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
 
 
-def alike(first: Any, second: Any) -> bool:
+def alike(first: object, second: object) -> bool:
     """Equality up to rounding, through sequences, mappings, arrays, dataclasses and attrs."""
     if isinstance(first, Integral) and isinstance(second, Integral):
         return bool(first == second)

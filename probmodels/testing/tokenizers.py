@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Iterable
-from typing import Any, TypeVar, overload
+from typing import Never, TypeVar, cast, overload
 
 from probmodels.errors import InputError
 from probmodels.protocols import Tokenizer
@@ -31,12 +31,12 @@ _TEXTS = (
 def check_tokenizer(tokenizer: Tokenizer[str]) -> None: ...
 @overload
 def check_tokenizer(tokenizer: Tokenizer[Doc], documents: Iterable[Doc]) -> None: ...
-def check_tokenizer(tokenizer: Tokenizer[Any], documents: Iterable[Any] = _TEXTS) -> None:
+def check_tokenizer(tokenizer: Tokenizer[Never], documents: Iterable[object] = _TEXTS) -> None:
     """Check that each document gives strings, the same ones every time, and is left as it was.
 
     The default documents are awkward texts: empty, blank, very long and in many scripts.
     """
-    subject = Subject("tokenizer", tokenizer)
+    subject = Subject("tokenizer", cast(Tokenizer[object], tokenizer))
     if not (documents := list(iterate(documents, "documents"))):
         raise InputError("there are no documents to check the tokenizer on")
     expected = [_tokens(subject, document) for document in documents]

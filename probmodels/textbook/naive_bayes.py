@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, as_floats, as_probabilities, locked, log, normalize, require
 from probmodels.errors import InputError, InputTypeError, UnderflowError
+from probmodels.labels import Label, LabelIndex
 from probmodels.naive_bayes import Counts, Multinomial
-from probmodels.naive_bayes.bags import Bags
-from probmodels.naive_bayes.labels import Label, LabelIndex
+from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.products import product
 from probmodels.smoothers import AddLambda, smooth
 from probmodels.tokenizers import Vocabulary, batches, iterate
@@ -63,10 +63,11 @@ def test(
     require((thetas >= 0) & (thetas <= 1), thetas, "theta", "probabilities lie between 0 and 1")
     table = locked(np.ascontiguousarray(log(thetas).T))
     known = Vocabulary(words)
+    counted = (DocumentCounts.of_batch(batch, _tokens, known) for batch in batches(data, "data"))
     return [
         list(zip(scores, pi, strict=True))
-        for batch in batches(data, "data")
-        for scores in product(Bags.of(known.encode(_tokens, batch)), table, log_pi)[0].tolist()
+        for counts in counted
+        for scores in product(counts, table, log_pi)[0].tolist()
     ]
 
 

@@ -6,13 +6,12 @@ from probmodels.tokenizers.patterns import Regex
 from probmodels.tokenizers.stages import Mapped, StopWords, Union
 from probmodels.tokenizers.tokenizing import tokenize
 from probmodels.tokenizers.tweets import Tweets
-from probmodels.tokenizers.vocabulary import Encoded, Vocabulary, VocabularyBuilder
+from probmodels.tokenizers.vocabulary import Vocabulary, VocabularyBuilder
 from probmodels.tokenizers.words import Whitespace, Words
 
 __all__ = [
     "Batch",
     "CharacterNgrams",
-    "Encoded",
     "Mapped",
     "Regex",
     "StopWords",

@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice, pairwise
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import attrs
 import numpy as np
@@ -126,14 +126,14 @@ def _batches(
         wanted = min(len(taken) * characters // (total + 1) + 1, most)
 
 
-def _lengths(documents: list[Any]) -> Ints:
+def _lengths(documents: list[Doc]) -> Ints:
     try:
-        return np.fromiter(map(len, documents), np.int64, len(documents))
+        return np.fromiter(map(len, cast(list[str], documents)), np.int64, len(documents))
     except TypeError:  # A plugin's documents need have no length. Tokenizing checks them.
         return np.zeros(len(documents), np.int64)
 
 
-def _converted(column: Any, method: str) -> Iterator[list[Any]]:
+def _converted(column: Any, method: str) -> Iterator[list[Item]]:
     by_position = getattr(column, "iloc", column)
     for start in range(0, len(column), _BATCH_DOCUMENTS):
         yield getattr(by_position[start : start + _BATCH_DOCUMENTS], method)()

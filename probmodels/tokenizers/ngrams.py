@@ -1,7 +1,7 @@
 """N-grams of tokens and of characters. Each is a range of the packed text, so none is copied."""
 
 from numbers import Integral
-from typing import Any, Generic
+from typing import Generic, cast
 
 import attrs
 import numpy as np
@@ -18,7 +18,7 @@ from probmodels.tokenizers.words import WORDS, Whitespace
 
 LONGEST_NGRAM = 32
 
-_FOLDED_CHUNKS: Tokenizer[Any] = Whitespace(fold=True)
+_FOLDED_CHUNKS = cast("Tokenizer[object]", Whitespace(fold=True))
 
 
 def _as_order(value: int) -> int:

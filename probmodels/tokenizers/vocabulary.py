@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar, cast, overload
+from typing import TypeAlias, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from probmodels.errors import InputError, InputTypeError
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers.batching import Batch, described, iterate
 from probmodels.tokenizers.one_text import ShortScan
-from probmodels.tokenizers.spans import LOSSLESS, PADDING, SPACE, Spans, running_total
+from probmodels.tokenizers.spans import LOSSLESS, PADDING, SPACE, Spans
 from probmodels.tokenizers.table import ADD, MARK, SKIP, Ids, Table
 from probmodels.tokenizers.tokenizing import is_built_in, spans_of
 from probmodels.tokenizers.words import Scanned
@@ -23,18 +23,8 @@ Doc = TypeVar("Doc")
 _WORDS_AT_A_TIME = 1 << 14
 
 
-class Encoded(NamedTuple):
-    """Documents as token ids: document d is ``ids[bounds[d] : bounds[d + 1]]``."""
-
-    ids: Ids
-    bounds: Ints
-
-    @classmethod
-    def join(cls, parts: Iterable["Encoded"]) -> "Encoded":
-        """The documents of all the parts, in order."""
-        parts = [cls(np.empty(0, np.int32), np.zeros(1, np.int64)), *parts]
-        sizes = np.concatenate([np.diff(part.bounds) for part in parts])
-        return cls(np.concatenate([part.ids for part in parts]), running_total(sizes))
+#: Documents as ``(ids, bounds)``: the tokens of document d are ``ids[bounds[d] : bounds[d + 1]]``.
+TokenIds: TypeAlias = tuple[Ids, Ints]
 
 
 class Vocabulary(Sequence[str]):
@@ -77,25 +67,25 @@ class Vocabulary(Sequence[str]):
         """The id of each word; -1 for one that is unknown."""
         return self._table.find(_spans(words), MARK)[0]
 
-    def encode(self, tokenizer: Tokenizer[Doc], batch: Batch[Doc]) -> Encoded:
+    def encode(self, tokenizer: Tokenizer[Doc], batch: Batch[Doc]) -> TokenIds:
         """Tokenize a batch, skipping unknown tokens. Many threads may do so at once."""
-        return Encoded(*self._table.find(spans_of(tokenizer, batch), SKIP))
+        return self._table.find(spans_of(tokenizer, batch), SKIP)
 
-    def reader(self, tokenizer: Tokenizer[Doc]) -> Callable[[Doc], Encoded]:
+    def reader(self, tokenizer: Tokenizer[Doc]) -> Callable[[Doc], TokenIds]:
         """``encode`` for one document at a time, with little overhead.
 
         It reuses its buffers: one thread may use it at a time, a result holds until the next
         call, and ``ids`` may run on past ``bounds[1]``.
         """
 
-        def encode(document: Any) -> Encoded:
-            return self.encode(tokenizer, Batch([document]))
+        def encode(document: object) -> TokenIds:
+            return self.encode(tokenizer, Batch([cast(Doc, document)]))
 
-        def prepare(spans: Spans) -> Callable[[], Encoded]:
-            encoded = Encoded(np.empty(len(spans.starts), np.int32), spans.bounds)
-            find = self._table.finder(spans, encoded.ids)
+        def prepare(spans: Spans) -> Callable[[], TokenIds]:
+            encoded = np.empty(len(spans.starts), np.int32), spans.bounds
+            find = self._table.finder(spans, encoded[0])
 
-            def read() -> Encoded:
+            def read() -> TokenIds:
                 find()
                 return encoded
 
@@ -103,7 +93,7 @@ class Vocabulary(Sequence[str]):
 
         if is_built_in(tokenizer) and isinstance(tokenizer, Scanned):
             return cast(
-                Callable[[Doc], Encoded], ShortScan(tokenizer.scanner(), prepare, encode).read
+                Callable[[Doc], TokenIds], ShortScan(tokenizer.scanner(), prepare, encode).read
             )
         return encode
 
@@ -171,9 +161,9 @@ class VocabularyBuilder:
     def __len__(self) -> int:
         return self._table.size
 
-    def encode(self, tokenizer: Tokenizer[Doc], batch: Batch[Doc]) -> Encoded:
+    def encode(self, tokenizer: Tokenizer[Doc], batch: Batch[Doc]) -> TokenIds:
         """Tokenize a batch, adding its new tokens."""
-        return Encoded(*self._own_table().find(spans_of(tokenizer, batch), ADD))
+        return self._own_table().find(spans_of(tokenizer, batch), ADD)
 
     def add(self, words: Iterable[str]) -> Ids:
         """Add words, or all of another vocabulary, and return their ids."""

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import cast
 
 import attrs
 
@@ -74,7 +74,7 @@ class Words(Scanned):
 
 
 #: The default of every stage. A stage that is given no tokenizer reads strings.
-WORDS: Tokenizer[Any] = Words()
+WORDS = cast("Tokenizer[object]", Words())
 
 # States. BOUND means that the next character has been claimed for the token.
 _OUTSIDE, _IN_WORD, _AFTER_INITIAL, _BOUND, _IN_EMOJI, _IN_IDEOGRAPH, _OPEN, _CLOSED = range(8)

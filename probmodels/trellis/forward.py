@@ -1,4 +1,4 @@
-"""The forward algorithm: the recurrence under sum-product. Backward is that on the reversed graph."""
+"""The forward algorithm: the recurrence under sum-product. Backward reverses the graph."""
 
 import numpy as np
 

@@ -149,7 +149,7 @@ def _detour_finder(semiring: Operations, layout: Layout) -> Callable[..., tuple[
         old_state: int,
         ratios: Cells,
     ) -> tuple[int, int]:
-        """The best other way into ``path`` that ranks after the old one, whose ratio it replaces."""
+        """The best other way into ``path`` after the old one, whose ratio it replaces."""
         old, best, best_step, best_state = load(ratios, 0), zero, -1, -1
         for step in range(first, last):
             cell, _ = nodes_at(arcs, step)

@@ -66,7 +66,7 @@ def posteriors(batch: Batch, workers: int = 1) -> Floats:
 def marginals(
     batch: Batch, piece: Piece, arcs: Literal["summed", "by step", "listed"]
 ) -> Iterator[Marginals]:
-    """A grid's marginals, span by span. Arcs that are "listed" come by step, in the grid's order."""
+    """A grid's marginals, span by span. "listed" arcs come by step, in the grid's order."""
     for first, forward in _forward_sweeps(batch, piece):
         graph = forward.graph
         table = np.empty((len(graph.rows), forward.states))

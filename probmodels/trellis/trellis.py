@@ -107,7 +107,7 @@ class Trellis:
 
     def total(self, semiring: Semiring[W], *, mark: Mark[W] | None = None) -> W:
         """The ``plus`` of every path's weight."""
-        if type(semiring) is Entropy and mark is None:
+        if _kind(semiring) is Entropy and mark is None:
             log_total = forward(self._batch).item()
             return cast(W, (log_total, self.entropy() if log_total > -math.inf else 0.0))
         arithmetic, batch = self._prepared(semiring, mark)
@@ -188,6 +188,10 @@ class Trellis:
         return cast(list[list[W]], table.tolist())
 
 
+def _kind(semiring: object) -> type:
+    return type(semiring)
+
+
 def _arithmetic(
     semiring: Semiring[W], mark: Mark[W] | None, *, backward: bool = False, selective: bool = False
 ) -> Arithmetic:
@@ -195,7 +199,7 @@ def _arithmetic(
         return semiring._arithmetic(backward, selective)
     if mark is None and type(semiring) in _BUILT_IN:
         return _BUILT_IN[type(semiring)]
-    if type(semiring) in (SumProduct, MaxProduct):
+    if _kind(semiring) in (SumProduct, MaxProduct):
         raise InputError(
             "give marks as logarithms, to LogSum or Tropical: products would underflow"
         )

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from probmodels.compiled import Kernel
-from probmodels.compiled.exponential import split_exp
+from probmodels.compiled.exponential import exponentiate, split_exp
 
 rng = np.random.default_rng(0)
 # Halfway between two powers, the series is furthest from its centre.
@@ -42,3 +42,11 @@ def test_it_is_within_two_ulp(function):
             exact = Decimal(log).exp() / Decimal(2) ** Decimal(power)
             assert power.is_integer()
             assert abs(Decimal(digits) - exact) <= 2 * math.ulp(digits), log
+
+
+def test_a_table_is_exponentiated_in_place_and_tells_of_tiny_weights():
+    logs = np.append(np.linspace(-500, 0, 101), [-np.inf, -700.0])
+    cells = logs.copy()
+    assert exponentiate(cells, -650.0)
+    np.testing.assert_allclose(cells, np.append(np.exp(logs[:-1]), 0), rtol=1e-15)
+    assert not exponentiate(logs[:-1].copy(), -650.0)

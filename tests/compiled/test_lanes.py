@@ -13,7 +13,9 @@ from probmodels.compiled.lanes import (
     load,
     local,
     power_of_two,
+    repeated,
     spread,
+    spread_each,
     store,
 )
 
@@ -89,6 +91,20 @@ def test_spread(width, cells, kind):
         return loop
 
     assert_twins(spreading, width, np.full_like(cells.repeat(8, axis=-1), 7, kind), cells)
+
+
+@pytest.mark.parametrize(("width", "count"), [(1, 1), (8, 1), (2, 4), (8, 4)])
+def test_slots_side_by_side_hold_what_each_would_alone(width, count):
+    def loop(each, again, cells):
+        store(each, 0, spread_each(cells, 1, 3, count, width))
+        store(again, 0, repeated(load(cells, 5, width), count))
+
+    each, again = np.zeros((2, count * width))
+    Kernel(loop, on_disk=False)(each, again, FLOATS)
+    slots, lanes = np.divmod(np.arange(count * width), width)
+    twins = [spread_each(FLOATS, 1 + 3 * slot, 3, 1, 1) for slot in slots]
+    assert_same_bits(each, np.array(twins))
+    assert_same_bits(again, np.array([repeated(load(FLOATS, 5 + lane), count) for lane in lanes]))
 
 
 @pytest.mark.parametrize("width", [2, 8])

@@ -184,7 +184,10 @@ def test_one_sequence_is_not_taken_for_many(steps):
         ([[[1], [2], [2], [4]], [[1], [3], [4]]], Categorical),
         ([[np.array([1]), np.array([2])], [np.array([2]), None]], Categorical),
         ([[["a"], ["b"]], [["b"], ["c"], ["a"]]], None),
-        *((np.random.default_rng(0).integers(4, size=(n, 10)).tolist(), Categorical) for n in (20, 21, 300)),
+        *(
+            (np.random.default_rng(0).integers(4, size=(n, 10)).tolist(), Categorical)
+            for n in (20, 21, 300)
+        ),
         (ROWS.tolist(), None),
         (list(ROWS), None),
         (WORDS, None),

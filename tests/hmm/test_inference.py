@@ -79,13 +79,18 @@ def test_expected_counts_equal_enumeration():
         found = [span for piece in pieces for span in marginals.marginals(batch, piece, "summed")]
         for ours, theirs in [
             (lambda span: span.log_total, lambda truth: truth.total),
-            (lambda span: span.states[span.openings].sum(axis=0), lambda truth: truth.posteriors[0]),
+            (
+                lambda span: span.states[span.openings].sum(axis=0),
+                lambda truth: truth.posteriors[0],
+            ),
             (lambda span: span.arcs, lambda truth: truth.pairs.sum(axis=0)),
         ]:
             assert_allclose(sum(map(ours, found)), sum(map(theirs, truths)), rtol=1e-12, atol=1e-10)
         table = np.concatenate([span.states for span in found])
         assert_allclose(table, np.concatenate([truth.posteriors for truth in truths]), atol=1e-10)
-        assert [span.first for span in found] == np.cumsum([0, *(len(s.states) for s in found)])[:-1].tolist()
+        assert [span.first for span in found] == np.cumsum([0, *(len(s.states) for s in found)])[
+            :-1
+        ].tolist()
 
 
 @pytest.mark.usefixtures("_pieces")

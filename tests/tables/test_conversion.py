@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from probmodels.emissions import Categorical, Gaussian, Independent
-from probmodels.tables import as_sequence, join
-from probmodels.parts import scores, statistics
 from probmodels.errors import InputError, InputTypeError, ObservationError, PluginError
+from probmodels.parts import scores, statistics
+from probmodels.tables import as_sequence, join
 
 COIN = Categorical([[0.9, 0.1], [0.2, 0.8]])
 DNA = Categorical([[0.1, 0.2, 0.3, 0.4]], "ACGT", missing="N")
@@ -67,7 +67,9 @@ def test_every_route_finds_the_same_rows(names, data):
     text = "".join(step for step in steps if isinstance(step, str))
     assert emission.table_rows(text).tolist() == list(map(names.index, text))
     numbers = [step for step in steps if isinstance(step, int) and abs(step) < 2**63]
-    assert emission.table_rows(np.array(numbers, np.int64)).tolist() == list(map(names.index, numbers))
+    assert emission.table_rows(np.array(numbers, np.int64)).tolist() == list(
+        map(names.index, numbers)
+    )
 
 
 def test_digits_are_not_mistaken_for_row_numbers():

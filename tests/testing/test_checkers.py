@@ -312,7 +312,7 @@ class Untrainable:
             waits(statistics=lambda _, x, w: np.array([x @ w, w.sum(axis=0)]) / len(x)),
             "statistics that do not add up",
         ),
-        (waits(reestimated=lambda self, found: None), "must return the new emission"),
+        (waits(reestimated=lambda self, found: None), "must return the new part"),
         (waits(reestimated=retrained_in_place), "changed itself in training"),
         (waits(reestimated=lambda _, f: Waits(f[0] / f[1])), "state 0 had no weight...nan"),
         (waits(reestimated=with_prior), "not re-estimate to the best fit"),

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.tokenizers import (
     Batch,
-    Encoded,
     Vocabulary,
     VocabularyBuilder,
     Whitespace,
@@ -78,15 +77,7 @@ def test_the_reader_agrees_with_batches(tokenizer):
     read = vocabulary.reader(tokenizer)
     for text in texts * 2:
         ids, bounds = read(text)
-        assert np.array_equal(ids[: bounds[1]], vocabulary.encode(tokenizer, Batch([text])).ids)
-
-
-def test_parts_join():
-    vocabulary = Vocabulary(["a", "b"])
-    parts = [vocabulary.encode(Words(), Batch(texts)) for texts in (["a", "b a"], [], ["", "b"])]
-    ids, bounds = Encoded.join(parts)
-    assert (ids.tolist(), bounds.tolist()) == ([0, 1, 0, 1], [0, 1, 3, 3, 4])
-    assert Encoded.join([]).bounds.tolist() == [0]
+        assert np.array_equal(ids[: bounds[1]], vocabulary.encode(tokenizer, Batch([text]))[0])
 
 
 def test_sequence_methods_and_subsets():

@@ -12,13 +12,19 @@ from dask.dataframe import DataFrame, Series
 import probmodels.dask
 from probmodels import HMM, NaiveBayes, Tagger, baum_welch, load, tune
 from probmodels.arrays import Floats, Ints, normalize
-from probmodels.emissions import Categorical, Gaussian, Poisson
+from probmodels.emissions import Categorical, Gaussian, Mixture, Poisson
 from probmodels.hmm import fit_hmm, train_supervised
-from probmodels.naive_bayes import Bernoulli, unzip
-from probmodels.protocols import Observations
+from probmodels.naive_bayes import Bernoulli, Linear, unzip
+from probmodels.protocols import Observations, Smoother
 from probmodels.semirings import Boolean, Counting, KBest, Tropical
 from probmodels.sklearn import NaiveBayesClassifier
-from probmodels.testing import check_emission, check_semiring, check_smoother, check_tokenizer
+from probmodels.testing import (
+    check_emission,
+    check_semiring,
+    check_smoother,
+    check_tokenizer,
+    check_transitions,
+)
 from probmodels.tokenizers import StopWords, WordNgrams
 
 
@@ -96,15 +102,15 @@ def documents_flow(mails: list[Mail], flags: list[bool]) -> None:
 
 def states_and_observations_flow(start: Floats, moves: Floats, mails: list[Mail]) -> None:
     hmm = HMM(start, moves, Lengths(), states=list(Mood))
-    assert_type(hmm, HMM[Mail, Mood])
+    assert_type(hmm, HMM[Mail, Mood, Lengths])
     assert_type(hmm.viterbi(mails, known={0: Mood.CALM}).states, list[Mood])
     assert_type(hmm.viterbi([Mail("a"), None]).path, Ints)
     assert_type(hmm.best_paths(mails, 2)[0].states, list[Mood])
     assert_type(hmm.viterbi_many([mails])[0].states, list[Mood])
     assert_type(hmm.posteriors_many([mails]), Sequence[Floats])
-    assert_type(baum_welch(hmm, [mails], smoother=add_half).model, HMM[Mail, Mood])
-    assert_type(fit_hmm([mails], 2, Lengths()).model, HMM[Mail, int])
-    assert_type(train_supervised([mails], [[Mood.CALM]], Lengths()), HMM[Mail, Mood])
+    assert_type(baum_welch(hmm, [mails], smoother=add_half).model, HMM[Mail, Mood, Lengths])
+    assert_type(fit_hmm([mails], 2, Lengths()).model, HMM[Mail, int, Lengths])
+    assert_type(train_supervised([mails], [[Mood.CALM]], Lengths()), HMM[Mail, Mood, Lengths])
     assert_type(HMM(start, moves, Lengths()).viterbi(mails).states, list[int])
     hmm.filter().update(mails[0])
 
@@ -117,6 +123,32 @@ def built_in_emissions_take_the_usual_containers(start: Floats, moves: Floats) -
     baum_welch(reals, [reals.sample(5).observations])
     assert_type(HMM(start, moves, Poisson([1, 2]), ("a", "b")).viterbi([3]).states, list[str])
     HMM(start, moves, Categorical(moves, symbols="AC")).viterbi("ACCA")
+
+
+class Hourly:
+    reads = ("hour",)
+
+    def log_likelihoods(self, hours: Ints) -> Floats:
+        return np.zeros((len(hours), 2, 2))
+
+
+class Flat:
+    def linear(self, words: Floats, documents: Floats, smoother: Smoother) -> Linear:
+        return Linear(smoother(words).T, documents)
+
+
+def parts_keep_their_types(start: Floats, moves: Floats, readings: list[float]) -> None:
+    hmm = HMM(start, moves, Gaussian([0, 1], [1, 1]))
+    assert_type(hmm.emission.means, Floats)
+    assert_type(hmm.transitions, Floats)
+    assert_type(baum_welch(hmm, [readings]).model.emission, Gaussian)
+    assert_type(fit_hmm([readings], 2, Poisson).model.emission.rates, Floats)
+    assert_type(fit_hmm([readings], 2, Mixture.of(Gaussian, 2)).model.emission.components, Gaussian)
+    assert_type(HMM(start, Hourly(), Poisson([1, 2])).transitions, Hourly)
+    assert_type(load("a.model", HMM[float, int, Gaussian]).emission.means, Floats)
+    weights_flow(fit_hmm([[1, 2]], 2, Poisson).model)
+    check_transitions(Hourly(), {"hour": [1, 2, 3, 4]})
+    NaiveBayes.train(["a"], [1], variant=Flat())
 
 
 def weights_flow(hmm: HMM[int]) -> None:

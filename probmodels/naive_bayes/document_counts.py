@@ -1,4 +1,4 @@
-"""Documents as sparse rows of weighted word counts, and the loops that run over them."""
+"""The document-term matrix: sparse rows of weighted word counts, and the loops over them."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -11,9 +11,10 @@ from probmodels.arrays import Floats, Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import bound, direct
 from probmodels.errors import InputError
-from probmodels.naive_bayes.labels import Doc
+from probmodels.naive_bayes.labelled import Doc
 from probmodels.protocols import Tokenizer
-from probmodels.tokenizers import Encoded, Vocabulary, batches
+from probmodels.tokenizers import Batch, Vocabulary, VocabularyBuilder, batches
+from probmodels.tokenizers.spans import running_total
 from probmodels.tokenizers.table import Ids
 
 Frequency: TypeAlias = Literal["count", "presence", "log"]
@@ -43,63 +44,97 @@ class Weighting:
 
 
 @attrs.define(eq=False)
-class Bags:
-    """Document ``d`` holds ``ids[bounds[d]:bounds[d + 1]]``, each with its value.
+class DocumentCounts:
+    """A (documents, words) matrix, in compressed sparse row form.
 
-    Without values, each entry counts once and ids may repeat: plain counts need no gathering.
+    ``scipy.sparse.csr_array((c.data, c.indices, c.indptr), c.shape)`` wraps it. Until it is
+    ``gathered``, it has no ``data``: each entry counts once, and a word may repeat within a row.
     """
 
-    ids: Ids
-    bounds: Ints
-    values: Floats = ALL_ONES
+    indices: Ids = attrs.field(repr=False)
+    indptr: Ints = attrs.field(repr=False)
+    words: int
+    data: Floats = attrs.field(default=ALL_ONES, repr=False)
 
-    @staticmethod
-    def of(encoded: Encoded) -> "Bags":
-        return Bags(encoded.ids, encoded.bounds)
+    @classmethod
+    def of(
+        cls,
+        texts: Iterable[Doc],
+        tokenizer: Tokenizer[Doc],
+        vocabulary: Vocabulary | VocabularyBuilder,
+    ) -> Self:
+        """Count each text's words: those of a vocabulary, or all of them for a builder."""
+        parts = [cls(np.empty(0, np.int32), np.zeros(1, np.int64), 0, np.empty(0))]
+        parts += (cls.of_batch(batch, tokenizer, vocabulary).gathered() for batch in batches(texts))
+        return cls(
+            np.concatenate([part.indices for part in parts]),
+            running_total(np.concatenate([np.diff(part.indptr) for part in parts])),
+            len(vocabulary),
+            np.concatenate([part.data for part in parts]),
+        )
+
+    @classmethod
+    def of_batch(
+        cls,
+        batch: Batch[Doc],
+        tokenizer: Tokenizer[Doc],
+        vocabulary: Vocabulary | VocabularyBuilder,
+    ) -> Self:
+        """Not yet gathered, since plain counts can be scored and summed as they are."""
+        return cls(*vocabulary.encode(tokenizer, batch), len(vocabulary))
 
     def __len__(self) -> int:
-        return len(self.bounds) - 1
+        return len(self.indptr) - 1
 
-    def gathered(self) -> "Bags":
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.words
+
+    def toarray(self) -> Floats:
+        """The dense matrix."""
+        dense = np.zeros(self.shape)
+        self.add_to(dense, np.arange(len(self)), np.ones(len(self)))
+        return dense
+
+    def gathered(self) -> Self:
         """The same counts, with one entry for each distinct word of a document."""
-        if self.values is not ALL_ONES:
+        if self.data is not ALL_ONES:
             return self
-        size, longest = len(self.ids), int(np.diff(self.bounds).max(initial=0))
+        size, longest = len(self.indices), int(np.diff(self.indptr).max(initial=0))
         slots = np.empty(4 << longest.bit_length(), np.int64)
-        ids, bounds, values = np.empty(size, np.int32), self.bounds.copy(), np.empty(size)
-        size = _gather(self.ids, self.bounds, slots, len(slots), ids, bounds, values)
-        return Bags(ids[:size], bounds, values[:size])
+        ids, bounds, values = np.empty(size, np.int32), self.indptr.copy(), np.empty(size)
+        size = _gather(self.indices, self.indptr, slots, len(slots), ids, bounds, values)
+        return type(self)(ids[:size], bounds, self.words, values[:size])
 
-    def weighed(self, weighting: Weighting) -> "Bags":
+    def weighed(self, weighting: Weighting) -> Self:
         """Raw counts turned into the values that ``weighting`` asks for."""
         if weighting.is_plain:
             return self
         counted = self.gathered()
-        values = counted.values.copy() if counted is self else counted.values
-        _weigh(counted.bounds, values, _FREQUENCIES.index(weighting.frequency), weighting.normalize)
-        return Bags(counted.ids, counted.bounds, values)
+        values = counted.data.copy() if counted is self else counted.data
+        _weigh(counted.indptr, values, _FREQUENCIES.index(weighting.frequency), weighting.normalize)
+        return type(self)(counted.indices, counted.indptr, self.words, values)
 
-    def select(self, documents: Ints, renumbered: Ids) -> "Bags":
-        """Some of the documents, with new ids. Words renumbered to -1 are dropped."""
-        source = self.gathered()
-        size = (source.bounds[documents + 1] - source.bounds[documents]).sum()
-        ids, bounds, values = (
-            np.empty(size, np.int32),
-            np.zeros(len(documents) + 1, np.int64),
-            np.empty(size),
-        )
+    def select(self, documents: Ints, words: Ints | None = None) -> Self:
+        """Some of the rows, and of the columns."""
+        source, columns = self.gathered(), np.arange(self.words) if words is None else words
+        renumbered = np.full(self.words, -1, np.int32)
+        renumbered[columns] = np.arange(len(columns))
+        size = (source.indptr[documents + 1] - source.indptr[documents]).sum()
+        ids, values = np.empty(size, np.int32), np.empty(size)
+        bounds = np.zeros(len(documents) + 1, np.int64)
         _select(
-            source.ids, source.bounds, source.values, documents, renumbered, ids, bounds, values
+            source.indices, source.indptr, source.data, documents, renumbered, ids, bounds, values
         )
-        return Bags(ids[: bounds[-1]], bounds, values[: bounds[-1]])
+        return type(self)(ids[: bounds[-1]], bounds, len(columns), values[: bounds[-1]])
 
     def add_to(self, table: Floats, rows: Ints, weights: Floats) -> None:
         """Add each document, times its weight, to its row of a (rows, words) table."""
-        _add(self.ids, self.bounds, self.values, rows, weights, table)
+        _add(self.indices, self.indptr, self.data, rows, weights, table)
 
 
 def one_document_weigher(weighting: Weighting) -> Callable[[Ids, Ints], tuple[Ids, Ints, Floats]]:
-    """``Bags.weighed`` for a single document, in buffers that each call overwrites."""
+    """``DocumentCounts.weighed`` for a single document, in buffers that each call overwrites."""
     slots, values = np.empty(4 * _SHORT, np.int64), np.empty(_SHORT)
     ids, bounds = np.empty(_SHORT, np.int32), np.zeros(2, np.int64)
     frequency, normalize = _FREQUENCIES.index(weighting.frequency), weighting.normalize
@@ -108,39 +143,13 @@ def one_document_weigher(weighting: Weighting) -> Callable[[Ids, Ints], tuple[Id
 
     def weighed(tokens: Ids, span: Ints) -> tuple[Ids, Ints, Floats]:
         if (length := span.item(1)) >= _SHORT:
-            bags = Bags(tokens[:length], span).weighed(weighting)
-            return bags.ids, bags.bounds, bags.values
+            long = DocumentCounts(tokens[:length], span, 0).weighed(weighting)
+            return long.indices, long.indptr, long.data
         gather(tokens, span, slots, 4 << length.bit_length(), ids, bounds, values)
         weigh()
         return ids, bounds, values
 
     return weighed
-
-
-@attrs.frozen(eq=False)
-class DocumentCounts:
-    """A (documents, vocabulary) matrix of counts, in compressed sparse row form.
-
-    ``scipy.sparse.csr_array((c.data, c.indices, c.indptr), c.shape)`` wraps it.
-    """
-
-    data: Floats = attrs.field(repr=False)
-    indices: Ids = attrs.field(repr=False)
-    indptr: Ints = attrs.field(repr=False)
-    shape: tuple[int, int]
-
-    @classmethod
-    def of(cls, texts: Iterable[Doc], tokenizer: Tokenizer[Doc], vocabulary: Vocabulary) -> Self:
-        """Count the words of ``vocabulary`` in each text."""
-        encoded = Encoded.join([vocabulary.encode(tokenizer, batch) for batch in batches(texts)])
-        bags = Bags.of(encoded).gathered()
-        return cls(bags.values, bags.ids, bags.bounds, (len(bags), len(vocabulary)))
-
-    def toarray(self) -> Floats:
-        """The dense matrix."""
-        dense = np.zeros(self.shape)
-        dense[np.repeat(np.arange(self.shape[0]), np.diff(self.indptr)), self.indices] = self.data
-        return dense
 
 
 @kernel

@@ -3,20 +3,18 @@
 from collections.abc import Iterable, Iterator, Sized
 from itertools import islice, starmap, tee
 from operator import itemgetter
-from typing import Generic, TypeVar
+from typing import Generic
 
 import numpy as np
+from typing_extensions import TypeVar
 
 from probmodels.arrays import Floats, Ints, as_floats
 from probmodels.errors import InputError, InputTypeError
-from probmodels.labels import Label as Label
-from probmodels.labels import LabelIndex as LabelIndex
-from probmodels.labels import in_label_order as in_label_order
-from probmodels.labels import place_of as place_of
+from probmodels.labels import Label, LabelIndex
 from probmodels.tokenizers import Batch, batches, iterate
 from probmodels.tokenizers.batching import described
 
-Doc = TypeVar("Doc")
+Doc = TypeVar("Doc", default=str)
 Item = TypeVar("Item")
 
 
