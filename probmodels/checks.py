@@ -21,7 +21,7 @@ def is_missing(value: object) -> bool:
 
 def require_whole(number: object, name: str, least: int = 1) -> None:
     """Refuse what is not a whole number of at least ``least``."""
-    if isinstance(number, bool) or not isinstance(number, Integral) or int(number) < least:
+    if isinstance(number, bool) or not isinstance(number, int | Integral) or int(number) < least:
         raise InputError(f"{name} must be a whole number, {least} or more, not {number!r}")
 
 

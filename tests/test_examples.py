@@ -67,6 +67,13 @@ def test_airline_sentiment(printed, sample):
     assert re.search(r"share\nthanks ", out)
 
 
+def test_classifying_loads_none_of_scipys_routines(python, root):
+    # Numba imports the bare package, to look at its version.
+    imported = python("-X", "importtime", root / "examples/airline_sentiment.py").stderr
+    assert "probmodels.naive_bayes" in imported
+    assert not re.search(r"scipy\.(special|sparse|optimize|linalg|stats)", imported)
+
+
 def test_casino(printed):
     out = printed()
     assert numbers(out, "right die for #%").item() > 75  # Always saying "fair" gets two thirds.

@@ -20,7 +20,8 @@ Model: TypeAlias = "NaiveBayes[Hashable] | HMM[object, Hashable] | Tagger"
 Kind = TypeVar("Kind")
 
 FORMAT = "probmodels"
-VERSION = 1
+#: Format 2 only adds classes, and fields whose defaults mean what format 1 meant without them.
+VERSION = 2
 
 _HMM = "hmm.HMM"
 _KINDS = {"naive_bayes.NaiveBayes": "a classifier", _HMM: "an HMM", "tagging.Tagger": "a tagger"}
@@ -89,9 +90,9 @@ def _read(file: IO[bytes], wanted: str | None, plugins: Mapping[str, object]) ->
             ):
                 raise FileFormatError(
                     f"it has format {shown(version)}, from a newer probmodels. This one reads "
-                    f"format {VERSION}: upgrade it"
+                    f"up to format {VERSION}: upgrade it"
                 )
-            case {"format": str(name), "version": 1, "model": {"name": str(kind)} as model} if (
+            case {"format": str(name), "version": 1 | 2, "model": {"name": str(kind)} as model} if (
                 name == FORMAT
             ):
                 _check_kind(kind, wanted)

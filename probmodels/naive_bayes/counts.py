@@ -256,6 +256,6 @@ def _named(
 def _check(table: Floats, name: str, shape: tuple[int, ...]) -> None:
     if table.shape != shape:
         raise InputError(f"{name} must have shape {shape}, not {table.shape}")
-    # The bound keeps every later sum and product finite.
-    if table.size and not 0 <= table.min() <= table.max() <= 1e100:
+    # The bound keeps later sums finite. As bits, NaN and negatives are larger: one pass finds all.
+    if table.view(np.uint64).max(initial=0) > np.float64(1e100).view(np.uint64):
         require((table >= 0) & (table <= 1e100), table, name, "counts lie between 0 and 1e100")

@@ -47,7 +47,7 @@ def best_paths(graph: Graph, k: int) -> list[list[tuple[Ints, float]]]:
     """For each sequence, up to ``k`` possible paths with their log weights, best first."""
     require_whole(k, "k")
     require_memory(25 * graph.cells, "The table behind the best paths")
-    longest = int(np.diff(graph.bounds).max(initial=0))
+    longest = int((graph.bounds[1:] - graph.bounds[:-1]).max(initial=0))
     if math.log(k) < longest * math.log(graph.arcs.structure.states):
         require_memory(8 * int(k) * longest, f"The {k:,} best paths")
     arithmetic: Arithmetic = MAX_PRODUCT
@@ -94,6 +94,7 @@ class _Search:
             return
         queue, path = self._endings(stop - 1), self._path
         found: list[tuple[Ints, _Detour]] = []
+        bounds, finals = np.array([first, stop]), np.empty(1, np.int64)
         while queue:
             detour = heapq.heappop(queue)
             if detour.loss > self.arithmetic.reach:
@@ -102,7 +103,7 @@ class _Search:
                 parent_path, parent = found[detour.parent]
                 path[first:stop] = parent_path
                 self._queue_next(queue, detour.parent, parent, first, detour)
-            bounds, finals = np.array([first, detour.step + 1]), np.array([detour.state])
+            bounds[1], finals[0] = detour.step + 1, detour.state
             follow(self.structure, self.pointers, bounds, finals, path)
             found.append((path[first:stop].copy(), detour))
             yield found[-1][0], float(detour.loss)
@@ -115,7 +116,7 @@ class _Search:
         row = np.asarray(
             arithmetic.operations.times(self.delta[..., low:high], end[..., : high - low])
         )
-        possible = np.flatnonzero(arithmetic.logs(row) > -math.inf).tolist()
+        possible = (arithmetic.logs(row) > -math.inf).nonzero()[0].tolist()
         logs = {state: arithmetic.exact_log(load(row, state)) for state in possible}
         best = max(logs.values())
         return sorted(_Detour(best - log, -1, step, state, None) for state, log in logs.items())

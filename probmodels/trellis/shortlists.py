@@ -64,12 +64,14 @@ class Shortlists(NamedTuple):
 
     def sizes(self) -> tuple[Ints, Ints]:
         """For each step, how many candidates it has, and how many nodes each of them has."""
-        sizes = np.diff(self.steps[: self.bounds[-1] + 1])
+        steps = self.steps[: self.bounds[-1] + 1]
+        sizes = steps[1:] - steps[:-1]
         return sizes, _shifted(sizes, self.bounds, 1)
 
 
 def _shifted(values: Ints, bounds: Ints, opening: int) -> Ints:
     """The value of the step before; ``opening`` at a sequence's first step."""
-    shifted = np.append(opening, values)
+    shifted = np.empty(len(values) + 1, np.int64)
+    shifted[1:] = values
     shifted[bounds] = opening
     return shifted[:-1]

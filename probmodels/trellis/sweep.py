@@ -166,6 +166,9 @@ def plan(graph: Graph, arithmetic: Arithmetic) -> Plan:
 def arc_table(arcs: Arcs, arithmetic: Arithmetic, layout: Layout) -> ArcTable:
     structure, moves = arcs.structure, len(arcs.weights.logs)
     firsts, sources, columns = structure.firsts, structure.sources, arcs.columns
+    if not isinstance(structure, Grid) and not arcs.backward:  # A lattice lists them in order.
+        listed = arithmetic.lifted(arcs.weights, arcs).values
+        return ArcTable(structure.states, structure.layers, firsts, sources, listed, 0, 0)
     if isinstance(structure, Grid) and layout.width > 1:
         firsts, sources, lanes, _ = structure.blocks(layout)
         columns = columns[lanes]

@@ -1,4 +1,4 @@
-"""Writes the record of format 1 into format_1/: a model file of each kind, and what they say.
+"""Writes the record of the present format: a model file of each kind, and what they say.
 
 Run ``python tests/files/records.py`` only when the format is meant to change. Users' files are
 like these, so a change that makes the tests on them fail needs a new format version.
@@ -11,11 +11,12 @@ from pathlib import Path
 from probmodels import HMM, NaiveBayes, Tagger, load, save
 from probmodels.emissions import Categorical
 from probmodels.files import registry
+from probmodels.files.model_file import VERSION
 from probmodels.naive_bayes import Complement
 from probmodels.smoothers import AddLambda
 from probmodels.tokenizers import StopWords, WordNgrams
 
-FOLDER = Path(__file__).parent / "format_1"
+FOLDER = Path(__file__).parent / f"format_{VERSION}"
 
 
 def models():

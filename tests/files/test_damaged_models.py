@@ -160,8 +160,8 @@ def test_damaged_json_gives_a_working_hmm_or_our_error(write, mutations):
 
 def test_other_versions_kinds_and_files_are_named(write):
     header, members = unpacked(original("hmm"))
-    with pytest.raises(FileFormatError, match="format 2, from a newer probmodels"):
-        load(write(repacked({**header, "version": 2}, members)))
+    with pytest.raises(FileFormatError, match="format 3, from a newer probmodels"):
+        load(write(repacked({**header, "version": 3}, members)))
     with pytest.raises(FileFormatError, match="holds an HMM, not a classifier"):
         load(write(original("hmm")), NaiveBayes)
     np.savez(arrays := io.BytesIO(), a=[1])
