@@ -2,6 +2,7 @@
 
 from probmodels.naive_bayes.candidates import Candidate
 from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.decisions import Costs
 from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
 from probmodels.naive_bayes.evaluation import Evaluation, ReliabilityBin
 from probmodels.naive_bayes.event_models import (
@@ -24,6 +25,7 @@ __all__ = [
     "Candidate",
     "Complement",
     "Contribution",
+    "Costs",
     "Counts",
     "DocumentCounts",
     "Evaluation",

@@ -11,12 +11,13 @@ from probmodels.checks import require_whole
 from probmodels.labels import Label
 from probmodels.naive_bayes.calibration import Calibration
 from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.decisions import posteriors
 from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.event_models import EventModel, weighting_of
 from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.model import NaiveBayes
 from probmodels.naive_bayes.priors import Prior
-from probmodels.naive_bayes.scorer import Scorer, posteriors
+from probmodels.naive_bayes.scorer import Scorer
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, check_settings
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import Vocabulary

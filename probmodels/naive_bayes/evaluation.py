@@ -11,7 +11,7 @@ from probmodels.display import html_table, text_table
 from probmodels.evaluation import ConfusionTable, Tally
 from probmodels.labels import Label
 from probmodels.naive_bayes.labelled import Doc, labelled_batches
-from probmodels.naive_bayes.scorer import Scorer, best_labels, tempered
+from probmodels.naive_bayes.scorer import Scorer
 from probmodels.tokenizers import Batch
 from probmodels.workers import in_order
 
@@ -115,8 +115,7 @@ def evaluate(
     def outcomes(job: tuple[Batch[Doc], Ints, Floats]) -> Outcomes:
         batch, truth, _ = job
         scores = scorer.scores(scorer.counted(batch))
-        best = best_labels(scores, batch.start or 0)
-        return Outcomes.of(truth, tempered(scores, best, scorer.temperature), best)
+        return Outcomes.of(truth, *scorer.decider.decided(scores, batch.start or 0))
 
     tally = Tally(scorer.labels, "labels", "documents")
     jobs = labelled_batches(texts, labels, None, tally.index)

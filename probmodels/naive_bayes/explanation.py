@@ -12,9 +12,10 @@ from probmodels.arrays import Floats
 from probmodels.checks import require_whole
 from probmodels.display import Cell, html_table, printable, text_table
 from probmodels.labels import Label, place_of
+from probmodels.naive_bayes.decisions import posteriors
 from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.labelled import Doc
-from probmodels.naive_bayes.scorer import Scorer, posteriors
+from probmodels.naive_bayes.scorer import Scorer
 from probmodels.tokenizers import tokenize
 
 _ROWS_SHOWN = 20

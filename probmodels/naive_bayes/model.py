@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from functools import cached_property
-from itertools import compress
+from functools import cached_property, partial
+from itertools import chain, compress
 from typing import Generic, Self, TypedDict, Unpack, cast, overload
 
 import attrs
@@ -12,10 +12,11 @@ import numpy as np
 from typing_extensions import TypeVar
 
 from probmodels.arrays import Bools, Floats, Seed, Value, locked
-from probmodels.checks import as_number, generator
+from probmodels.checks import as_number, generator, require_whole
 from probmodels.errors import InputError, InputTypeError
 from probmodels.labels import Label, place_of
 from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.decisions import CostPairs, Costs, check_min_probability, settled_costs
 from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.evaluation import Evaluation, evaluate
 from probmodels.naive_bayes.event_models import EventModel, thetas_of, uses_idf, weighting_of
@@ -49,6 +50,7 @@ class _Options(TypedDict, Generic[L], total=False):
     weights: Iterable[float] | None
     min_count: float
     max_words: int | None
+    costs: Costs[L]
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -57,6 +59,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
     ``offsets`` add to the labels' scores, and ``temperature`` divides the scores in
     ``predict_proba``. ``tune`` fits both. A ``prior`` acts on those probabilities by Bayes' rule.
+    ``costs`` change which label is predicted, and never a probability.
     """
 
     counts: Counts[Label]
@@ -68,6 +71,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     max_words: int | None = None
     offsets: ByLabel[Label] = ()
     temperature: float = 1.0
+    costs: Costs[Label] = ()
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.counts, Counts):
@@ -83,6 +87,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
             raise InputError(f"temperature must be finite and above 0, not {self.temperature}")
         object.__setattr__(self, "prior", settled(self.prior, self.labels))
         object.__setattr__(self, "offsets", as_pairs(self.offsets, self.labels, "offsets"))
+        object.__setattr__(self, "costs", settled_costs(self.costs, self.labels))
 
     @overload
     @staticmethod
@@ -110,15 +115,19 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         weights: Iterable[float] | None = None,
         min_count: float = 0,
         max_words: int | None = None,
+        costs: Costs[L] = None,
     ) -> "NaiveBayes[L, D] | NaiveBayes[L]":
         """Count labelled texts. They are read once, in step with their labels and weights.
 
         ``prior`` is "learned", "uniform" or a probability for each label. The vocabulary is the
         words seen ``min_count`` times, and of those the ``max_words`` most telling of the label.
+        ``costs`` maps (truth, prediction) to what that costs, where other mistakes cost 1.
         """
         check_settings(tokenizer, smoother, variant, min_count, max_words)
         counts = Counts.of(texts, labels, tokenizer, variant, weights)
-        model = NaiveBayes(counts, tokenizer, smoother, variant, prior, min_count, max_words)
+        model = NaiveBayes(
+            counts, tokenizer, smoother, variant, prior, min_count, max_words, costs=costs
+        )
         return model._smoothed_once()
 
     def updated(
@@ -135,7 +144,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         return model if weights is None else model._smoothed_once()  # They may be fractions.
 
     def merged(self, other: "NaiveBayes[Label, Doc]") -> "NaiveBayes[Label, Doc]":
-        """The model of both models' texts, with this one's offsets and temperature."""
+        """The model of both models' texts, with this one's offsets, temperature and costs."""
         if not isinstance(other, NaiveBayes):
             raise InputTypeError(f"merged takes a NaiveBayes, not a {type(other).__name__}")
         for name in "tokenizer", "variant", "smoother", "prior", "min_count", "max_words":
@@ -150,20 +159,44 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
         Divided by ``temperature``, they are the logits of ``predict_proba``.
         """
-        scorer = self._scorer
-        return self._stacked(scorer.by_batch(texts, workers, lambda raw, _: scorer.scores(raw)))
+        return self._stacked(self._scorer.scored(texts, workers, lambda scores, _: scores))
 
     def predict_proba(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
         """(documents, labels): the probability of each label."""
         return self._stacked(self._scorer.by_batch(texts, workers, self._scorer.probabilities))
 
-    def predict(self, texts: Iterable[Doc], *, workers: int = 1) -> list[Label]:
-        """The best label for each text. A tie goes to the first of ``labels``."""
-        labels = np.fromiter(self.labels, object)
+    @overload
+    def predict(
+        self, texts: Iterable[Doc], *, min_probability: None = None, workers: int = 1
+    ) -> list[Label]: ...
+    @overload
+    def predict(
+        self, texts: Iterable[Doc], *, min_probability: float, workers: int = 1
+    ) -> list[Label | None]: ...
+    def predict(
+        self, texts: Iterable[Doc], *, min_probability: float | None = None, workers: int = 1
+    ) -> list[Label] | list[Label | None]:
+        """The best label for each text: the most probable, or with ``costs`` the least costly.
+
+        A tie goes to the first of ``labels``. A label under ``min_probability`` gives way to None.
+        """
+        check_min_probability(min_probability)
+        scorer = self._scorer
+        if min_probability is not None:
+            confident = partial(scorer.decider.confident, min_probability=min_probability)
+            return list(chain.from_iterable(scorer.scored(texts, workers, confident)))
         predictions: list[Label] = []
-        for columns in self._scorer.by_batch(texts, workers, self._scorer.best):
-            predictions += labels[columns].tolist()
+        for columns in scorer.by_batch(texts, workers, scorer.best):
+            predictions += scorer.decider.named(columns)
         return predictions
+
+    def top(
+        self, texts: Iterable[Doc], count: int = 3, *, workers: int = 1
+    ) -> list[list[tuple[Label, float]]]:
+        """For each text, its ``count`` most probable labels as (label, probability), best first."""
+        require_whole(count, "count")
+        top = partial(self._scorer.decider.top, count=count)
+        return list(chain.from_iterable(self._scorer.scored(texts, workers, top)))
 
     def predict_one(self, text: Doc) -> Label:
         """The best label for one text."""
@@ -273,6 +306,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         return Scorer(
             *(self.labels, self.tokenizer, counts.vocabulary, counts.weighting, self._kept),
             *(linear.weights, bias + linear.bias, linear.required, self.temperature),
+            cast(CostPairs[Label], self.costs),
         )
 
     def _smoothed_once(self) -> Self:

@@ -1,6 +1,7 @@
-"""A classifier as it is used: one table of weights, and the step from scores to decisions."""
+"""A classifier as it is used: one table of weights, and the scores that it gives."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import attrs
@@ -8,9 +9,9 @@ import numpy as np
 
 from probmodels.arrays import Bools, Floats, Ints, locked, log
 from probmodels.compiled.direct import direct
-from probmodels.errors import ImpossibleError
 from probmodels.labels import Label
 from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.decisions import CostPairs, Decider, require_possible
 from probmodels.naive_bayes.document_counts import (
     ALL_ONES,
     DocumentCounts,
@@ -27,7 +28,7 @@ from probmodels.workers import in_order
 Result = TypeVar("Result")
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(slots=False, eq=False)
 class Scorer(Generic[Label, Doc]):
     """Tables are (words, labels), over every counted word: one that is not kept has a zero row.
 
@@ -43,6 +44,11 @@ class Scorer(Generic[Label, Doc]):
     bias: Floats
     required: Floats | None
     temperature: float
+    costs: CostPairs[Label] = ()
+
+    @cached_property
+    def decider(self) -> Decider[Label]:
+        return Decider(self.labels, self.temperature, self.costs)
 
     def counted(self, batch: Batch[Doc]) -> DocumentCounts:
         return DocumentCounts.of_batch(batch, self.tokenizer, self.vocabulary)
@@ -57,6 +63,12 @@ class Scorer(Generic[Label, Doc]):
 
         return in_order(work, batches(texts, for_threads=workers != 1), workers)
 
+    def scored(
+        self, texts: Iterable[Doc], workers: int, finish: Callable[[Floats, int], Result]
+    ) -> Iterator[Result]:
+        """``by_batch``, for a ``finish`` that takes the scores."""
+        return self.by_batch(texts, workers, lambda raw, start: finish(self.scores(raw), start))
+
     def scores(self, raw: DocumentCounts) -> Floats:
         """(documents, labels)."""
         return self.weighed_scores(raw.weighed(self.weighting))
@@ -69,20 +81,21 @@ class Scorer(Generic[Label, Doc]):
         return scores
 
     def probabilities(self, raw: DocumentCounts, start: int) -> Floats:
-        return posteriors(self.scores(raw), self.temperature, start)
+        return self.decider.probabilities(self.scores(raw), start)
 
     def best(self, raw: DocumentCounts, start: int) -> Ints:
-        """``best_labels(self.scores(raw), start)``, without the table."""
-        if self.required is not None:
-            return best_labels(self.scores(raw), start)
+        """The decider's ``columns``, without the table of scores where it can be spared."""
+        if self.required is not None or self.costs:
+            return self.decider.columns(self.scores(raw), start)
         _, best = product(raw.weighed(self.weighting), self.weights, self.bias, keep_scores=False)
-        _require_possible(best < 0, start)
+        require_possible(best < 0, start)
         return best
 
     def one_text_decider(self) -> Callable[[Doc], int]:
         """``best`` for one text at a time. It reuses its buffers, so threads cannot share it."""
         read = self.vocabulary.reader(self.tokenizer)
         table, bias, has_required = self.weights.ravel(), self.bias, self.required is not None
+        by_cost = self.decider.columns if self.costs else None
         scores, best = np.empty((1, len(bias))), np.empty(1, np.int64)
         nothing = np.empty(0, np.int32), np.zeros(2, np.int64), ALL_ONES
         multiply = direct(kernel_for(len(bias)), *nothing, table, bias, scores, best)
@@ -96,7 +109,7 @@ class Scorer(Generic[Label, Doc]):
                 multiply(*weigh(tokens, span), table, bias, scores, best)
             if (column := best.item()) < 0 or has_required:
                 return self.best(DocumentCounts(tokens[: span[1]], span, len(self.kept)), 0).item()
-            return column
+            return column if by_cost is None else by_cost(scores).item()
 
         return decide
 
@@ -130,33 +143,3 @@ def _spread(table: Floats, kept: Bools) -> Floats:
     spread = np.zeros((len(kept), table.shape[1]))
     spread[kept] = table
     return locked(spread)
-
-
-def best_labels(scores: Floats, start: int = 0) -> Ints:
-    """Each row's best column, the first on a tie. ``start`` numbers the rows in errors."""
-    best: Ints = scores.argmax(axis=1)
-    _require_possible(scores[np.arange(len(best)), best] == -np.inf, start)
-    return best
-
-
-def posteriors(scores: Floats, temperature: float, start: int = 0) -> Floats:
-    """Probabilities in proportion to exp(score / temperature)."""
-    return tempered(scores, best_labels(scores, start), temperature)
-
-
-def tempered(scores: Floats, best: Ints, temperature: float) -> Floats:
-    peaks = scores[np.arange(len(scores)), best]
-    with np.errstate(under="ignore", over="ignore"):
-        weights = scores - peaks[:, np.newaxis]
-        weights /= temperature
-        np.exp(weights, out=weights)
-        weights /= np.einsum("dl->d", weights)[:, np.newaxis]  # Faster than sum on short rows.
-    return weights
-
-
-def _require_possible(impossible: Bools, start: int) -> None:
-    if impossible.any():
-        raise ImpossibleError(
-            f"text {start + impossible.argmax()} has probability 0 under every label. "
-            "Smoothing prevents this: train with a smoother such as AddLambda(1.0)"
-        )

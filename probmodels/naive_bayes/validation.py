@@ -13,13 +13,13 @@ from probmodels.labels import Label
 from probmodels.naive_bayes.calibration import Calibration, HeldOut
 from probmodels.naive_bayes.candidates import Candidate, TrainingSet
 from probmodels.naive_bayes.counts import refuse_identifiers
+from probmodels.naive_bayes.decisions import best_labels, tempered
 from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.event_models import EventModel, uses_idf, weighting_of
 from probmodels.naive_bayes.folds import Folds
 from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.priors import Prior
-from probmodels.naive_bayes.scorer import best_labels, tempered
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import VocabularyBuilder

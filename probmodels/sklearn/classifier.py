@@ -12,7 +12,7 @@ from typing_extensions import TypeVar
 from probmodels.arrays import Floats, as_floats, exp, log_sum_exp
 from probmodels.errors import InputError
 from probmodels.naive_bayes import Counts, NaiveBayes, Prior, Variant
-from probmodels.naive_bayes.scorer import best_labels
+from probmodels.naive_bayes.decisions import best_labels
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, check_settings
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.sklearn.base import TextEstimator
