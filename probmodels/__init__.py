@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from probmodels.files import load, save
     from probmodels.hmm import HMM, baum_welch
-    from probmodels.naive_bayes import NaiveBayes, tune
+    from probmodels.naive_bayes import MixedNaiveBayes, NaiveBayes, tune
     from probmodels.protocols import Emission, Semiring, Smoother, Tokenizer, Transitions
     from probmodels.tagging import Tagger
 
 __all__ = [
     "HMM",
     "Emission",
+    "MixedNaiveBayes",
     "NaiveBayes",
     "Semiring",
     "Smoother",
@@ -28,7 +29,7 @@ __all__ = [
 _HOMES = {
     "files": ("load", "save"),
     "hmm": ("HMM", "baum_welch"),
-    "naive_bayes": ("NaiveBayes", "tune"),
+    "naive_bayes": ("MixedNaiveBayes", "NaiveBayes", "tune"),
     "protocols": ("Emission", "Semiring", "Smoother", "Tokenizer", "Transitions"),
     "tagging": ("Tagger",),
 }

@@ -13,10 +13,12 @@ from probmodels.files.values import Decoder, Encoder
 
 if TYPE_CHECKING:
     from probmodels.hmm import HMM
-    from probmodels.naive_bayes import NaiveBayes
+    from probmodels.naive_bayes import MixedNaiveBayes, NaiveBayes
     from probmodels.tagging import Tagger
 
-Model: TypeAlias = "NaiveBayes[Hashable] | HMM[object, Hashable] | Tagger"
+Model: TypeAlias = (
+    "NaiveBayes[Hashable] | MixedNaiveBayes[Hashable] | HMM[object, Hashable] | Tagger"
+)
 Kind = TypeVar("Kind")
 
 FORMAT = "probmodels"
@@ -24,7 +26,12 @@ FORMAT = "probmodels"
 VERSION = 2
 
 _HMM = "hmm.HMM"
-_KINDS = {"naive_bayes.NaiveBayes": "a classifier", _HMM: "an HMM", "tagging.Tagger": "a tagger"}
+_KINDS = {
+    "naive_bayes.NaiveBayes": "a classifier",
+    _HMM: "an HMM",
+    "naive_bayes.MixedNaiveBayes": "a classifier of tables",
+    "tagging.Tagger": "a tagger",
+}
 
 
 def save(model: object, path: str | os.PathLike[str]) -> None:

@@ -13,6 +13,9 @@ _CLASSES_BY_MODULE = {
     "emissions": "Categorical FullGaussian Gaussian Independent Mixture Multinomial Poisson",
     "hmm": "HMM",
     "naive_bayes": "Bernoulli Complement Counts Multinomial NaiveBayes Weighting",
+    "naive_bayes.mixed.columns": "BinnedColumn CategoricalColumn EmissionColumn GaussianColumn "
+    "TextColumn",
+    "naive_bayes.mixed": "MixedNaiveBayes",
     "smoothers": "AbsoluteDiscounting AddLambda Dirichlet GoodTuring JelinekMercer "
     "MaximumLikelihood WittenBell",
     "tagging": "TagCounts Tagger",

@@ -1,4 +1,7 @@
-"""Naive Bayes text classification."""
+"""Naive Bayes classifiers of texts and of tables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from probmodels.naive_bayes.candidates import Candidate
 from probmodels.naive_bayes.counts import Counts
@@ -22,6 +25,7 @@ from probmodels.naive_bayes.validation import cross_validate
 
 __all__ = [
     "Bernoulli",
+    "Bins",
     "Candidate",
     "Complement",
     "Contribution",
@@ -32,16 +36,29 @@ __all__ = [
     "EventModel",
     "Explanation",
     "Linear",
+    "MixedNaiveBayes",
     "Multinomial",
     "NaiveBayes",
     "Prior",
     "Progress",
     "ReliabilityBin",
+    "TableTuning",
     "Trial",
     "Tuning",
     "Variant",
     "Weighting",
     "cross_validate",
     "tune",
+    "tune_table",
     "unzip",
 ]
+
+if TYPE_CHECKING:
+    from probmodels.naive_bayes.mixed import Bins, MixedNaiveBayes, TableTuning, tune_table
+else:
+
+    def __getattr__(name: str) -> object:
+        """Tables need the emissions, which would add 40 ms to every program that has only text."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.mixed"), name)

@@ -53,17 +53,20 @@ class Decider(Generic[Label]):
     labels: tuple[Label, ...]
     temperature: float = 1.0
     costs: CostPairs[Label] = ()
+    item: str = "text"
 
     def probabilities(self, scores: Floats, start: int = 0) -> Floats:
-        return posteriors(scores, self.temperature, start)
+        return tempered(scores, best_labels(scores, start, self.item), self.temperature)
 
     def columns(self, scores: Floats, start: int = 0) -> Ints:
         """The label of least expected cost, which without costs is the most probable."""
-        return self.decided(scores, start)[1] if self.costs else best_labels(scores, start)
+        if self.costs:
+            return self.decided(scores, start)[1]
+        return best_labels(scores, start, self.item)
 
     def decided(self, scores: Floats, start: int = 0) -> tuple[Floats, Ints]:
         """``probabilities`` and ``columns`` together."""
-        best = best_labels(scores, start)
+        best = best_labels(scores, start, self.item)
         probabilities = tempered(scores, best, self.temperature)
         if not self.costs:
             return probabilities, best
@@ -77,8 +80,12 @@ class Decider(Generic[Label]):
         labels: list[Label] = self._labels[columns].tolist()
         return labels
 
-    def confident(self, scores: Floats, start: int, min_probability: float) -> list[Label | None]:
+    def confident(
+        self, scores: Floats, start: int, min_probability: float | None
+    ) -> list[Label | None]:
         """The decisions, with None for those whose label has less than ``min_probability``."""
+        if min_probability is None:
+            return list(self.named(self.columns(scores, start)))
         probabilities, columns = self.decided(scores, start)
         labels = self._labels[columns]
         labels[probabilities[np.arange(len(columns)), columns] < min_probability] = None
@@ -109,10 +116,10 @@ class Decider(Generic[Label]):
         return truths, predictions, surcharges
 
 
-def best_labels(scores: Floats, start: int = 0) -> Ints:
+def best_labels(scores: Floats, start: int = 0, item: str = "text") -> Ints:
     """Each row's best column, the first on a tie. ``start`` numbers the rows in errors."""
     best: Ints = scores.argmax(axis=1)
-    require_possible(scores[np.arange(len(best)), best] == -np.inf, start)
+    require_possible(scores[np.arange(len(best)), best] == -np.inf, start, item)
     return best
 
 
@@ -131,9 +138,9 @@ def tempered(scores: Floats, best: Ints, temperature: float) -> Floats:
     return weights
 
 
-def require_possible(impossible: Bools, start: int) -> None:
+def require_possible(impossible: Bools, start: int, item: str = "text") -> None:
     if impossible.any():
         raise ImpossibleError(
-            f"text {start + impossible.argmax()} has probability 0 under every label. "
+            f"{item} {start + impossible.argmax()} has probability 0 under every label. "
             "Smoothing prevents this: train with a smoother such as AddLambda(1.0)"
         )
