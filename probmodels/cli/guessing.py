@@ -20,7 +20,7 @@ _LONGEST_WORD = 20
 
 def sample_of(lines: Iterable[str]) -> list[str]:
     """The starts of the first lines that hold anything."""
-    filled = filter(None, (line[:1000].strip(",; \t") for line in lines))
+    filled = filter(None, (line[:1000].strip(",; \t") for line in lines if line[:1] != ";"))
     try:
         return list(islice(filled, _LINES_SAMPLED))
     except LimitError:  # Only FASTA may have such a line: a whole chromosome.

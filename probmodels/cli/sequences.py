@@ -21,10 +21,10 @@ from probmodels.cli.options import Decimal, Format
 from probmodels.cli.spelling import by_spelling
 from probmodels.emissions import Categorical
 from probmodels.errors import FileFormatError, InputError, ObservationError
-from probmodels.files.choose import TABLE_NAME
 from probmodels.tables import Run
 
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
+TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
 _STEPS_TOGETHER = 1 << 20
 #: Stands for a missing letter until it is masked, where the model has no letter for one.
 _MASKED = "?"

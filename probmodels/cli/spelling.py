@@ -16,7 +16,7 @@ def by_spelling(values: Iterable[Hashable]) -> dict[str, Hashable]:
 
 def respelt(texts: Iterable[str], labels: Iterable[Hashable]) -> Iterable[Hashable]:
     """The texts, with the model's label for each that spells one. A near miss is refused."""
-    from probmodels.files.corpus import difference, outline
+    from probmodels.files.labels import difference, outline
 
     spellings = by_spelling(labels)
     outlines = {outline(spelling): spelling for spelling in spellings}

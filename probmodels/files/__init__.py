@@ -1,12 +1,19 @@
 """Readers for the files that people bring, and the model file."""
 
 from probmodels.files.atomic import write_atomically
-from probmodels.files.choose import read_column, read_corpus
+from probmodels.files.choose import (
+    read_column,
+    read_corpus,
+    read_fasttext,
+    read_json_lines,
+    read_parallel,
+    read_table,
+)
 from probmodels.files.conllu import read_conllu
 from probmodels.files.corpus import Corpus
 from probmodels.files.fasta import FastaRecord, read_fasta
 from probmodels.files.folders import read_folder
-from probmodels.files.labelled import read_fasttext, read_json_lines, read_parallel, read_table
+from probmodels.files.frame import read_frame
 from probmodels.files.model_file import load, save
 from probmodels.files.numeric import read_numbers, stream_numbers
 from probmodels.files.registry import load_entry_points, register
@@ -27,6 +34,7 @@ __all__ = [
     "read_fasta",
     "read_fasttext",
     "read_folder",
+    "read_frame",
     "read_json_lines",
     "read_line_batches",
     "read_lines",

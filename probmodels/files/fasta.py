@@ -15,7 +15,7 @@ _LETTERS = (string.ascii_letters + "*-").encode()
 _SPACE = string.whitespace.encode()
 # One pass folds case and turns whatever does not belong in a sequence into NUL.
 _UPPER_OR_NUL = bytes(byte if byte in _LETTERS else 0 for byte in range(256)).upper()
-_COMMENT = re.compile(rb"^;.*", re.MULTILINE)
+_COMMENT = re.compile(r"^;.*", re.MULTILINE)
 
 
 @attrs.frozen
@@ -37,13 +37,13 @@ def read_fasta(source: Source, *, encoding: str = "utf-8") -> Iterator[FastaReco
             if heading is not None:
                 if title:
                     yield FastaRecord(title[0], title[1], letters.decode())
-                title = [*text.decode(heading).strip().split(maxsplit=1), ""]
+                title = [*heading.text.strip().split(maxsplit=1), ""]
                 if not title[0]:
                     raise text.error(heading.first_line, "the record has no name after >")
                 letters.clear()
             letters += _letters(text, body)
             if letters and not title:
-                blank = body.data[: -len(body.data.lstrip())].count(b"\n")
+                blank = body.text[: -len(body.text.lstrip())].count("\n")
                 raise text.error(body.first_line + blank, "a FASTA record begins with a >name line")
             if len(letters) > MAX_RECORD_LETTERS:
                 raise LimitError(
@@ -57,18 +57,18 @@ def read_fasta(source: Source, *, encoding: str = "utf-8") -> Iterator[FastaReco
 def _sections(text: Text) -> Iterator[tuple[Block | None, Block]]:
     """A heading and the lines below it; no heading where lines go on from the block before."""
     for data, line in text.blocks:
-        continued, *records = (b"\n" + data).split(b"\n>") if b">" in data else [b"\n" + data]
+        continued, *records = ("\n" + data).split("\n>") if ">" in data else ["\n" + data]
         yield None, Block(continued, line - 1)
         if records:
-            line += continued.count(b"\n")
+            line += continued.count("\n")
         for record in records:
-            heading, _, body = record.partition(b"\n")
+            heading, _, body = record.partition("\n")
             yield Block(heading, line), Block(body, line + 1)
-            line += record.count(b"\n") + 1
+            line += record.count("\n") + 1
 
 
 def _letters(text: Text, body: Block) -> bytes:
-    data = _COMMENT.sub(b"", body.data) if b";" in body.data else body.data
+    data = (_COMMENT.sub("", body.text) if ";" in body.text else body.text).encode()
     letters = data.translate(_UPPER_OR_NUL, _SPACE)
     if b"\0" in letters:
         place = data.index(data.translate(None, _LETTERS + _SPACE)[:1])

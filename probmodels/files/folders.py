@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from probmodels.errors import FileFormatError, LimitError
-from probmodels.files.corpus import Batch, Corpus, Labels, batched
-from probmodels.files.source import MAX_ROW_BYTES, open_text, shown
+from probmodels.files.corpus import Batch, Corpus, batched
+from probmodels.files.labels import Labels
+from probmodels.files.source import MAX_ROW_LENGTH, open_text, shown
 
 _NOT_DATA = re.compile(
     r"\..*|__MACOSX|Thumbs\.db|desktop\.ini|(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE
 )
-_LABELLED_ALREADY = re.compile(r".*\.(csv|tsv|jsonl?|conllu)|(.*[-_.])?labels(\.txt)?", re.I)
+_LABELLED_ALREADY = re.compile(
+    r".*\.([ct]sv|jsonl?|conllu|parquet|xlsx)|(.*[-_.])?labels(\.txt)?", re.I
+)
 _LABELLED_LINES = re.compile(r"(?:(?:\S+\t|__label__).*\n)+")
 
 
@@ -92,7 +95,7 @@ def _document(file: str, encoding: str) -> str:
     parts, size = [], 0
     with open_text(file, encoding) as text:
         for block in text.blocks:
-            if (size := size + len(block.data)) > MAX_ROW_BYTES:
-                raise LimitError(f"{file}: a text may take at most {MAX_ROW_BYTES >> 20} MiB")
-            parts.append(text.decode(block))
+            if (size := size + len(block.text)) > MAX_ROW_LENGTH:
+                raise LimitError(f"{file}: a text may have at most {MAX_ROW_LENGTH:,} characters")
+            parts.append(block.text)
     return "".join(parts).removesuffix("\n")

@@ -1,154 +1,97 @@
-"""Labelled texts in one file (a table, JSON Lines or fastText's lines) or in a parallel pair."""
+"""Labelled texts out of a table, fastText's lines or a parallel pair of files."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from io import BytesIO
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-import numpy as np
+from probmodels.errors import FileFormatError
+from probmodels.files.columns import (
+    BARE_WORD,
+    LABEL_NAMES,
+    TEXT_NAMES,
+    is_usual,
+    named_like,
+    text_and_label,
+)
+from probmodels.files.corpus import Batch, Columns
+from probmodels.files.labels import PREFIX, Labels, Target
+from probmodels.files.source import Text, shown
+from probmodels.files.table import Cells, Column, OpenTable, strings
 
-from probmodels.errors import FileFormatError, InputError
-from probmodels.files import json_lines
-from probmodels.files.columns import Layout, find_layout
-from probmodels.files.corpus import Batch, Corpus, Labels, batched
-from probmodels.files.fields import Rows
-from probmodels.files.source import Source, Text, name_of, open_text, shown
-from probmodels.files.table import Column, Table, is_summary, listed
-
-FASTTEXT_LABEL = re.compile(r"__label__(?<!\S__label__)(\S*)[ \t]?")
-_LONG_ROWS_CHECKED = 10  # In each block.
-
-
-def read_table(
-    source: Source,
-    *,
-    text_column: Column | None = None,
-    label_column: Column | None = None,
-    separator: str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
-) -> Corpus:
-    """CSV or TSV. Columns go by name or by number from 1; what is not given is found if obvious."""
-    return corpus_of(
-        source,
-        encoding,
-        lambda text: from_table(text, text_column, label_column, separator, header),
-    )
-
-
-def read_json_lines(
-    source: Source,
-    *,
-    text_key: str | None = None,
-    label_key: str | None = None,
-    encoding: str = "utf-8",
-) -> Corpus:
-    """One JSON object a line. Labels that are numbers or booleans become their JSON text."""
-    return corpus_of(source, encoding, lambda text: json_lines.batches(text, text_key, label_key))
-
-
-def read_fasttext(source: Source, *, encoding: str = "utf-8") -> Corpus:
-    """Lines such as ``__label__spam Win a prize``, with one label each."""
-    return corpus_of(source, encoding, from_fasttext)
-
-
-def read_parallel(texts: Source, labels: Source, *, encoding: str = "utf-8") -> Corpus:
-    """A file of texts and a file of their labels, line for line."""
-    if texts == labels:
-        raise InputError(f"the texts and the labels cannot both come from {name_of(texts)}")
-
-    def read() -> Iterator[Batch]:
-        with open_text(texts, encoding) as text_file, open_text(labels, encoding) as label_file:
-            yield from batched(_parallel_pairs(text_file, label_file))
-
-    return Corpus(name_of(texts), read)
-
-
-def corpus_of(source: Source, encoding: str, parse: Callable[[Text], Iterable[Batch]]) -> Corpus:
-    def read() -> Iterator[Batch]:
-        with open_text(source, encoding) as text:
-            yield from parse(text)
-
-    return Corpus(name_of(source), read)
+FASTTEXT_LABEL = re.compile(
+    rf"{PREFIX}(?<![^\s,;]{PREFIX})(?:([^\s,;]*)[,;](?=\s*{PREFIX})|(\S*))[ \t]?"
+)
 
 
 def from_table(
-    text: Text,
-    text_column: Column | None,
-    label_column: Column | None,
-    separator: str | None,
-    header: bool | None,
-) -> Iterator[Batch]:
-    table = Table(text, separator)
-    layout = find_layout(table, text_column, label_column, header)
-    top = table.top.cells(layout.first_row)
-    labels = Labels()
+    table: OpenTable, text: Sequence[Column], label: Column | None, labels: Labels
+) -> Iterator[Batch[Target] | Columns]:
+    places, label_place = text_and_label(table, text, label)
+    used = [*places, label_place]
+    yield Columns(tuple(map(table.title, places)), table.title(label_place), table.others(used))
     summary = None
-    for rows in table.body(layout.first_row, header=layout.header):
-        texts, spellings = rows.column(layout.text), rows.column(layout.label)
-        # A last row of totals would become a label of its own.
-        unseen = spellings[-1] not in labels and spellings.index(spellings[-1]) == len(rows) - 1
-        summary = rows.line(-1) if unseen and _is_total(rows.cells(-1), layout) else None
-        found = labels.many(spellings, text.name, rows.line)
-        if layout.header and (name := top[layout.label].strip()) in found:
-            row = found.index(name)
-            if texts[row].strip("\ufeff ") == top[layout.text].strip():
-                raise text.error(rows.line(row), "the header is repeated here. Remove this line")
-        _refuse_joined_rows(table, rows, layout, labels)
-        yield texts, found
+    for columns, lines in table.pieces(used, texts=places):
+        texts, cells = joined(columns[:-1]), strings(columns[-1])
+        new = [cell for cell in set(cells) if cell not in labels]
+        for row in sorted(cells.index(cell) for cell in new if named_like([cell], LABEL_NAMES)):
+            if _is_header(texts[row].strip("\ufeff "), cells[row].strip("\ufeff ")):
+                raise table.error(lines[row], "this header has data above it. Move or remove it")
+        # A last row that only counts the others would become a label of its own.
+        counts = cells[-1] in new and cells.count(cells[-1]) == 1 and cells[-1].strip().isdecimal()
+        summary = lines[-1] if counts and not texts[-1].strip() else None
+        yield texts, labels.of_cells(cells, lambda row: table.place(lines[row]))  # noqa: B023
     if summary is not None:
-        raise text.error(summary, "this row is a summary and not a labelled text. Remove it")
+        raise table.error(summary, "this row is a summary and not data. Remove it")
 
 
-def _is_total(cells: list[str], layout: Layout) -> bool:
-    """Whether a row holds a count, and beside it nothing or a word such as Total."""
-    text, label = cells[layout.text].strip(), cells[layout.label].strip()
-    counted = not (any(map(str.isalpha, text)) and any(map(str.isalpha, label)))
-    return (counted and is_summary(cells)) or (not text and label.isdecimal())
+def joined(columns: Sequence[Cells]) -> list[str]:
+    """Several columns as one text, with a line break between those that hold anything."""
+    if len(columns) == 1:
+        return strings(columns[0])
+    return ["\n".join(filter(None, row)) for row in zip(*map(strings, columns), strict=True)]
 
 
-def _refuse_joined_rows(table: Table, rows: Rows, layout: Layout, labels: Labels) -> None:
-    """Two stray quotes make one valid field of all the rows between them."""
-    separator = table.separator.encode()
-    # Where many rows span lines, a program wrote the quotes, or the first few rows show the fault.
-    for row in np.flatnonzero(rows.may_span_lines)[:_LONG_ROWS_CHECKED].tolist():
-        written, width = rows.written(row), rows.widths[row]
-        lines = (line.split(separator) for line in BytesIO(written) if line.strip())
-        if b"\n" in written and all(
-            len(cells) == width > layout.label
-            and cells[layout.label].strip(b'"\n').decode(errors="replace") in labels
-            for cells in lines
-        ):
-            last = rows.line(row) + written.count(b"\n")
-            raise table.text.error(
-                rows.line(row),
-                f"quotes join this line and those up to line {last} into one row, though each is "
-                "a labelled row by itself. Remove the stray quotes",
+def _is_header(text: str, label: str) -> bool:
+    bare = BARE_WORD.fullmatch(text) and BARE_WORD.fullmatch(label)
+    return bool(named_like([text], TEXT_NAMES) and (bare or is_usual(text) or is_usual(label)))
+
+
+def fasttext_pairs(text: Text, labels: Labels) -> Iterator[tuple[str, Target]]:
+    known: dict[tuple[str, ...], Target] = {}
+    with_commas = Counter[str]()
+    for number, line in text.numbered_lines():
+        parts = FASTTEXT_LABEL.split(line)
+        if len(parts) > 1:
+            if (target := known.get(key := (*parts[1::3], *parts[2::3]))) is None:
+                spellings = [spelling for spelling in key if spelling is not None]
+                target = labels.of_spellings(spellings, f"{text.name}, line {number}")
+                if "," in "".join(spellings):
+                    with_commas.update(spellings)
+                elif len(spellings) == 1:
+                    known[key] = target
+            yield parts[0].lstrip() + "".join(parts[3::3]), target
+        elif line.strip():
+            raise text.error(number, f"{shown(line)} has no {PREFIX}")
+    # In "__label__1,warm bread", the first word would become part of the label.
+    seen = dict(labels.first_seen.values()) if labels.multilabel is not False else {}
+    starts = Counter(label.partition(",")[0] for label in seen)
+    for label, place in seen.items():
+        start, comma, _ = label.partition(",")
+        if comma and (starts[start] > 1 or start.isdecimal() or with_commas[label] == 1):
+            raise FileFormatError(
+                f"{place}: only a space ends a label, so this one is {shown(label)}. If commas "
+                "part labels from texts, give separator= (--separator); if it is one label, "
+                "multilabel=False (--no-multilabel)"
             )
 
 
-def from_fasttext(text: Text) -> Iterator[Batch]:
-    return batched(_fasttext_pairs(text))
-
-
-def _fasttext_pairs(text: Text) -> Iterator[tuple[str, str]]:
-    labels = Labels()
-    for number, line in text.numbered_lines():
-        parts = FASTTEXT_LABEL.split(line, maxsplit=2)
-        if len(parts) == 3:
-            yield parts[0].lstrip() + parts[2], labels.one(parts[1], text.name, number)
-        elif len(parts) > 3:
-            raise text.error(number, f"a text has just one label, not {listed(parts[1::2])}")
-        elif line.strip():
-            raise text.error(number, f"{shown(line)} has no __label__")
-
-
-def _parallel_pairs(texts: Text, labels: Text) -> Iterator[tuple[str, str]]:
-    known = Labels()
+def parallel_pairs(texts: Text, labels: Text, known: Labels) -> Iterator[tuple[str, Target]]:
     pairs = zip_longest(texts.numbered_lines(), labels.numbered_lines(), fillvalue=(0, ""))
     for (text_line, text), (label_line, label) in pairs:
-        if text_line and label.strip():
-            yield text, known.one(label, labels.name, label_line)
+        if text_line and (label.strip() or (known.multilabel and label_line and text.strip())):
+            place = "" if label in known else f"{labels.name}, line {label_line}"
+            yield text, known.of_cell(label, place)
         elif text.strip() or label.strip():
             break
     else:

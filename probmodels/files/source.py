@@ -1,4 +1,4 @@
-"""Opens a text file, plain or gzipped, and hands it on in blocks of whole lines."""
+"""Opens a file, plain or gzipped, and hands its text on in blocks of whole lines."""
 
 import codecs
 import gzip
@@ -6,29 +6,31 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from itertools import chain
 from typing import IO, NamedTuple, TypeAlias, cast
-
-import numpy as np
 
 from probmodels.errors import FileFormatError, InputError, InputTypeError, LimitError
 
 #: A path, ``"-"`` for standard input, or a stream of bytes.
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
-MAX_ROW_BYTES = 32 << 20
+MAX_ROW_LENGTH = 1 << 25
+PARQUET, FEATHER, WORKBOOK = "a Parquet file", "a Feather file", "a workbook or another archive"
+_MAGIC = {
+    b"PAR1\x15": PARQUET,
+    b"ARROW1\0": FEATHER,
+    b"PK\x03\x04": WORKBOOK,
+    b"\xd0\xcf\x11\xe0": WORKBOOK,
+}
 _BLOCK_BYTES = 1 << 18  # Larger buffers fall out of the cache, and are mapped afresh each time.
-_GZIP_MAGIC = b"\x1f\x8b"
-_ZIP_MAGIC = b"PK\x03\x04"
 
 
 class Block(NamedTuple):
-    """Lines in UTF-8, each ending in a line feed. No carriage return is left in them."""
+    """Lines that each end in a line feed."""
 
-    data: bytes
+    text: str
     first_line: int
 
 
@@ -36,30 +38,28 @@ class Text:
     """An open file: its name, its first block to look at, and one pass over all its blocks."""
 
     def __init__(self, name: str, blocks: Iterator[Block]) -> None:
-        self.name = name
-        first = next(blocks, Block(b"", 1))
-        self.head = self.decode(first)
+        first = next(blocks, Block("", 1))
+        self.name, self.head = name, first.text
         self.blocks: Iterator[Block] = chain([first], blocks)
-
-    def decode(self, block: Block) -> str:
-        try:
-            return block.data.decode()
-        except UnicodeDecodeError as error:
-            line = block.first_line + block.data.count(b"\n", 0, error.start)
-            raise _undecodable(f"{self.name}, line {line}", "UTF-8") from None
 
     def line_batches(self) -> Iterator[tuple[int, list[str]]]:
         """Each block's first line number and lines."""
-        for block in self.blocks:
-            # Not splitlines, which also breaks at form feeds and other characters within texts.
-            if lines := self.decode(block).split("\n")[:-1]:
-                yield block.first_line, lines
+        # Not splitlines, which also breaks at form feeds and other characters within texts.
+        return ((first, text.split("\n")[:-1]) for text, first in self.blocks if text)
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
         return chain.from_iterable(enumerate(lines, first) for first, lines in self.line_batches())
 
     def error(self, line: int, problem: str) -> FileFormatError:
         return FileFormatError(f"{self.name}, line {line}: {problem}")
+
+
+class Binary(NamedTuple):
+    """An open table that is not text."""
+
+    name: str
+    kind: str
+    stream: IO[bytes]
 
 
 def read_lines(source: Source, *, encoding: str = "utf-8") -> Iterator[str]:
@@ -78,16 +78,32 @@ def read_line_batches(source: Source, *, encoding: str = "utf-8") -> Iterator[li
 def open_text(
     source: Source, encoding: str, *, prompt: bool = False, line_limit: int | None = None
 ) -> Iterator[Text]:
+    with open_file(source, encoding, prompt=prompt, line_limit=line_limit) as file:
+        if isinstance(file, Binary):
+            raise FileFormatError(f"{file.name} is {file.kind}, and not text")
+        yield file
+
+
+@contextmanager
+def open_file(
+    source: Source, encoding: str, *, prompt: bool = False, line_limit: int | None = None
+) -> Iterator[Text | Binary]:
     """Open ``source``. With ``prompt``, a block does not wait to be full."""
     name = name_of(source)
     with ExitStack() as stack:
         stream = _open_bytes(source, stack)
-        chunks: Iterable[bytes] = iter(
-            partial(stream.read1 if prompt else stream.read, _BLOCK_BYTES), b""
-        )
-        if _codec_name(encoding) not in ("utf-8", "utf-8-sig"):
-            chunks = codecs.iterencode(codecs.iterdecode(chunks, encoding), "utf-8")
-        yield Text(name, _blocks(_checked(chunks, name, encoding), name, line_limit))
+        with _gzip_errors(name):
+            start = stream.peek(16)
+            kind = next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), None)
+            if kind and (isinstance(stream, gzip.GzipFile) or not stream.seekable()):
+                stream = cast(io.BufferedReader, io.BytesIO(stream.read()))
+        if kind:
+            yield Binary(name, kind, stream)
+            return
+        if start.startswith((b"[{", b"[[")):  # A JSON array is often all on one line.
+            line_limit = line_limit or 1 << 30
+        read = stream.read1 if prompt else stream.read
+        yield Text(name, _blocks(read, name, encoding, line_limit or MAX_ROW_LENGTH))
 
 
 def name_of(source: Source) -> str:
@@ -103,7 +119,7 @@ def shown(value: object) -> str:
     return written if len(written) <= 60 else written[:57] + "..."
 
 
-def _open_bytes(source: Source, stack: ExitStack) -> io.BufferedIOBase:
+def _open_bytes(source: Source, stack: ExitStack) -> io.BufferedReader:
     stream: object = sys.stdin.buffer if source == "-" else source
     if isinstance(stream, str | os.PathLike):
         stream = stack.enter_context(open(stream, "rb"))  # noqa: SIM115
@@ -114,66 +130,50 @@ def _open_bytes(source: Source, stack: ExitStack) -> io.BufferedIOBase:
     if not hasattr(stream, "peek"):
         stream = io.BufferedReader(cast(io.RawIOBase, stream))
         stack.callback(stream.detach)  # The caller's stream stays open.
-    buffered = cast(io.BufferedReader, stream)
-    if buffered.peek(2).startswith(_GZIP_MAGIC):
-        return stack.enter_context(gzip.GzipFile(fileobj=buffered, mode="rb"))
-    if buffered.peek(4).startswith(_ZIP_MAGIC):
-        raise FileFormatError(
-            f"{name_of(source)} is a workbook, a model or another zip archive, and not text. "
-            "Save a workbook as CSV, or unpack an archive"
-        )
-    return buffered
+    if (buffered := cast(io.BufferedReader, stream)).peek(2).startswith(b"\x1f\x8b"):
+        stream = stack.enter_context(gzip.open(buffered))  # noqa: SIM115
+    return cast(io.BufferedReader, stream)
 
 
-def _codec_name(encoding: str) -> str:
+@contextmanager
+def _gzip_errors(name: str) -> Iterator[None]:
     try:
-        "".encode(encoding)  # Also refuses codecs that are not for text, such as "zip".
-    except (LookupError, ValueError):
-        raise InputError(f"{shown(encoding)} is not a known text encoding") from None
-    return codecs.lookup(encoding).name
-
-
-def _checked(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[bytes]:
-    try:
-        yield from chunks
-    except UnicodeError:
-        raise _undecodable(name, encoding) from None
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise FileFormatError(f"{name} is a damaged gzip file: {error}") from None
 
 
-def _blocks(chunks: Iterable[bytes], name: str, limit: int | None) -> Iterator[Block]:
-    limit = limit or MAX_ROW_BYTES
-    line = 1
-    pending = bytearray()
-    for chunk in _with_line_feeds(chunks):
-        if len(pending) + len(chunk) > limit and not 0 <= chunk.find(b"\n") <= limit - len(pending):
-            raise LimitError(f"{name}, line {line}: a line may take at most {limit >> 20:,} MiB")
-        cut = chunk.rfind(b"\n") + 1
-        if cut:
-            data = b"".join((pending, memoryview(chunk)[:cut]))
-            pending.clear()
-            yield Block(data.removeprefix(codecs.BOM_UTF8) if line == 1 else data, line)
-            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-        pending += chunk[cut:]
+def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
+    """The one that ``open`` uses. A text file itself would wait for a pipe to fill a block."""
+    try:
+        "".encode(encoding)  # Also refuses codecs that are not for text, such as "zip".
+    except (LookupError, ValueError):
+        raise InputError(f"{shown(encoding)} is not a known text encoding") from None
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), translate=True)
 
 
-def _with_line_feeds(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Make every line end in a line feed, the last included."""
-    last = b"\n"
-    for chunk in chunks:
-        if last == b"\r":
-            chunk, last = chunk.removeprefix(b"\n"), b"\n"
-        last = chunk[-1:] or last
-        if b"\r" in chunk:
-            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        yield chunk
-    if last not in b"\r\n":
-        yield b"\n"
-
-
-def _undecodable(place: str, encoding: str) -> FileFormatError:
-    return FileFormatError(
-        f"{place}: this is not {encoding} text. Name its encoding, such as latin-1, cp1252 or "
-        "utf-16, with encoding= (--encoding)"
-    )
+def _blocks(read: Callable[[int], bytes], name: str, encoding: str, limit: int) -> Iterator[Block]:
+    decoder, line, chunk = _decoder(encoding), 1, b" "
+    begun: list[str] = []  # The pieces of a line that has not ended yet.
+    length = 0
+    while chunk:
+        try:
+            with _gzip_errors(name):
+                chunk = read(_BLOCK_BYTES)
+            text = decoder.decode(chunk, final=not chunk)
+        except UnicodeError as error:
+            line += chunk.count(b"\n", 0, getattr(error, "start", 0))
+            raise FileFormatError(
+                f"{name}, line {line}: this is not {encoding} text. Name its encoding, such as "
+                "latin-1, cp1252 or utf-16, with encoding= (--encoding)"
+            ) from None
+        if length + len(text) > limit and not 0 <= text.find("\n") <= limit - length:
+            raise LimitError(f"{name}, line {line}: a line may have at most {limit:,} characters")
+        if cut := text.rfind("\n") + 1:
+            yield Block("".join([*begun, text[:cut]]), line)
+            begun, length, line = [], 0, line + text.count("\n")
+        begun.append(text[cut:])
+        length += len(text) - cut
+    if length:
+        yield Block("".join([*begun, "\n"]), line)

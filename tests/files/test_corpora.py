@@ -26,7 +26,6 @@ def test_a_corpus_can_be_read_again_and_in_every_shape(write):
 def test_streams_read_in_step_hold_little_memory(write, block_bytes):
     block_bytes(1 << 14)
     corpus = read_corpus(write("text,label\n" + ("word " * 40 + ",a\n") * 25_000))
-    next(iter(corpus))  # Loads the kernels.
     tracemalloc.start()
     count = sum(1 for _ in zip(*corpus.streams(), strict=True))
     peak = tracemalloc.get_traced_memory()[1]
@@ -51,14 +50,15 @@ def test_json_keys_can_be_named_and_labels_become_text(write):
     [
         (JSON_LINES + '\n{"text": "a"}', "line 4: the label is missing"),
         (JSON_LINES + '\n{"text": "a", "label": NaN}', "line 4: the label is missing"),
-        (JSON_LINES + '\n{"text": null, "label": "a"}', "line 4: the text, 'text', is missing"),
-        (JSON_LINES + '\n{"text": 3, "label": "a"}', "line 4: .* not a string"),
+        (JSON_LINES + '\n{"body": "b", "label": "a"}', "line 4: the key 'text' is missing"),
+        (JSON_LINES + '\n{"text": ["b"], "label": "a"}', "line 4: .* not one value"),
         (JSON_LINES + '\n{"text": "a", "label": ["a", "b"]}', "line 4: .*just one"),
         (JSON_LINES + '{"text": "a", "label": "b"}', "line 3: .*one whole JSON object"),
         (JSON_LINES + "\n" + "[" * 100_000, "line 4: .*one whole JSON object"),
-        ('[{"text": "a", "label": "b"}]', "line 1: this is a JSON array"),
-        ('\n[\n  {\n    "text": "a",\n    "label": "b"\n  }\n]', "line 2: this is a JSON array"),
-        ('{"a": "x", "b": "y"}', "which key holds the text. Name one of 'a', 'b'"),
+        ('[{"text": "a", "label": "b"}, 3]', "record 2: a row is a JSON object"),
+        ('[{"text": "a", "label": "b"}, {"text": "c"}]', "record 2: the label is missing"),
+        ('\n[\n  {\n    "text": "a"\n    "label": "b"\n  }\n]', "line 5: this is not valid JSON"),
+        ('{"a": "x", "b": "y"}', "which column holds the text.* 'a', 'b'"),
         (FASTTEXT + "no label", "line 4: 'no label' has no __label__"),
         (FASTTEXT + "__label__a __label__b c", "line 4: .*just one label, not 'a', 'b'"),
         (FASTTEXT + "__label__ c", "line 4: the label is missing"),

@@ -10,7 +10,6 @@ import pytest
 
 from probmodels import files
 from probmodels.errors import ProbModelsError
-from probmodels.files import fields
 
 PAIRS = [(f'text {n}, "so" café', ["pos", "neg"][n % 2]) for n in range(8)]
 TABLE = "text,label\n" + "".join('"{}",{}\n'.format(t.replace('"', '""'), y) for t, y in PAIRS)
@@ -124,19 +123,3 @@ def test_damage_to_one_labels_file_leaves_the_other_whole(mutations, write, tmp_
         except ProbModelsError:
             continue
         assert result == [(line, "a") for line in lines_of(data)] + [("kept", "b")]
-
-
-def test_the_scanner_stays_within_its_buffers(mutations, monkeypatch):
-    """Uncompiled, every index is checked."""
-    inputs = list(mutations(TABLE.encode(), 60, seed=1))
-
-    def outcome(data):
-        try:
-            return list(files.read_table(io.BytesIO(data)))
-        except ProbModelsError as error:
-            return str(error)
-
-    compiled = list(map(outcome, inputs))
-    monkeypatch.setattr(fields, "_scan", fields._scan.source)
-    monkeypatch.setattr(fields, "_gather", fields._gather.source)
-    assert list(map(outcome, inputs)) == compiled

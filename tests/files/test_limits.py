@@ -51,7 +51,7 @@ def test_endless_lines_rows_and_texts_are_refused_under_a_memory_cap(write, tmp_
     readers = "read_lines", "read_table", "read_json_lines", "read_fasttext", "read_conllu"
     cases = [
         *(
-            (reader, line, "a line may take at most 32 MiB")
+            (reader, line, "a line may have at most 33,554,432 characters")
             for reader in (*readers, "read_numbers")
         ),
         (
@@ -59,8 +59,8 @@ def test_endless_lines_rows_and_texts_are_refused_under_a_memory_cap(write, tmp_
             write(gigabyte(b'text,label\na,b\n"', b"a" * 63 + b"\n"), "q"),
             "quote left open",
         ),
-        ("read_table", write(b"a," * 15_000_000, "wide"), "at most 100,000 fields"),
-        ("read_folder", tmp_path / "folder", "a text may take at most 32 MiB"),
+        ("read_table", write(b"a," * 15_000_000, "wide"), "100,000 fields at most"),
+        ("read_folder", tmp_path / "folder", "a text may have at most 33,554,432 characters"),
     ]
     for (_, _, expected), message in zip(cases, refusals_under_a_cap(cases), strict=True):
         assert message.startswith("LimitError")

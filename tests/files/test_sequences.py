@@ -83,6 +83,7 @@ def test_faulty_fasta_is_refused(write, content, message):
         ("1\n2\n3\n\n", [1, 2, 3]),
         ("NaN\n2\nn/a\n", [NAN, 2, NAN]),
         ('x\n1\n""\n3\n', [1, NAN, 3]),
+        ("Rainfall\nmm\n1\n2\n", [1, 2]),
         ("Rainfall\n\nmm\n1\n2\n", [1, 2]),
         ("1.5,2\n-3,4\n\n5,6\n", PAIRS),
         ("  1.5   2\n-3 4\n5\t6\n", PAIRS),
@@ -120,7 +121,7 @@ def test_numeric_columns_and_the_decimal_mark_can_be_given(write):
     [
         ("a\n1\n\n2\n", "line 3: the row is empty"),
         ("a,b\n1,2\n,\n3,4\n", "line 3: the row is empty"),
-        ("Rainfall\nmm\n1\n2\n", "line 2: 'mm' is not a finite number"),
+        ("Rainfall\nbroken\n1\n2\n", "line 2: 'broken' is not a finite number"),
         ("0,1\n1.5,2.0\n3.0,4.5\n", "line 1: cannot tell whether this row names the columns"),
         ("a\n1\ninf\n", "line 3: 'inf' is not"),
         ("a\n1\n2²\n", "line 3: '2²' is not"),

@@ -93,7 +93,7 @@ def test_columns_go_by_name_or_by_number_from_one(write):
         ({"label_column": 3}, "run from 1 to 2"),
         ({"text_column": 1, "label_column": "text"}, "same column"),
         ({"text_column": "text", "header": False}, "no header"),
-        ({"separator": "::"}, "one ASCII character"),
+        ({"separator": "::"}, "one character"),
     ],
 )
 def test_wrong_options_are_named(write, options, message):
@@ -123,7 +123,7 @@ def test_wrong_options_are_named(write, options, message):
         (CLEAN + '"so,pos\nok,neg\n5",pos\n', "line 7: quotes join .* up to line 9"),
         ('label,text\na,"so\nb,ok"\nb,fine\n', "line 2: quotes join .* up to line 3"),
         ("text,label\na,1\nb,1.0\n", "line 3: .*'1.0' and '1' .*decimal places"),
-        ("PK\x03\x04", "Save a workbook as CSV"),
+        ("PK\x03\x04", "archive that cannot be read"),
         ("Title\t\na\tgood day\na\tfine day\n", "line 1: this looks like a title"),
         ("so, one text\nanother\na third\n", "one column.*--labels"),
         ("text,label\n", "no labelled texts"),
@@ -170,7 +170,7 @@ def test_a_column_may_be_a_key_of_json_lines(write):
     assert list(read_column(write(lines), "body")) == ["a\nb", "", "7"]
     with pytest.raises(FileFormatError, match="line 3: the key 'id' is missing"):
         list(read_column(write(lines), "id"))
-    with pytest.raises(FileFormatError, match=r"no key 'text'\. Name one of 'id', 'Body'"):
+    with pytest.raises(FileFormatError, match=r"no column 'text'\. Its columns are 'id', 'Body'"):
         list(read_column(write(lines), "text"))
 
 
