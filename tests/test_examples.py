@@ -144,6 +144,14 @@ def test_event_models(printed, sample):
     assert is_drawn(out.split("The plot is in ")[1].strip())
 
 
+def test_forced_alignment(printed):
+    out = printed()
+    (loss,), (best,) = numbers(out, "CTC loss #"), numbers(out, "log probability #")
+    assert -1 < best < -loss < 0  # One alignment is less likely than all of them.
+    heard = [run.span() for run in re.finditer(r"(\w)\1*", "--hh-eee-ll--lloooo-")]
+    assert (numbers(out, "frames # to #") + np.array([0, 1])).tolist() == list(map(list, heard))
+
+
 def test_gallery(printed):
     paths = list(map(Path, printed().splitlines()))
     assert [path.name for path in paths] == ["explanation.png", "regimes.png"]

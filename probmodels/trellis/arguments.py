@@ -57,6 +57,9 @@ class ArcTable(NamedTuple):
     weights: Cells
     origin: int
     stride: int
+    #: If states share scores: each one's column, and the number of columns.
+    score_columns: Ints
+    score_width: int
 
 
 class Steps(NamedTuple):

@@ -39,7 +39,8 @@ def log_table(
             if backward:
                 rows[::-1] = swept.log_arrivals()
             else:
-                np.add(swept.log_arrivals(), graph.scores.logs.take(graph.rows, axis=0), out=rows)
+                scores = graph.by_cell(graph.scores.logs.ravel()).reshape(rows.shape)
+                np.add(swept.log_arrivals(), scores, out=rows)
         totals[piece.sequences] = swept.totals[::-1] if backward else swept.totals
 
     list(in_order(fill, batch.pieces(arithmetic), workers))

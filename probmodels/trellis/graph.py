@@ -145,6 +145,8 @@ class Graph:
             return scores
         axes = scores.shape[:-1]
         table = scores.reshape(*axes, *self.scores.logs.shape).take(self.rows, axis=-2)
+        if (structure := self.arcs.structure).shares_scores:
+            table = table.take(structure.score_columns, axis=-1)
         return table.reshape(*axes, self.cells)
 
     def reversed(self) -> "Graph":

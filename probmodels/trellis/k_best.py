@@ -138,7 +138,7 @@ class _Search:
 def _detour_finder(semiring: Operations, layout: Layout) -> Callable[..., tuple[int, int]]:
     zero, plus, times = semiring.zero, semiring.plus, semiring.times
     prefers, inverse = semiring.prefers, semiring.inverse
-    nodes_at, _, arcs_into, arc_at = readers(layout)
+    nodes_at, arcs_into, arc_at = readers(layout)
 
     def find(
         arcs: ArcTable,

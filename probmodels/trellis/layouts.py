@@ -9,7 +9,16 @@ from functools import cache
 from typing import NamedTuple
 
 from probmodels.arrays import Ints
-from probmodels.compiled.lanes import Cells, Value, choose, load, repeated, store
+from probmodels.compiled.lanes import (
+    Cells,
+    Value,
+    choose,
+    load,
+    repeated,
+    spread,
+    spread_each,
+    store,
+)
 from probmodels.trellis.arguments import ArcTable, Operations, Steps, Work, unused
 
 #: Up to this many states, kernels are compiled for the exact count and work in registers.
@@ -21,6 +30,7 @@ _CELLS_PER_ARC = 10
 class Topology(StrEnum):
     DENSE = "every state is a source of every other"
     SPARSE = "the same listed arcs join the same states at every step"
+    BANDED = "sparse, in runs along diagonals: neighbouring targets have neighbouring sources"
     LATTICE = "each step has its own nodes and arcs"
 
 
@@ -34,10 +44,16 @@ class Layout(NamedTuple):
     fixed_states: int | None = None
     #: Whether to pass over sources whose weight is zero.
     skips_zeros: bool = False
+    #: Whether states look up their columns of the scores.
+    shares_scores: bool = False
 
     @property
     def is_dense(self) -> bool:
         return self.topology is Topology.DENSE
+
+    @property
+    def is_banded(self) -> bool:
+        return self.topology is Topology.BANDED
 
     @property
     def lanes(self) -> int:
@@ -49,9 +65,13 @@ class Layout(NamedTuple):
         return self.lanes if self.fixed_states else 0
 
 
+def is_sparse(states: int, arcs: int) -> bool:
+    return states**2 > max(_CELLS_PER_ARC * arcs, FEW_STATES**2)
+
+
 def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bool) -> Layout:
     """The layout that keeps the processor busiest, if its registers hold ``lanes`` values."""
-    if lanes <= 4 or states**2 > max(_CELLS_PER_ARC * arcs, FEW_STATES**2):
+    if lanes <= 4 or is_sparse(states, arcs):
         return Layout(Topology.SPARSE, min(lanes, 4))
     if states <= FEW_STATES:
         width = max(2, 1 << (states - 1).bit_length())
@@ -65,14 +85,12 @@ def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bo
 def one_lane(layout: Layout) -> Layout:
     """For a loop that takes one state of one sequence at a time, and reads no arcs."""
     topology = Topology.DENSE if layout.topology is Topology.SPARSE else layout.topology
-    return Layout(topology, fixed_states=layout.fixed_states)
+    return Layout(topology, fixed_states=layout.fixed_states, shares_scores=layout.shares_scores)
 
 
 class Readers(NamedTuple):
     #: A step's first cell in a table, and its number of nodes.
     nodes_at: Callable[[ArcTable, int], tuple[int, int]]
-    #: Where a step's scores begin.
-    scores_at: Callable[[Ints, int, int], int]
     #: The range of the arcs that lead into a block at a step.
     arcs_into: Callable[[ArcTable, Ints, int, int], tuple[int, int]]
     #: One of those arcs: its source, and its weight in each lane.
@@ -92,9 +110,6 @@ def readers(layout: Layout) -> Readers:
         states = fixed_states or arcs.states
         return step * states, states
 
-    def scores_at(rows: Ints, step: int, size: int) -> int:
-        return int(load(rows, step) * (1 if lattice else size))
-
     def arcs_into(arcs: ArcTable, live: Ints, step: int, block: int) -> tuple[int, int]:
         if skips_zeros:
             return 1, 1 + load(live, 0)
@@ -109,7 +124,47 @@ def readers(layout: Layout) -> Readers:
         weights = load(arcs.weights, arcs.origin + step * arcs.stride + entry * width, width)
         return source, repeated(weights, slots)
 
-    return Readers(nodes_at, scores_at, arcs_into, arc_at)
+    return Readers(nodes_at, arcs_into, arc_at)
+
+
+@cache
+def score_readers(
+    layout: Layout,
+) -> tuple[Callable[[ArcTable, Ints, int], int], Callable[[ArcTable, int], int]]:
+    """``scores_at``, where a step's scores begin; and ``column_of``, a state's place among them."""
+    lattice, shared = layout.topology is Topology.LATTICE, layout.shares_scores
+    fixed_states = layout.fixed_states or 0
+
+    def scores_at(arcs: ArcTable, rows: Ints, step: int) -> int:
+        width = 1 if lattice else arcs.score_width if shared else fixed_states or arcs.states
+        return int(load(rows, step) * width)
+
+    def column_of(arcs: ArcTable, state: int) -> int:
+        return int(load(arcs.score_columns, state)) if shared else state
+
+    return scores_at, column_of
+
+
+@cache
+def source_readers(
+    layout: Layout,
+) -> tuple[Callable[[Work, int], Value], Callable[[int, int], Value]]:
+    """``leaving_from``, the weight that leaves a source; and ``pointer_to`` it. Both fill lanes.
+
+    In a band each lane's source is the one after the last lane's, and a pointer is the source less
+    the target, which is the same in every lane and seldom needs more than a byte.
+    """
+    banded, width, slots, lanes = layout.is_banded, layout.width, layout.slots, layout.lanes
+
+    def leaving_from(work: Work, source: int) -> Value:
+        if banded:
+            return load(work.leaving, source, lanes)
+        return spread_each(work.leaving, source, work.room, slots, width)
+
+    def pointer_to(source: int, block: int) -> Value:
+        return spread(source - block * width if banded else source, lanes)
+
+    return leaving_from, pointer_to
 
 
 def slot_keepers(

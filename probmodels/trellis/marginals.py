@@ -16,7 +16,7 @@ from probmodels.compiled.lanes import Cells, load, spread, store
 from probmodels.trellis.arguments import ArcTable, Operations
 from probmodels.trellis.arithmetic import Arithmetic
 from probmodels.trellis.forward import SUM_PRODUCT
-from probmodels.trellis.layouts import Layout, one_lane, readers
+from probmodels.trellis.layouts import Layout, one_lane, readers, score_readers
 from probmodels.trellis.spans import Batch, Piece, sweeps
 from probmodels.trellis.structure import Grid
 from probmodels.trellis.sweep import SLACK, Sweep, attempt, plan, sweep
@@ -141,7 +141,8 @@ def _combined(forward: Sweep, table: Floats, with_arcs: bool) -> tuple[Sweep, Ce
 def _combiner(semiring: Operations, layout: Layout) -> Callable[..., bool]:
     zero, plus, times = semiring.zero, semiring.plus, semiring.times
     inverse, plain, underflows = semiring.inverse, semiring.plain, semiring.underflows
-    nodes_at, scores_at, _, _ = readers(layout)
+    nodes_at = readers(layout).nodes_at
+    scores_at, column_of = score_readers(layout)
 
     def combine(
         arcs: ArcTable,
@@ -155,10 +156,11 @@ def _combiner(semiring: Operations, layout: Layout) -> Callable[..., bool]:
     ) -> bool:
         for step in range(len(rows)):
             cell, size = nodes_at(arcs, step)
-            mirror, row = backward.shape[-1] - cell - size, scores_at(rows, step, size)
+            mirror, row = backward.shape[-1] - cell - size, scores_at(arcs, rows, step)
             total = zero
             for state in range(size):
-                leaving = times(load(forward, cell + state), load(scores, row + state))
+                score = load(scores, row + column_of(arcs, state))
+                leaving = times(load(forward, cell + state), score)
                 store(forward, cell + state, leaving)
                 total = plus(total, times(leaving, load(backward, mirror + state)))
             share = arc_share = inverse(total)
@@ -172,7 +174,8 @@ def _combiner(semiring: Operations, layout: Layout) -> Callable[..., bool]:
                 store(table, cell + state, min(plain(times(both, share)), 1.0))
             if onward.size:
                 for state in range(size):
-                    rest = times(load(scores, row + state), load(backward, mirror + state))
+                    score = load(scores, row + column_of(arcs, state))
+                    rest = times(score, load(backward, mirror + state))
                     store(onward, cell + state, times(rest, arc_share))
         return True
 
@@ -209,7 +212,7 @@ def _arc_marginals(forward: Sweep, onward: Cells, form: str) -> Floats:
 
 def _counter(semiring: Operations, layout: Layout) -> Callable[..., None]:
     times, plain, width, dense = semiring.times, semiring.plain, layout.width, layout.is_dense
-    nodes_at, _, arcs_into, arc_at = readers(layout)
+    nodes_at, arcs_into, arc_at = readers(layout)
 
     def count(arcs: ArcTable, leaving: Cells, onward: Cells, shares: Floats, stride: int) -> None:
         for step in range(1, leaving.shape[-1] // arcs.states):

@@ -16,9 +16,9 @@ import math
 from collections.abc import Callable
 from typing import TypeAlias
 
-from probmodels.compiled.lanes import Cells, Value, choose, load, local, spread, spread_each, store
+from probmodels.compiled.lanes import Cells, Value, choose, load, local, spread, store
 from probmodels.trellis.arguments import ArcTable, Operations, Outputs, Scales, Steps, Work
-from probmodels.trellis.layouts import Layout, readers, slot_keepers
+from probmodels.trellis.layouts import Layout, readers, score_readers, slot_keepers, source_readers
 from probmodels.trellis.scaling import scale_keepers
 
 Recurrence: TypeAlias = Callable[[ArcTable, Steps, Scales, Outputs], float]
@@ -32,7 +32,9 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
     width, slots, lanes, registers = layout.width, layout.slots, layout.lanes, layout.registers
     skips_zeros, to_and_fro, batched = layout.skips_zeros, layout.is_dense, slots > 1
     fixed_states = layout.fixed_states or 0  # A constant count lets loops unroll.
-    nodes_at, scores_at, arcs_into, arc_at = readers(layout)
+    nodes_at, arcs_into, arc_at = readers(layout)
+    scores_at, column_of = score_readers(layout)
+    leaving_from, pointer_to = source_readers(layout)
     fill_slots, keep, list_live = slot_keepers(semiring, layout)
     rescale, report = scale_keepers(semiring, layout)
 
@@ -47,15 +49,15 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
             source, weight = arc_at(arcs, work.live, step, block, arc)
             if marked:
                 weight = mark(weight, step, int(source), block)
-            path = times(spread_each(work.leaving, source, work.room, slots, width), weight)
+            path = times(leaving_from(work, source), weight)
             if selective:
-                best = choose(prefers(path, total), spread(source, lanes), best)
+                best = choose(prefers(path, total), pointer_to(source, block), best)
             total = plus(total, path)
         return total, best
 
-    def leave(work: Work, scores: Cells, first: int, row: int, size: int) -> None:
+    def leave(arcs: ArcTable, work: Work, scores: Cells, first: int, row: int, size: int) -> None:
         for state in range(fixed_states or size):
-            score = load(scores, first + state)
+            score = load(scores, first + column_of(arcs, state))
             store(work.leaving, row + state, times(load(work.arriving, row + state), score))
 
     def terminate(work: Work, end: Cells, row: int, size: int) -> tuple[Value, int]:
@@ -106,7 +108,8 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
                         for state in range(size):
                             arrival = load(work.arriving, slot * room + state)
                             store(out.arrivals, cell + state, arrival)
-                    leave(work, steps.scores, scores_at(steps.rows, step, size), slot * room, size)
+                    first = scores_at(arcs, steps.rows, step)
+                    leave(arcs, work, steps.scores, first, slot * room, size)
                 if skips_zeros:
                     list_live(work, size)
 

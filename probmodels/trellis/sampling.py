@@ -9,12 +9,10 @@ from probmodels.checks import generator, require_whole
 from probmodels.compiled.lanes import Cells, load, store
 from probmodels.trellis.arguments import ArcTable, Operations
 from probmodels.trellis.forward import SUM_PRODUCT
-from probmodels.trellis.layouts import Layout, Topology, readers
+from probmodels.trellis.layouts import Layout, Topology, readers, score_readers
 from probmodels.trellis.spans import Batch, sweeps
 from probmodels.trellis.sweep import arc_table
 from probmodels.trellis.viterbi import require_possible
-
-_LAYOUT = Layout(Topology.SPARSE)
 
 
 def sample_paths(batch: Batch, count: int, seed: Seed) -> Ints:
@@ -33,10 +31,11 @@ def sample_paths(batch: Batch, count: int, seed: Seed) -> Ints:
     cumulative = last.last_distribution().cumsum()
     paths[:, -1] = (cumulative / cumulative[-1]).searchsorted(uniforms[:, -1], "right")
 
+    layout = Layout(Topology.SPARSE, shares_scores=batch.structure.shares_scores)
     for first, swept in reversed(spans):
         graph, arithmetic, out = swept.graph, swept.arithmetic, swept.out
-        sample = arithmetic.kernel(_sampler, _LAYOUT)
-        arcs, scores = arc_table(graph.arcs, arithmetic, _LAYOUT), arithmetic.lifted(graph.scores)
+        sample = arithmetic.kernel(_sampler, layout)
+        arcs, scores = arc_table(graph.arcs, arithmetic, layout), arithmetic.lifted(graph.scores)
         together = 1 + (1 << 24) // graph.cells  # Few enough to see a keyboard interrupt soon.
         for low in range(0, count, together):
             some = paths[low : low + together], uniforms[low : low + together]
@@ -47,7 +46,8 @@ def sample_paths(batch: Batch, count: int, seed: Seed) -> Ints:
 def _sampler(semiring: Operations, layout: Layout) -> Callable[..., None]:
     zero, plus, times = semiring.zero, semiring.plus, semiring.times
     inverse, plain = semiring.inverse, semiring.plain
-    nodes_at, scores_at, arcs_into, arc_at = readers(layout)
+    nodes_at, arcs_into, arc_at = readers(layout)
+    scores_at, column_of = score_readers(layout)
 
     def sample(
         arcs: ArcTable,
@@ -62,12 +62,13 @@ def _sampler(semiring: Operations, layout: Layout) -> Callable[..., None]:
         """Draw each step of a span given the next, from its last, which is drawn already."""
         for number in range(len(paths)):
             for step in range(len(rows) - 2, -1, -1):
-                cell, size = nodes_at(arcs, step)
+                cell, _ = nodes_at(arcs, step)
                 low, high = arcs_into(arcs, rows, step + 1, int(paths[number, first + step + 1]))
-                row, total = scores_at(rows, step, size), zero
+                row, total = scores_at(arcs, rows, step), zero
                 for arc in range(low, high):
                     source, weight = arc_at(arcs, rows, step + 1, 0, arc)
-                    leaving = times(load(arrivals, cell + source), load(scores, row + source))
+                    score = load(scores, row + column_of(arcs, source))
+                    leaving = times(load(arrivals, cell + source), score)
                     total = plus(total, times(leaving, weight))
                     store(running, arc - low, total)
                 share, chosen = inverse(total), low

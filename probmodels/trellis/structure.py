@@ -8,15 +8,19 @@ import numpy as np
 
 from probmodels.arrays import Bools, Ints
 from probmodels.compiled.lanes import Cells
-from probmodels.trellis.layouts import Layout, Topology, grid_layout
+from probmodels.trellis.layouts import Layout, Topology, grid_layout, is_sparse
 
 _MOST_REMEMBERED_STATES = 256
+_OWN_COLUMNS = np.empty(0, np.int64)
+# A band pays if, in blocks of this many targets, its entries have so many arcs on average.
+_BAND_WIDTH, _ARCS_PER_ENTRY = 16, 4
 
 
 class Blocks(NamedTuple):
     """Block ``b`` of targets is reached by entries ``firsts[b]`` to ``firsts[b + 1]``.
 
-    An entry is one source, with a lane for each target in the block.
+    An entry is one source, with a lane for each target in the block. In a band it is a diagonal:
+    the first lane's source, which may lie just outside the row, and those that follow it.
     """
 
     firsts: Ints
@@ -34,14 +38,33 @@ class Structure:
 
     topology: Topology
 
-    def __init__(self, layers: Ints, firsts: Ints, sources: Cells) -> None:
+    def __init__(
+        self, layers: Ints, firsts: Ints, sources: Cells, score_columns: Ints = _OWN_COLUMNS
+    ) -> None:
         self.layers = layers
         self.firsts = firsts
         self.sources = np.ascontiguousarray(sources, np.int32)
         #: The most nodes in a step.
         self.states = int((layers[1:] - layers[:-1]).max(initial=1))
-        #: A backpointer takes one byte for up to 256 states.
-        self.pointer_type = np.min_scalar_type(self.states - 1)
+        #: Each state's column of the scores. Without any, each has a column to itself.
+        self.score_columns = score_columns
+        self.shares_scores = len(score_columns) > 0
+        self.score_width = int(score_columns.max()) + 1 if self.shares_scores else 0
+
+    @cached_property
+    def pointer_type(self) -> np.dtype[np.integer]:
+        """One byte serves 256 states, or any band that is as narrow. Only a band's is signed."""
+        if self.is_banded:
+            return np.min_scalar_type(-1 - np.abs(self.sources - self.targets).max(initial=0))
+        return np.min_scalar_type(self.states - 1)
+
+    @cached_property
+    def is_banded(self) -> bool:
+        """Whether arcs run along diagonals, as in a left-to-right model or an alignment."""
+        if self.topology is Topology.LATTICE or not is_sparse(self.states, len(self.sources)):
+            return False
+        diagonals = self.targets // _BAND_WIDTH * 2 * self.states + self.sources - self.targets
+        return _ARCS_PER_ENTRY * len(_distinct(diagonals)) <= len(self.sources)
 
     @cached_property
     def targets(self) -> Ints:
@@ -69,15 +92,13 @@ class Grid(Structure):
 
     topology = Topology.SPARSE
 
-    def __init__(self, layers: Ints, firsts: Ints, sources: Cells) -> None:
-        super().__init__(layers, firsts, sources)
-        self._blocks: dict[tuple[int, bool], Blocks] = {}
-
     @staticmethod
-    def listed(states: int, sources: Cells, targets: Cells) -> tuple["Grid", Ints]:
+    def listed(
+        states: int, sources: Cells, targets: Cells, score_columns: Ints = _OWN_COLUMNS
+    ) -> tuple["Grid", Ints]:
         """From a list in which each target's sources rise; and each arc's place in that list."""
         firsts, order = _by_target(targets, states)
-        return Grid(np.array([0, states]), firsts, sources[order]), order
+        return Grid(np.array([0, states]), firsts, sources[order], score_columns), order
 
     @staticmethod
     def of(joined: Bools) -> "Grid":
@@ -96,7 +117,7 @@ class Grid(Structure):
 
     @cached_property
     def _reversed(self) -> tuple["Grid", Ints]:
-        return Grid.listed(self.states, self.targets, self.sources)
+        return Grid.listed(self.states, self.targets, self.sources, self.score_columns)
 
     def layout(self, lanes: int, selective: bool, batched: bool) -> Layout:
         return grid_layout(self.states, len(self.sources), lanes, selective, batched)
@@ -109,24 +130,30 @@ class Grid(Structure):
 
     def blocks(self, layout: Layout) -> Blocks:
         """Targets in blocks of the layout's width. A dense block lists every source."""
-        key = layout.width, layout.is_dense
+        key = layout.width, layout.is_dense, layout.is_banded
         if key not in self._blocks:
             self._blocks[key] = self._cut(*key)
         return self._blocks[key]
 
-    def _cut(self, width: int, dense: bool) -> Blocks:
-        states = self.states
-        edges = np.arange(-(-states // width) + 1) * states
-        keys = self.targets // width * states + self.sources
-        entries = np.arange(edges[-1]) if dense else np.unique(keys)
+    @cached_property
+    def _blocks(self) -> dict[tuple[int, bool, bool], Blocks]:
+        return {}
+
+    def _cut(self, width: int, dense: bool, banded: bool) -> Blocks:
+        states, (block, lane) = self.states, np.divmod(self.targets, width)
+        margin = width if banded else 0
+        edges = np.arange(-(-states // width) + 1) * (margin + states)
+        keys = edges[block] + margin + self.sources - lane * banded
+        entries = np.arange(edges[-1]) if dense else _distinct(keys)
         firsts = entries.searchsorted(edges)
-        lanes = (keys if dense else entries.searchsorted(keys)) * width + self.targets % width
+        lanes = (keys if dense else entries.searchsorted(keys)) * width + lane
         arcs = np.full((len(entries), width), -1)
         arcs.put(lanes, np.arange(len(lanes)))
-        if used := states % width:
+        if (used := states % width) and not banded:
             # Spare lanes repeat the last state, so they underflow only when a real state does.
             arcs[firsts[-2] :, used:] = arcs[firsts[-2] :, used - 1 : used]
-        return Blocks(firsts, (entries % states).astype(np.int32), arcs.ravel(), lanes)
+        sources = entries % (margin + states) - margin
+        return Blocks(firsts, sources.astype(np.int32), arcs.ravel(), lanes)
 
 
 class Layers(Structure):
@@ -148,6 +175,13 @@ class Layers(Structure):
 
     def layout(self, lanes: int, selective: bool, batched: bool) -> Layout:
         return Layout(Topology.LATTICE)
+
+
+def _distinct(keys: Ints) -> Ints:
+    """``np.unique`` hashes its keys, which is several times slower on these, nearly in order."""
+    keys = np.sort(keys)
+    distinct: Ints = keys[np.diff(keys, prepend=keys[:1] - 1) > 0]
+    return distinct
 
 
 def _by_target(targets: Cells, nodes: int) -> tuple[Ints, Ints]:

@@ -11,7 +11,7 @@ from probmodels.compiled.lanes import Cells
 from probmodels.trellis.arguments import ArcTable, Outputs, Scales, Steps, unused
 from probmodels.trellis.arithmetic import Arithmetic
 from probmodels.trellis.graph import Arcs, Graph, Lifted, Weights
-from probmodels.trellis.layouts import Layout
+from probmodels.trellis.layouts import Layout, Topology
 from probmodels.trellis.recurrence import Recurrence, specialize
 from probmodels.trellis.structure import Grid, Structure
 
@@ -92,7 +92,10 @@ def sweep(
 def attempt(graph: Graph, arithmetic: Arithmetic, table: bool, pointers: Cells | None) -> Sweep:
     """Its ``log_scale`` is NaN, and all else unfinished, if the arithmetic was not exact."""
     rows, bounds, operations = graph.rows, graph.bounds, arithmetic.operations
-    recurrence, layout, arcs, lifted_arcs, room = plan(graph, arithmetic)
+    selective = operations.prefers is not unused
+    if pointers is None:
+        pointers = pointer_table(graph.arcs.structure, len(rows)) if selective else _NO_POINTERS
+    recurrence, layout, arcs, lifted_arcs, room = plan(graph, arithmetic, pointers.dtype)
     start, end = arithmetic.lifted(graph.start), arithmetic.lifted(graph.end)
     scores = arithmetic.lifted(graph.scores)
     order = _longest_first(bounds, layout.slots) if layout.slots > 1 else _NO_INTS
@@ -104,17 +107,14 @@ def attempt(graph: Graph, arithmetic: Arithmetic, table: bool, pointers: Cells |
         taken_out = start.log_scales.item(), lifted_arcs.log_scales.item(), end.log_scales.item()
         scales = Scales(scores.log_scales, *taken_out, -1.0 if has_tiny else 0.0)
 
-    selective = operations.prefers is not unused
-    if selective and pointers is None:
-        pointers = pointer_table(graph.arcs.structure, len(rows))
     out = Outputs(
         np.empty(len(bounds) - 1, arithmetic.total_type),
         np.empty(len(bounds) - 1, np.int64) if selective else _NO_INTS,
-        _NO_POINTERS if pointers is None else pointers,
+        pointers,
         arithmetic.empty(graph.cells) if table else arithmetic.nothing,
         np.empty(2 * len(rows)) if table and operations.is_scaled else _NO_FLOATS,
         arithmetic.empty(room),
-        arithmetic.zeros(room),
+        _with_margins(arithmetic, room) if layout.is_banded else arithmetic.zeros(room),
         np.empty(room + 1, np.int64) if layout.skips_zeros else _NO_INTS,
     )
     return Sweep(graph, arithmetic, out, recurrence(arcs, steps, scales, out))
@@ -124,6 +124,14 @@ def pointer_table(structure: Structure, steps: int) -> Cells:
     cells = structure.cells(steps) + SLACK
     require_memory(8 * steps + cells * structure.pointer_type.itemsize, "Decoding")
     return np.empty(cells, structure.pointer_type)
+
+
+def _with_margins(arithmetic: Arithmetic, room: int) -> Cells:
+    """A working row for a band, whose lanes read a little way past both its ends."""
+    if arithmetic.lanes == 1:
+        return arithmetic.zeros(room)
+    halves = math.prod(arithmetic.axes)
+    return np.zeros(halves * room + 2 * SLACK)[SLACK:-SLACK].reshape(*arithmetic.axes, room)
 
 
 def _longest_first(bounds: Ints, slots: int) -> Ints:
@@ -145,30 +153,37 @@ class Plan(NamedTuple):
     room: int
 
 
-def plan(graph: Graph, arithmetic: Arithmetic) -> Plan:
+def plan(
+    graph: Graph, arithmetic: Arithmetic, pointer_type: np.dtype[np.integer] = _NO_POINTERS.dtype
+) -> Plan:
+    """The pointers may be a whole piece's, so it is their type that tells a band, not the span."""
     arcs, batched = graph.arcs, len(graph.bounds) > 2 and graph.is_batch
-    if found := arcs.plans.get((arithmetic, batched)):
+    if found := arcs.plans.get((arithmetic, batched, pointer_type)):
         return cast(Plan, found)
     structure, operations = arcs.structure, arithmetic.operations
     layout = structure.layout(arithmetic.lanes, operations.is_selective, batched)
+    if pointer_type.kind == "i":
+        layout = Layout(Topology.BANDED, arithmetic.lanes)
+    layout = layout._replace(shares_scores=structure.shares_scores)
     made = Plan(
-        arithmetic.kernel(specialize, layout, key=structure.pointer_type),
+        arithmetic.kernel(specialize, layout, key=pointer_type),
         layout,
         arc_table(arcs, arithmetic, layout),
         arithmetic.lifted(arcs.weights, arcs),
         -(-structure.states // layout.width) * layout.lanes,
     )
     if arithmetic.is_built_in:
-        arcs.plans[arithmetic, batched] = made
+        arcs.plans[arithmetic, batched, pointer_type] = made
     return made
 
 
 def arc_table(arcs: Arcs, arithmetic: Arithmetic, layout: Layout) -> ArcTable:
     structure, moves = arcs.structure, len(arcs.weights.logs)
     firsts, sources, columns = structure.firsts, structure.sources, arcs.columns
+    shared = structure.score_columns, structure.score_width
     if not isinstance(structure, Grid) and not arcs.backward:  # A lattice lists them in order.
         listed = arithmetic.lifted(arcs.weights, arcs).values
-        return ArcTable(structure.states, structure.layers, firsts, sources, listed, 0, 0)
+        return ArcTable(structure.states, structure.layers, firsts, sources, listed, 0, 0, *shared)
     if isinstance(structure, Grid) and layout.width > 1:
         firsts, sources, lanes, _ = structure.blocks(layout)
         columns = columns[lanes]
@@ -182,4 +197,6 @@ def arc_table(arcs: Arcs, arithmetic: Arithmetic, layout: Layout) -> ArcTable:
     size = len(columns) if arcs.vary else 0
     origin, stride = (moves * size, -size) if arcs.backward else (-size, size)
     flat = weights.reshape(*arithmetic.axes, moves * len(columns))
-    return ArcTable(structure.states, structure.layers, firsts, sources, flat, origin, stride)
+    return ArcTable(
+        structure.states, structure.layers, firsts, sources, flat, origin, stride, *shared
+    )

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, Self, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probmodels.arrays import Floats, Ints, Seed
+from probmodels.arrays import Floats, Ints, Seed, require_memory
 from probmodels.compiled.lanes import Cells
 from probmodels.errors import ImpossibleError, InputError
 from probmodels.protocols import Selective, Semiring
@@ -73,10 +73,21 @@ class Trellis:
         log_weights: ArrayLike,
         log_start: ArrayLike | None = None,
         log_end: ArrayLike | None = None,
+        *,
+        columns: ArrayLike | None = None,
     ) -> Self:
-        """With the transitions listed arc by arc, for more states than a matrix can hold."""
+        """With the transitions listed arc by arc, for more states than a matrix can hold.
+
+        With ``columns``, state ``j`` takes column ``columns[j]`` of the scores, which others may
+        share, as the states of a forced alignment share a network's outputs.
+        """
         scores, weights = _as_scores(log_scores), as_log_weights(log_weights, "log_weights", 1)
-        states = scores.shape[1]
+        states, shared = scores.shape[1], np.empty(0, np.int64)
+        if columns is not None:
+            used, shared = np.unique(as_indices(columns, "columns", states), return_inverse=True)
+            scores, states = scores.take(used, axis=1), len(shared)
+            if not states:
+                raise InputError("columns is empty, and a trellis needs at least one state")
         limits = np.full(len(weights), states)
         keys = as_indices(sources, "sources", limits) * states
         keys += as_indices(targets, "targets", limits)
@@ -85,9 +96,9 @@ class Trellis:
             source, target = divmod(keys[repeats.argmax()], states)
             raise InputError(f"the arc from {source} to {target} is listed more than once")
         possible = weights[places] > -np.inf
-        grid, order = Grid.listed(states, *np.divmod(keys[possible], states))
-        columns = np.append(places[possible][order], len(weights))
-        arcs = Arcs(grid, Weights(np.append(weights, -np.inf)[np.newaxis]), columns)
+        grid, order = Grid.listed(states, *np.divmod(keys[possible], states), shared)
+        places = np.append(places[possible][order], len(weights))
+        arcs = Arcs(grid, Weights(np.append(weights, -np.inf)[np.newaxis]), places)
         return cls._over(_graph(scores, arcs, log_start, log_end))
 
     @classmethod
@@ -177,6 +188,7 @@ class Trellis:
         if arithmetic.is_built_in:
             table, _ = log_table(batch, arithmetic, backward=backward)
         else:
+            require_memory(48 * self._graph.cells, "The table")
             table, (piece,) = np.empty(self.shape, np.object_), batch.pieces(arithmetic)
             for first, swept in sweeps(batch, piece, arithmetic, table=True, backward=backward):
                 rows = swept.out.arrivals.reshape(-1, self.shape[1])
@@ -214,7 +226,7 @@ def _as_scores(log_scores: ArrayLike) -> Floats:
 
 
 def _graph(scores: Floats, arcs: Arcs, start: ArrayLike | None, end: ArrayLike | None) -> Graph:
-    steps, states = scores.shape
+    steps, states = len(scores), arcs.structure.states
 
     def edge(values: ArrayLike | None, name: str) -> Weights:
         if values is None:

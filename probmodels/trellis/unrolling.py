@@ -97,7 +97,7 @@ def decode(chain: Chain, lists: Lists, nodes: int, ints: Ints, floats: Floats, p
     for node in range(nodes):
         store(flat, node, 0.0)
     exactness = _max_product(
-        ArcTable(0, layers, arcs, sources, weights, 0, 0),
+        ArcTable(0, layers, arcs, sources, weights, 0, 0, layers, 0),
         Steps(flat, flat, scores, layers, bounds, finals),
         Scales(unused, 0.0, 0.0, 0.0, 0.0),
         Outputs(totals, finals, pointers, unused, unused, arriving, leaving, finals),
@@ -105,7 +105,7 @@ def decode(chain: Chain, lists: Lists, nodes: int, ints: Ints, floats: Floats, p
     for sequence in range(sequences):
         if math.isnan(exactness) or load(totals, sequence) == -math.inf:
             return False
-    backtrace(True, 0, layers, pointers, bounds, finals, path)
+    backtrace(True, False, 0, layers, pointers, bounds, finals, path)
     for sequence in range(sequences):  # From nodes, which are pairs, to states.
         before = 1
         for step in range(load(bounds, sequence), load(bounds, sequence + 1)):

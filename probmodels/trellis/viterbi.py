@@ -21,7 +21,7 @@ from probmodels.trellis.sweep import pointer_table
 #: On logarithms, where it is (max, +). A huge score needs the split form.
 MAX_PRODUCT = Logarithms(Tropical(), fallback=SplitLogarithms(Tropical()))
 
-_Backtrace: TypeAlias = Callable[[bool, int, Ints, Cells, Ints, Ints, Ints], None]
+_Backtrace: TypeAlias = Callable[[bool, bool, int, Ints, Cells, Ints, Ints, Ints], None]
 
 
 def viterbi(
@@ -51,6 +51,7 @@ def _decode(batch: Batch, arithmetic: Arithmetic, path: Ints, piece: Piece) -> C
 
 def backtrace(
     is_lattice: bool,
+    is_banded: bool,
     states: int,
     layers: Ints,
     pointers: Cells,
@@ -65,18 +66,18 @@ def backtrace(
         while step >= first:
             store(path, step, state)
             cell = load(layers, step) if is_lattice else step * states
-            state = int(load(pointers, cell + state))
+            state = int(load(pointers, cell + state)) + (state if is_banded else 0)
             step -= 1
 
 
 def follow(structure: Structure, pointers: Cells, bounds: Ints, finals: Ints, path: Ints) -> None:
     """``backtrace``, compiled."""
-    shape = isinstance(structure, Layers), structure.states, structure.layers
-    _compiled_backtrace(pointers.itemsize)(*shape, pointers, bounds, finals, path)
+    shape = isinstance(structure, Layers), structure.is_banded, structure.states, structure.layers
+    _compiled_backtrace(pointers.dtype)(*shape, pointers, bounds, finals, path)
 
 
 @cache
-def _compiled_backtrace(pointer_size: int) -> _Backtrace:
+def _compiled_backtrace(pointer_type: np.dtype[np.integer]) -> _Backtrace:
     return one_signature(kernel(backtrace))
 
 
