@@ -1,6 +1,6 @@
 """``tagger train``, ``tagger tag`` and ``tagger evaluate``."""
 
-from collections.abc import Generator, Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import closing, contextmanager
 from enum import StrEnum
 from functools import partial
@@ -21,7 +21,6 @@ from probmodels.cli.output import (
     say,
 )
 from probmodels.cli.plugins import chosen, load_model, plugin
-from probmodels.cli.splitting import treebank_splitter
 from probmodels.display import printable
 
 if TYPE_CHECKING:
@@ -33,14 +32,26 @@ class Tags(StrEnum):
     XPOS = "xpos"
 
 
-Treebanks = Annotated[list[str], Argument(metavar="FILE", help="Tagged sentences in CoNLL-U.")]
-TagColumn = Annotated[Tags, Option("--tags", help="Universal tags, or the treebank's own.")]
+Treebanks = Annotated[
+    list[str], Argument(metavar="FILE", help="CoNLL-U, or a word and its tag on each line.")
+]
+TagSet = Annotated[
+    Tags, Option("--tags", help="In CoNLL-U: universal tags, or the treebank's own.")
+]
+WordColumn = Annotated[
+    int | None, Option("--word-column", metavar="N", min=1, help="From 1. By default the first.")
+]
+TagColumn = Annotated[
+    int | None, Option("--tag-column", metavar="N", min=1, help="From 1. By default the last.")
+]
 
 
 def train(
     files: Treebanks,
     output: options.NewModel,
-    tags: TagColumn = Tags.UPOS,
+    tags: TagSet = Tags.UPOS,
+    word_column: WordColumn = None,
+    tag_column: TagColumn = None,
     encoding: options.Encoding = "utf-8",
     smoother: options.Smoother = None,
     update: options.Update = None,
@@ -52,6 +63,7 @@ def train(
     \b
     Examples:
       probmodels tagger train train.conllu.gz -o english.tagger
+      probmodels tagger train entities.conll -o entities.tagger
       probmodels tagger train more.conllu --update english.tagger -o english.tagger
     """
     from probmodels import Tagger, save
@@ -59,7 +71,7 @@ def train(
     require_file(output)
     check_files(files, [output])
     tagger: Tagger[Hashable]
-    with _sentences(files, tags, encoding) as tagged:
+    with _sentences(files, tags, word_column, tag_column, encoding) as tagged:
         if update is None:
             refuse_options("without --update", plugin=plugins)
             tagger = Tagger.train(tagged, **chosen(smoother=smoother))
@@ -89,13 +101,13 @@ def tag(
         bool, Option("--csv", help="Write a row for each word, with its tag's confidence.")
     ] = False,
     json: Annotated[
-        bool, Option("--json", help="Write words, tags and confidences, an object a line.")
+        bool,
+        Option("--json", help="Write words, tags, confidences and any spans, an object a line."),
     ] = False,
 ) -> None:
     """Tag each line as word/TAG word/TAG.
 
-    A line is a sentence. It is split at spaces, and punctuation is split from a word unless the
-    tagger knows the two as one.
+    A line is a sentence. It is split into words as the training data was.
 
     \b
     Examples:
@@ -110,9 +122,8 @@ def tag(
     if file.lower().removesuffix(".gz").endswith(".conllu"):
         raise UsageError("tagger tag reads a sentence a line. For CoNLL-U, see tagger evaluate")
     tagger = _tagger(model, plugins)
-    if tokenizer is None:
-        split = treebank_splitter(tagger.vocabulary)
-    else:
+    split: Callable[[str], list[str]] = tagger.split
+    if tokenizer is not None:
         split = partial(tokenize, plugin("tokenizer", tokenizer))
     with (
         progress.reading(file, "Tagging", printing=output in (None, "-")) as source,
@@ -132,12 +143,14 @@ def tag(
 def evaluate(
     model: options.Model,
     files: Treebanks,
-    tags: TagColumn = Tags.UPOS,
+    tags: TagSet = Tags.UPOS,
+    word_column: WordColumn = None,
+    tag_column: TagColumn = None,
     encoding: options.Encoding = "utf-8",
     plugins: options.Plugins = None,
     json: options.Json = False,
 ) -> None:
-    """Measure a tagger, on known and unknown words apart.
+    """Measure a tagger: on spans, if its tags mark any, and on known and unknown words.
 
     \b
     Examples:
@@ -145,13 +158,22 @@ def evaluate(
       probmodels tagger evaluate penn.tagger test.conllu --tags xpos --json
     """
     check_files([model, *files])
-    with _sentences(files, tags, encoding) as tagged:
+    with _sentences(files, tags, word_column, tag_column, encoding) as tagged:
         evaluation = _tagger(model, plugins).evaluate(tagged)
     names = (
         *("accuracy", "words", "known_accuracy", "known_words", "unknown_accuracy"),
         *("unknown_words", "sentence_accuracy", "sentences", "confusions"),
     )
-    say(as_json({name: getattr(evaluation, name) for name in names}) if json else evaluation)
+    facts = {name: getattr(evaluation, name) for name in names}
+    if evaluation.span_scores is not None:
+        measures = "precision", "recall", "f1"
+        totals = {f"span_{name}": getattr(evaluation, f"span_{name}") for name in measures}
+        by_type = {
+            kind: {name: getattr(score, name) for name in (*measures, "support")}
+            for kind, score in evaluation.span_scores.items()
+        }
+        facts = {**totals, "span_scores": by_type, **facts}
+    say(as_json(facts) if json else evaluation)
 
 
 def _tagger(path: str, plugins: list[str] | None) -> "Tagger[Hashable]":
@@ -162,11 +184,17 @@ def _tagger(path: str, plugins: list[str] | None) -> "Tagger[Hashable]":
 
 @contextmanager
 def _sentences(
-    paths: list[str], tags: Tags, encoding: str
+    paths: list[str], tags: Tags, word_column: int | None, tag_column: int | None, encoding: str
 ) -> Iterator[Iterator[list[tuple[str, str]]]]:
-    from probmodels.files import read_conllu
+    from probmodels.files import read_tagged
 
-    read = partial(read_conllu, tags="xpos" if tags is Tags.XPOS else "upos", encoding=encoding)
+    read = partial(
+        read_tagged,
+        word_column=word_column,
+        tag_column=tag_column,
+        tags="xpos" if tags is Tags.XPOS else "upos",
+        encoding=encoding,
+    )
 
     def each_file() -> Generator[list[tuple[str, str]], None, None]:
         for path in paths:
@@ -183,9 +211,13 @@ def _slashed(tagger: "Tagger[Hashable]", sentences: list[list[str]]) -> Iterator
 
 
 def _objects(tagger: "Tagger[Hashable]", sentences: list[list[str]]) -> Iterator[str]:
+    from probmodels.tagging.entities import marks_spans
+
+    has_spans = marks_spans(tagger.tags)
     for words, pairs in zip(sentences, tagger.tag_with_confidence_many(sentences), strict=True):
         tags, confidences = [tag for tag, _ in pairs], [confidence for _, confidence in pairs]
-        yield as_json({"words": words, "tags": tags, "confidences": confidences})
+        spans = {"spans": tagger.spans_of(tags)} if has_spans else {}
+        yield as_json({"words": words, "tags": tags, "confidences": confidences, **spans})
 
 
 def _rows(tagger: "Tagger[Hashable]", sentences: list[list[str]], first: int) -> Iterator[str]:

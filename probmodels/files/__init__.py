@@ -19,6 +19,7 @@ from probmodels.files.numeric import read_numbers, stream_numbers
 from probmodels.files.registry import load_entry_points, register
 from probmodels.files.source import Source, read_line_batches, read_lines
 from probmodels.files.symbols import read_symbols
+from probmodels.files.tagged import read_tagged
 from probmodels.files.values import MissingPluginError
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "read_parallel",
     "read_symbols",
     "read_table",
+    "read_tagged",
     "register",
     "save",
     "stream_numbers",

@@ -1,7 +1,8 @@
 """All that a tagger learns from: how often each word had each tag between each two others."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Generic
+from typing import Generic, TypeAlias
 
 import attrs
 import numpy as np
@@ -17,6 +18,8 @@ from probmodels.tokenizers import Vocabulary, VocabularyBuilder
 
 Tag = TypeVar("Tag", bound=Hashable, default=str)
 T = TypeVar("T", bound=Hashable)
+
+Join: TypeAlias = tuple[str, tuple[str, ...], int]
 
 MOST_TAGS = 4000
 
@@ -41,12 +44,14 @@ class TagCounts(Value, Generic[Tag]):
 
     Words and tags are positions in ``vocabulary`` and ``tags``, and ``len(tags)`` is the edge of a
     sentence. Counts add: ``a + b`` equals the counts of both sets of sentences, in any order.
+    ``joins`` counts each token that a treebank split, as ``("du", ("de", "le"), 12)``.
     """
 
     tags: tuple[Tag, ...]
     vocabulary: Vocabulary
     windows: Ints = attrs.field(eq=same_array, converter=_whole_numbers)
     occurrences: Ints = attrs.field(eq=same_array, converter=_whole_numbers)
+    joins: tuple[Join, ...] = ()
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.tags, tuple) or not isinstance(self.vocabulary, Vocabulary):
@@ -56,6 +61,8 @@ class TagCounts(Value, Generic[Tag]):
             require_tag(tag, f"tags[{position}]")
         if in_label_order(self.tags) != self.tags:
             raise InputError("tags must be distinct and in order")
+        if not isinstance(self.joins, tuple) or not all(map(_is_join, self.joins)):
+            raise InputError("joins must be a tuple of (token, its words, a count)")
         windows, occurrences = self.windows, self.occurrences
         if occurrences.ndim != 1 or windows.shape != (len(occurrences), 4):
             raise InputError(
@@ -78,7 +85,9 @@ class TagCounts(Value, Generic[Tag]):
         index: LabelIndex[T] = LabelIndex()
         builder = VocabularyBuilder()
         parts = [(np.empty(0, np.int64), np.empty(0))]
+        joins: Counter[tuple[str, tuple[str, ...]]] = Counter()
         for batch in in_batches(sentences, _BATCH_WORDS):
+            joins.update(batch.joins)
             words, tags = words_and_tags(batch, index)
             ids = builder.add(words.items).astype(np.int64)
             _require_within_limits(len(index.labels), len(builder))
@@ -90,13 +99,14 @@ class TagCounts(Value, Generic[Tag]):
             if len(parts) > 4 and (len(parts) - 1) * _BATCH_WORDS > len(parts[0][0]):
                 parts = [_tally(parts)]
         keys, amounts = _tally(parts)
-        return _joined([(index.labels, builder.build(), _unpacked(keys), amounts)])
+        counted = [(*join, count) for join, count in joins.items()]
+        return _joined([(index.labels, builder.build(), _unpacked(keys), amounts)], counted)
 
     def __add__(self, other: "TagCounts[Tag]") -> "TagCounts[Tag]":
         if not isinstance(other, TagCounts):
             return NotImplemented
-        both = self, other
-        return _joined([(c.tags, c.vocabulary, c.windows, c.occurrences) for c in both])
+        both = [(c.tags, c.vocabulary, c.windows, c.occurrences) for c in (self, other)]
+        return _joined(both, self.joins + other.joins)
 
     @property
     def words(self) -> int:
@@ -119,6 +129,13 @@ def summed(keys: Ints, amounts: Floats | Ints) -> tuple[Ints, Floats]:
     """The distinct keys in order, and the total amount of each."""
     distinct, places = np.unique(keys, return_inverse=True)
     return distinct, np.bincount(places, amounts, len(distinct)).astype(np.float64, copy=False)
+
+
+def _is_join(join: object) -> bool:
+    match join:
+        case (str(), tuple() as words, int(count)) if count > 0 and len(words) > 1:
+            return all(isinstance(word, str) and word for word in words)
+    return False
 
 
 def _require_within_limits(tags: int, words: int) -> None:
@@ -146,7 +163,9 @@ def _tally(parts: Sequence[tuple[Ints, Floats | Ints]]) -> tuple[Ints, Floats]:
     return summed(np.concatenate(keys), np.concatenate(amounts))
 
 
-def _joined(parts: Sequence[tuple[Sequence[T], Vocabulary, Ints, Floats | Ints]]) -> TagCounts[T]:
+def _joined(
+    parts: Sequence[tuple[Sequence[T], Vocabulary, Ints, Floats | Ints]], joins: Iterable[Join]
+) -> TagCounts[T]:
     """The sum of (tags, words, windows, occurrences), in the one order that makes equals equal."""
     tags = in_label_order(tag for part in parts for tag in part[0])
     spellings = [list(map(composed, part[1])) for part in parts]
@@ -160,4 +179,8 @@ def _joined(parts: Sequence[tuple[Sequence[T], Vocabulary, Ints, Floats | Ints]]
         new_words = vocabulary.ids(words).astype(np.int64)
         renumbered.append((_packed(new_words[windows[:, 0]], *new_tags[windows[:, 1:].T]), amounts))
     keys, amounts = _tally(renumbered)
-    return TagCounts(tags, vocabulary, _unpacked(keys), amounts.astype(np.int64))
+    totals: Counter[tuple[str, tuple[str, ...]]] = Counter()
+    for token, pieces, count in joins:
+        totals[composed(token), tuple(map(composed, pieces))] += count
+    counted = tuple(sorted((*join, count) for join, count in totals.items()))
+    return TagCounts(tags, vocabulary, _unpacked(keys), amounts.astype(np.int64), counted)

@@ -20,6 +20,7 @@ from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import load, store
 from probmodels.tagging.back_off import BackOff
 from probmodels.tagging.counts import T, TagCounts, summed
+from probmodels.tagging.entities import Scheme, SpanTags, free_tags
 from probmodels.tagging.spelling import COLUMNS, FOLDED, KIND, PREFIXES, SHAPES, SUFFIXES, Spelling
 from probmodels.trellis.sparse_rows import SparseRows, place_of
 
@@ -30,8 +31,8 @@ COUNT, LEFT_OUT, TAG, SCORE, CUES = range(5)
 WIDTH = CUES + 2
 
 #: Feature f has ``tags`` and their ``weights`` at ``offsets[f : f + 2]``; then both tag priors;
-#: then the sparse rows of the cues.
-_Table: TypeAlias = tuple[Ints, Ints, Floats, Floats, int, Ints, Floats]
+#: then the sparse rows of the cues; then a scheme's free tags, of which each list has one.
+_Table: TypeAlias = tuple[Ints, Ints, Floats, Floats, int, Ints, Floats, Ints]
 
 MOST_CANDIDATES = 8
 # A tag is live if it is at least this likely, relative to the word's likeliest.
@@ -47,9 +48,15 @@ class Guesser:
 
     __slots__ = ("_spelling", "_table", "_tag_count")
 
-    def __init__(self, counts: TagCounts[T], spelling: Spelling, cues: SparseRows) -> None:
+    def __init__(
+        self, counts: TagCounts[T], spelling: Spelling, cues: SparseRows, scheme: Scheme | None
+    ) -> None:
         self._spelling, self._tag_count = spelling, len(counts.tags)
-        self._table = *_weights(counts, spelling), *cues
+        spans, free = None, np.empty(0, np.int64)
+        if scheme is not None:
+            spans = SpanTags(counts.tags)
+            (free,) = free_tags(spans.legal(scheme)).nonzero()
+        self._table = *_weights(counts, spelling, spans), *cues, free
 
     def known(self) -> Floats:
         """The candidates of each word of the vocabulary."""
@@ -64,11 +71,15 @@ class Guesser:
         return found[: _guess(self._table, features, first_word, np.empty(self._tag_count), found)]
 
 
-def _weights(counts: TagCounts[T], spelling: Spelling) -> tuple[Ints, Ints, Floats, Floats]:
+def _weights(
+    counts: TagCounts[T], spelling: Spelling, spans: SpanTags | None
+) -> tuple[Ints, Ints, Floats, Floats]:
     """The rows of the spelling's features, and then a row for each word of the vocabulary."""
     tag_count = len(counts.tags)
     keys, seen = summed(counts.windows[:, 0] * tag_count + counts.windows[:, 2], counts.occurrences)
     words, tags = np.divmod(keys, tag_count)
+    if spans is not None:
+        words, tags, seen = spans.lent(words, tags, seen)
     features = spelling.vocabulary_features[words]
     shares = seen / np.bincount(words, seen)[words]
     by_word, by_token = normalize(summed(tags, shares)[1]), normalize(summed(tags, seen)[1])
@@ -113,7 +124,7 @@ def _guess(table: _Table, features: Ints, first_word: int, odds: Floats, found: 
     Word w's own counts are in row ``first_word + w`` of the table, unless ``first_word`` is 0.
     What is left out is measured on square roots, since Naive Bayes underrates unlikely tags.
     """
-    rows, row_tags, weights, priors, width, cue_blocks, unseen = table
+    rows, row_tags, weights, priors, width, cue_blocks, unseen, free = table
     size = 0
     for word in range(len(features)):
         for tag in range(len(odds)):
@@ -139,20 +150,23 @@ def _guess(table: _Table, features: Ints, first_word: int, odds: Floats, found: 
             best = max(best, odds[tag])
         for tag in range(len(odds)):
             roots += math.sqrt(odds[tag])
-        first, least = size, best * _LEAST_RATIO
+        first, least, safe = size, best * _LEAST_RATIO, -1
+        for tag in free:
+            safe = tag if safe < 0 or odds[tag] > odds[safe] else safe
         for tag in range(len(odds)):
-            if odds[tag] >= least:
+            # The likeliest free tag leads, where no cut takes it, so a legal path remains.
+            if (rank := math.inf if tag == safe else odds[tag]) >= least:
                 at = size
-                while at > first and found[at - 1, SCORE] < odds[tag]:
+                while at > first and found[at - 1, SCORE] < rank:
                     found[at, TAG], found[at, SCORE] = found[at - 1, TAG], found[at - 1, SCORE]
                     at -= 1
-                found[at, TAG], found[at, SCORE] = tag, odds[tag]
+                found[at, TAG], found[at, SCORE] = tag, rank
                 size = min(size + 1, first + MOST_CANDIDATES)
 
         for at in range(first, size):
             tag = int(found[at, TAG])
-            kept_roots += math.sqrt(found[at, SCORE])
-            score = math.log(found[at, SCORE] / best) - priors[1, tag]
+            kept_roots += math.sqrt(odds[tag])
+            score = math.log(odds[tag] / best) - priors[1, tag]
             for column in range(FOLDED, KIND + 1):
                 cue = place_of(width, cue_blocks, features[word, column], tag)
                 score += unseen[cue]  # Without a cue this is the spare at the end, which is 0.

@@ -5,12 +5,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from probmodels.arrays import Floats, Ints
+from probmodels.arrays import Bools, Floats, Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import load, store
 from probmodels.compiled.raw import prefetch
 from probmodels.tagging.counts import T, TagCounts
+from probmodels.tagging.entities import Scheme, SpanTags
 from probmodels.tagging.guesser import (
     COUNT,
     CUES,
@@ -47,14 +48,15 @@ _Rows: TypeAlias = tuple[int, Ints, Floats]
 class Lexicon:
     """The emissions of a tagger."""
 
-    __slots__ = ("_edge", "_firsts", "_guesser", "_known", "_sides")
+    __slots__ = ("_edge", "_firsts", "_guesser", "_known", "_legal", "_sides")
 
-    def __init__(self, counts: TagCounts[T]) -> None:
+    def __init__(self, counts: TagCounts[T], scheme: Scheme | None) -> None:
         words = list(counts.vocabulary)
         spelling = Spelling(words)
         cues, sides = neighbour_tables(counts, spelling.vocabulary_features)
         self._edge, self._sides = len(counts.tags), (*sides,)
-        self._guesser = Guesser(counts, spelling, cues)
+        self._legal = None if scheme is None else SpanTags(counts.tags).legal(scheme)
+        self._guesser = Guesser(counts, spelling, cues, scheme)
         self._known = self._guesser.known()
         # Held as bytes, since joining those is twice as fast as making an array of integers.
         firsts = self._known[:, COUNT].nonzero()[0].astype(_INT).view("V8").tolist()
@@ -80,13 +82,15 @@ class Lexicon:
             raise
         return np.frombuffer(firsts, _INT), unknown
 
-    def escapes(self, words: Sentences[str]) -> Floats:
+    def escapes(self, words: Sentences[str], lists: Shortlists) -> Floats:
         """For each word, the probability that its tag is not on its shortlist."""
         firsts, unknown = self.look_up(words)
         left_out: Floats = self._known[firsts, LEFT_OUT]
         if unknown:
             guessed = self._guesser.unknown(unknown)
             left_out[firsts < 0] = guessed[guessed[:, COUNT] > 0, LEFT_OUT]
+        if self._legal is not None and len(left_out):
+            left_out *= _has_legal_others(self._legal, lists)
         return _ESCAPE_RATE * left_out
 
     def shortlists(self, words: Sentences[str]) -> Shortlists:
@@ -111,6 +115,17 @@ def blank_lists(bounds: list[int]) -> Shortlists:
     nodes = candidates * MOST_CANDIDATES
     arrays = np.empty(bounds[-1] + 1, _INT), np.empty(candidates, _INT), np.empty(nodes)
     return Shortlists(*arrays, np.array(bounds, _INT), nodes, nodes * MOST_CANDIDATES)
+
+
+def _has_legal_others(legal: Bools, lists: Shortlists) -> Bools:
+    """For each word, whether any unlisted tag is legal. Few may open or close a sentence."""
+    opening, closing = legal[-1, :-1], legal[:-1, -1]
+    allowed = np.stack([np.ones_like(opening), opening, closing, opening & closing])
+    is_edge = np.bincount(lists.bounds) > 0
+    places = is_edge[:-1] + 2 * is_edge[1:]
+    listed = allowed[places.repeat(np.diff(lists.steps)), lists.states[: lists.steps[-1]]]
+    others: Bools = np.add.reduceat(listed, lists.steps[:-1]) < allowed.sum(axis=1)[places]
+    return others
 
 
 def _bonus(sides: _Rows, candidates: Floats, at: int, side: int, neighbour: int) -> float:

@@ -1,7 +1,7 @@
 """Reading sentences a batch at a time, and naming the place of what is wrong with them."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
@@ -24,6 +24,8 @@ class Sentences(NamedTuple, Generic[Item]):
     bounds: list[int]
     #: The position of the first among the caller's sentences; None for a sentence given alone.
     start: int | None
+    #: Tokens with their words, from any sentence that has ``joins``, as a treebank's does.
+    joins: Sequence[tuple[str, tuple[str, ...]]] = ()
 
     def place(self, index: int) -> str:
         """What an error calls one of the items."""
@@ -45,19 +47,21 @@ def one_sentence(words: Iterable[Item]) -> Sentences[Item]:
 def in_batches(sentences: Iterable[Iterable[Item]], size: int) -> Iterator[Sentences[Item]]:
     """Batches of at most ``size`` items. A longer sentence is a batch of its own."""
     items: list[Item] = []
+    joins: list[tuple[str, tuple[str, ...]]] = []
     bounds, start = [0], 0
     if getattr(sentences, "ndim", None) == 2 and not hasattr(sentences, "columns"):
         sentences = list(sentences)
     for position, sentence in enumerate(iterate(sentences, "sentences")):
         if type(sentence) is not list:
+            joins += getattr(sentence, "joins", ())
             sentence = list(_items(sentence, f"sentences[{position}]"))
         if len(items) + len(sentence) > size and items:
-            yield Sentences(items, bounds, start)
-            items, bounds, start = [], [0], position
+            yield Sentences(items, bounds, start, joins)
+            items, bounds, start, joins = [], [0], position, []
         items += sentence
         bounds.append(len(items))
     if len(bounds) > 1:
-        yield Sentences(items, bounds, start)
+        yield Sentences(items, bounds, start, joins)
 
 
 def _items(sentence: Iterable[Item], name: str) -> Iterator[Item]:

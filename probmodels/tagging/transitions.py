@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from probmodels.arrays import require_memory
+from probmodels.arrays import Bools, require_memory
 from probmodels.protocols import Smoother
 from probmodels.smoothers import smooth
 from probmodels.tagging.back_off import BackOff
@@ -13,14 +13,17 @@ from probmodels.trellis import SecondOrder
 #: changes confidences, and no tag.
 SHARPNESS = 0.85
 
-# Whatever the smoother, any tag may follow any other, so that no sentence is impossible.
+# Whatever the smoother, every legal pair may occur, so that no sentence is impossible.
 _LEAST_PROBABILITY = 1e-30
 _TO_PAIRS = BackOff(0.0, 15.0)
 _BYTES_PER_PAIR = 100
 
 
-def tag_chain(counts: TagCounts[T], smoother: Smoother) -> SecondOrder:
-    """Triples, interpolated by Witten and Bell's rule with the smoother's estimate from pairs."""
+def tag_chain(counts: TagCounts[T], smoother: Smoother, legal: Bools) -> SecondOrder:
+    """Triples, interpolated by Witten and Bell's rule with the smoother's estimate from pairs.
+
+    A pair of tags that is not ``legal`` is impossible, even if training had it.
+    """
     edge, side = len(counts.tags), len(counts.tags) + 1
     require_memory(_BYTES_PER_PAIR * side**2, f"A tagger with {edge:,} tags")
     _, before, tag, after = counts.windows.T
@@ -38,8 +41,8 @@ def tag_chain(counts: TagCounts[T], smoother: Smoother) -> SecondOrder:
     gains, kept = _TO_PAIRS(histories, seen, side**2)
     by_triple = kept[histories] * (by_pair.ravel()[pairs] + gains)
     return SecondOrder(
-        SHARPNESS * np.log(by_pair),
+        np.where(legal, SHARPNESS * np.log(by_pair), -np.inf),
         np.column_stack(np.unravel_index(keys, (side,) * 3)),
-        SHARPNESS * np.log(by_triple),
+        np.where(legal.ravel()[pairs], SHARPNESS * np.log(by_triple), -np.inf),
         SHARPNESS * np.log(kept).reshape(side, side),
     )

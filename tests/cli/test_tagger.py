@@ -1,10 +1,10 @@
 import csv
 import io
+from pathlib import Path
 
 import pytest
 
 from probmodels import Tagger, load
-from probmodels.cli.splitting import treebank_splitter
 from probmodels.files import read_conllu
 
 
@@ -35,17 +35,27 @@ def test_running_text_is_split_unless_a_tokenizer_is_named(cli, tagger):
     assert cli.json("tagger", "tag", "m", *options, stdin="It left.")["words"] == ["It", "left."]
 
 
-@pytest.mark.parametrize(
-    ("line", "words"),
-    [
-        ('"We don\'t," (he said)...', '" We do n\'t , " ( he said ) ...'),
-        ("Mr. Li’s e.g., 3.5 o'clock?!", "Mr. Li ’s e.g. , 3.5 o'clock ?!"),
-        ("do n't 's :) ... http://a.b/c", "do n't 's :) ... http://a.b/c"),
-        ("I'd", "I'd"),
-    ],
-)
-def test_words_are_split_as_the_training_data_was(line, words):
-    assert treebank_splitter({"n't", "'s", "Mr."})(line) == words.split()
+def test_raw_french_is_split_by_a_saved_tagger_as_its_treebank_is(cli):
+    rows = "1 Il PRON,2 boit VERB,3 l' DET,4 eau NOUN,5-6 du _,5 de ADP,6 le DET,7 puits NOUN"
+    lines = ("{}\t{}\t_\t{}".format(*row.split()) + "\t_" * 6 for row in rows.split(","))
+    cli("tagger", "train", "-", "-o", "m", stdin="\n".join(lines))
+    record = cli.json("tagger", "tag", "m", stdin="Il boit l'eau du lac.")
+    assert record["words"] == ["Il", "boit", "l'", "eau", "de", "le", "lac", "."]
+    assert "spans" not in record
+
+
+def test_entities_from_a_file_of_columns(cli):
+    Path("news.txt").write_text("1 Ann B-PER x\n2 Lee I-PER x\n3 left O x\n\n1 Rome B-LOC x\n")
+    assert "--word-column" in cli.refusal("tagger", "train", "news.txt", "-o", "m")
+    columns = "--word-column", 2, "--tag-column", 3
+    cli("tagger", "train", "news.txt", *columns, "-o", "m")
+    assert cli.json("tagger", "tag", "m", stdin="Ann Lee left")["spans"] == [["PER", 0, 2]]
+    test = "Ann\tB-PER\nLee\tI-PER\nleft\tO\n\nRome\tB-PER\n"
+    facts = cli.json("tagger", "evaluate", "m", "-", stdin=test)
+    assert (facts["span_f1"], facts["accuracy"]) == (0.5, 0.75)
+    expected = {"precision": 1, "recall": 0.5, "f1": 2 / 3, "support": 2}
+    assert facts["span_scores"]["PER"] == expected
+    assert cli("tagger", "evaluate", "m", "-", stdin=test).startswith("spans ")
 
 
 def test_confidences_as_json_and_csv(cli, tagger):
@@ -61,6 +71,7 @@ def test_evaluation_and_inspection(cli, tagger):
     expected = tagger.evaluate(read_conllu("test.conllu"))
     facts = cli.json("tagger", "evaluate", "m", "test.conllu")
     assert (facts["accuracy"], facts["words"]) == (expected.accuracy, expected.words)
+    assert "span_f1" not in facts
     assert cli("tagger", "evaluate", "m", "test.conllu") == f"{expected}\n"
     assert cli.json("inspect", "m")["tags"] == list(tagger.tags)
     assert "NOUN" in cli("inspect", "m")
@@ -68,5 +79,5 @@ def test_evaluation_and_inspection(cli, tagger):
 
 def test_the_wrong_kind_of_file(cli, tagger):
     assert "a sentence a line" in cli.refusal("tagger", "tag", "m", "test.conllu")
-    assert "line 1" in cli.refusal("tagger", "train", "-", "-o", "m", stdin="The flight left")
+    assert "line 1" in cli.refusal("tagger", "train", "-", "-o", "m", stdin="Left")
     assert "holds a tagger, not a classifier" in cli.refusal("predict", "m")

@@ -163,6 +163,7 @@ def weights_flow(hmm: HMM[int]) -> None:
 def tags_flow(sentences: list[list[tuple[str, Mood]]]) -> None:
     tagger = Tagger.train(sentences)
     assert_type(tagger.tag(["a"]), list[Mood])
+    assert_type(tagger.spans(tagger.split("a"))[0].start, int)
     assert_type(tagger.updated(sentences).tag_with_confidence(["a"]), list[tuple[Mood, float]])
 
 
