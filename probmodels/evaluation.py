@@ -95,6 +95,11 @@ class Tally(Generic[Label]):
         self._known, self._name, self._items = len(labels), name, items
         self._counts = np.zeros((0, 0), np.int64)
 
+    @property
+    def known(self) -> int:
+        """How many of the labels are the model's."""
+        return self._known
+
     def add(self, truth: Ints, predicted: Ints) -> None:
         labels, most = self.index.labels, max(self._known, _UNKNOWN_LABELS_ALLOWED)
         if (size := len(labels)) > self._known + most:

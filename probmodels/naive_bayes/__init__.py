@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from probmodels.naive_bayes.candidates import Candidate
 from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.curves import Curve
 from probmodels.naive_bayes.decisions import Costs
 from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
 from probmodels.naive_bayes.evaluation import Evaluation, ReliabilityBin
@@ -31,6 +32,7 @@ __all__ = [
     "Contribution",
     "Costs",
     "Counts",
+    "Curve",
     "DocumentCounts",
     "Evaluation",
     "EventModel",

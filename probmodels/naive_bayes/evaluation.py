@@ -7,9 +7,13 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, Ints
+from probmodels.checks import as_number
 from probmodels.display import html_table, text_table
+from probmodels.errors import InputError
 from probmodels.evaluation import ConfusionTable, Tally
-from probmodels.labels import Label
+from probmodels.labels import Label, place_of
+from probmodels.naive_bayes.curves import Curve, Histograms
+from probmodels.naive_bayes.decisions import Costs, settled_costs
 from probmodels.naive_bayes.labelled import Doc, labelled_batches
 from probmodels.naive_bayes.scorer import Scorer
 from probmodels.tokenizers import Batch
@@ -31,11 +35,11 @@ class ReliabilityBin(NamedTuple):
 
 
 class Outcomes(NamedTuple):
-    """For each document: the right column, the predicted one, its probability and the losses."""
+    """For each document: the right column, the predicted one, the probabilities and losses."""
 
     truth: Ints
     predicted: Ints
-    confidence: Floats
+    probabilities: Floats
     log_loss: Floats
     squared_error: Floats
 
@@ -47,7 +51,7 @@ class Outcomes(NamedTuple):
         with np.errstate(under="ignore"):
             squared_error = np.einsum("dl,dl->d", probabilities, probabilities) - 2 * right + 1
         log_loss = -np.log(np.maximum(right, _LEAST_PROBABILITY))
-        return Outcomes(truth, predicted, probabilities[rows, predicted], log_loss, squared_error)
+        return Outcomes(truth, predicted, probabilities, log_loss, squared_error)
 
     def weighted(self, weights: Floats) -> "Outcomes":
         return self._replace(
@@ -59,22 +63,32 @@ class Outcomes(NamedTuple):
 class Evaluation(ConfusionTable[Label]):
     """``log_loss`` floors probabilities at 2.2e-16, and ``brier_score`` sums over the labels.
 
-    ``reliability`` has those of ten equal bins that hold a prediction.
+    ``reliability`` has those of ten equal bins that hold a prediction. It judges the likeliest
+    label, whatever the costs. ``coverage`` is the curve of ``predict``'s ``min_probability``: its
+    ``precision`` is the accuracy of the answers that are given.
     """
 
     log_loss: float
     brier_score: float
     reliability: tuple[ReliabilityBin, ...]
+    coverage: Curve
+    _curves: tuple[tuple[Label, Curve], ...]
 
     @staticmethod
     def of(tally: Tally[Label], parts: Iterable[Outcomes]) -> "Evaluation[Label]":
         """Add up outcomes whose columns are the numbers of the tally's labels."""
         bins = np.zeros((3, _BINS))
         loss = squared_error = 0.0
+        answers, by_label = Histograms(1), Histograms(tally.known)
         for part in parts:
-            tally.add(part.truth, part.predicted)
-            places = np.clip(np.ceil(part.confidence * _BINS) - 1, 0, _BINS - 1).astype(np.int64)
-            amounts = None, part.confidence, part.truth == part.predicted
+            truth, predicted, probabilities = part[:3]
+            tally.add(truth, predicted)
+            rows, likeliest = np.arange(len(truth)), probabilities.argmax(axis=1)
+            by_label.add(probabilities, truth)
+            answers.add(probabilities[rows, predicted, np.newaxis], truth - predicted)
+            confidence = probabilities[rows, likeliest]
+            places = np.clip(np.ceil(confidence * _BINS) - 1, 0, _BINS - 1).astype(np.int64)
+            amounts = None, confidence, truth == likeliest
             bins += [np.bincount(places, amount, _BINS) for amount in amounts]
             loss += float(part.log_loss.sum())
             squared_error += float(part.squared_error.sum())
@@ -84,7 +98,10 @@ class Evaluation(ConfusionTable[Label]):
             if size
         )
         table, documents = tally.table(), float(bins[0].sum())
-        return Evaluation(*table, loss / documents, squared_error / documents, reliability)
+        [coverage] = answers.curves(corners_only=False)
+        curves = tuple(zip(tally.index.labels, by_label.curves(corners_only=True), strict=False))
+        losses = loss / documents, squared_error / documents
+        return Evaluation(*table, *losses, reliability, coverage, curves)
 
     @property
     def documents(self) -> int:
@@ -95,6 +112,65 @@ class Evaluation(ConfusionTable[Label]):
         """The gap between confidence and accuracy, averaged over the bins by their documents."""
         gaps = (abs(b.confidence - b.accuracy) * b.documents for b in self.reliability)
         return sum(gaps) / self.documents
+
+    @property
+    def curves(self) -> dict[Label, Curve]:
+        """Each of the model's labels against the rest, if the data has both kinds."""
+        return {label: c for label, c in self._curves if c.hits[-1] and c.false_alarms[-1]}
+
+    @property
+    def roc_auc(self) -> dict[Label, float]:
+        return {label: curve.roc_auc for label, curve in self.curves.items()}
+
+    @property
+    def average_precision(self) -> dict[Label, float]:
+        return {label: curve.average_precision for label, curve in self.curves.items()}
+
+    def curve(self, label: Label) -> Curve:
+        """One of ``curves``, or an error that says why there is none."""
+        place_of(label, self.labels)
+        if label not in (curves := self.curves):
+            raise InputError(
+                f"{label!r} has no curve: the model must know it, and the data have items both "
+                "with it and without"
+            )
+        return curves[label]
+
+    def threshold(
+        self,
+        *,
+        precision: float | None = None,
+        recall: float | None = None,
+        coverage: float | None = None,
+        label: Label | None = None,
+    ) -> float:
+        """The ``min_probability`` that gives at least this ``precision``, or this ``coverage``.
+
+        With ``label``, it is a threshold on that label's own probability, for a ``precision`` or a
+        ``recall``. A precision is met with the most hits, and the others with the fewest items.
+        """
+        other = ("coverage", coverage) if label is None else ("recall", recall)
+        name, wanted = other if precision is None else ("precision", precision)
+        if wanted is None or [precision, recall, coverage].count(None) != 2:
+            raise InputError("pass precision= or coverage=; or, with label=, precision= or recall=")
+        if not 0 <= as_number(wanted, name) <= 1:
+            raise InputError(f"{name} must be from 0 to 1, not {wanted}")
+        curve = self.coverage if label is None else self.curve(label)
+        reached: Floats = getattr(curve, name)
+        if not len(enough := np.flatnonzero(reached >= wanted)):
+            raise InputError(
+                f"no threshold gives a {name} of {wanted}: at best {reached.max():.4f}"
+            )
+        best = 0 if precision is None else curve.hits[enough].argmax()
+        return float(curve.thresholds[enough[best]])
+
+    def total_cost(self, costs: Costs[Label]) -> float:
+        """What the predictions cost in all, where mistakes that ``costs`` does not name cost 1."""
+        total = float(self.documents - self.confusion.trace())
+        for pair, cost in settled_costs(costs, self.labels):
+            i, j = map(self.labels.index, pair)
+            total += (cost - (i != j)) * self.confusion.item(i, j)
+        return total
 
     def __repr__(self) -> str:
         return f"{self._caption()}\n{text_table(_HEADER, self.by_label())}"

@@ -1,16 +1,18 @@
-"""A classifier's confusions, its calibration and the reasons for one prediction."""
+"""A classifier's confusions, its calibration, its curves and the reasons for one prediction."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from probmodels.arrays import Floats
 from probmodels.checks import require_whole
-from probmodels.naive_bayes import Evaluation, Explanation
-from probmodels.plots.canvas import BLUE, GREY, INK, ORANGE, axes_or_new, greatest
-from probmodels.plots.lettering import lettered, name_ticks
+from probmodels.errors import InputError
+from probmodels.naive_bayes import Curve, Evaluation, Explanation
+from probmodels.plots.canvas import BLUE, GREY, INK, ORANGE, axes_or_new, colours, greatest
+from probmodels.plots.lettering import legend_beside, lettered, name_ticks
 
 Label = TypeVar("Label", bound=Hashable)
 
@@ -74,9 +76,9 @@ def contributions(
     lengths = np.clip(np.nan_to_num(shares), -reach, reach)
 
     ax = axes_or_new(ax, 6.4, 1.5 + 0.27 * len(rows))
-    colours = [BLUE if share > 0 else ORANGE for share in shares[: len(shown)]]
-    colours += [GREY] * (len(rows) - len(shown))
-    bars = ax.barh(range(len(rows)), lengths, height=0.7, color=colours)
+    fills = [BLUE if share > 0 else ORANGE for share in shares[: len(shown)]]
+    fills += [GREY] * (len(rows) - len(shown))
+    bars = ax.barh(range(len(rows)), lengths, height=0.7, color=fills)
     amounts = [f"{share:+,.2f}".replace("inf", "∞").replace("-", "−") for share in shares]
     ax.bar_label(bars, amounts, padding=3, fontsize="small")
     ax.axvline(0, color=INK, linewidth=0.8)
@@ -111,4 +113,76 @@ def reliability(evaluation: Evaluation[Label], ax: Axes | None = None) -> Axes:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal", xlabel="probability of the predicted label")
     ax.set_title(f"Calibration error {evaluation.calibration_error:.3f}", pad=10)
+    return ax
+
+
+def precision_recall(
+    evaluation: Evaluation[Label], ax: Axes | None = None, *, limit: int = 8
+) -> Axes:
+    """A curve for each of the ``limit`` commonest labels, named with its average precision."""
+
+    def steps(curve: Curve) -> tuple[Floats, Floats, float]:
+        recall = np.append(0, curve.recall).repeat(2)[1:-1]
+        return recall, curve.precision.repeat(2), curve.average_precision
+
+    ax = _curves(evaluation, ax, limit, steps, "Precision and recall")
+    ax.set(xlabel="recall", ylabel="precision")
+    return ax
+
+
+def roc(evaluation: Evaluation[Label], ax: Axes | None = None, *, limit: int = 8) -> Axes:
+    """A curve for each of the ``limit`` commonest labels, named with the area under it."""
+
+    def points(curve: Curve) -> tuple[Floats, Floats, float]:
+        return np.append(0, curve.false_positive_rate), np.append(0, curve.recall), curve.roc_auc
+
+    ax = _curves(evaluation, ax, limit, points, "ROC curves")
+    ax.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+    ax.set(xlabel="false positive rate", ylabel="true positive rate")
+    return ax
+
+
+def _curves(
+    evaluation: Evaluation[Label],
+    ax: Axes | None,
+    limit: int,
+    traced: Callable[[Curve], tuple[Floats, Floats, float]],
+    title: str,
+) -> Axes:
+    require_whole(limit, "limit")
+    if not (curves := list(evaluation.curves.items())):
+        raise InputError("there is no curve to draw: that takes items of two labels")
+    kept = greatest(np.array([curve.hits[-1] for _, curve in curves]), limit)
+    ax = axes_or_new(ax, 6.8, 5)
+    lines, names = [], []
+    for place, colour in zip(kept, colours(len(kept)), strict=True):
+        label, curve = curves[place]
+        x, y, area = traced(curve)
+        lines += ax.plot(x, y, color=colour, clip_on=False)
+        names.append(f"{label} ({area:.3f})")
+    legend_beside(ax, lines, names)
+    if len(kept) < len(curves):
+        title += f" (the {len(kept)} commonest of {len(curves):,} labels)"
+    ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    ax.set_title(title, pad=10)
+    return ax
+
+
+def accuracy_by_coverage(evaluation: Evaluation[Label], ax: Axes | None = None) -> Axes:
+    """What raising ``min_probability`` buys. Some of its values are marked along the curve."""
+    curve = evaluation.coverage
+    ax = axes_or_new(ax, 6.4, 4.2)
+    ax.plot(curve.coverage, curve.precision, color=BLUE, clip_on=False)
+    marked = np.unique(curve.coverage.searchsorted([0.25, 0.5, 0.75, 0.9]))
+    x, y = curve.coverage[marked], curve.precision[marked]
+    ax.plot(x, y, "o", color=BLUE, clip_on=False, label="min_probability")
+    for *point, threshold in zip(x, y, curve.thresholds[marked], strict=True):
+        ax.annotate(
+            f"{threshold:.3g}", (*point,), (4, 5), textcoords="offset points", fontsize="small"
+        )
+    ax.legend(loc="lower left", frameon=False, fontsize="small")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlim=(0, 1), xlabel="share that is answered", ylabel="accuracy of the answers")
+    ax.set_title(f"Accuracy {evaluation.accuracy:.1%} when all are answered", pad=10)
     return ax

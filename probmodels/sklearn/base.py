@@ -9,7 +9,7 @@ from probmodels.errors import InputError
 from probmodels.files.values import fields_of
 
 
-class TextEstimator(BaseEstimator):  # type: ignore[misc]
+class PluginEstimator(BaseEstimator):  # type: ignore[misc]
     """A plugin's fields are nested parameters, such as ``smoother__pseudocount``."""
 
     #: The parameters that hold plugins, and what None stands for in each.
@@ -35,6 +35,8 @@ class TextEstimator(BaseEstimator):  # type: ignore[misc]
     def _plugin(self, name: str) -> Any:
         return self._default_plugins[name] if (plugin := getattr(self, name)) is None else plugin
 
+
+class TextEstimator(PluginEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = True

@@ -128,6 +128,30 @@ def test_rows_without_names_go_by_position(model):
         model.predict([row[1:] for row in rows])
 
 
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda values: pd.Series(values, dtype=object),
+        lambda values: pd.Series(values, dtype="string"),
+        lambda values: pd.Series(pd.Categorical(values, ["unused", *{*values} - {None}])),
+        lambda values: pl.Series(values, dtype=pl.Categorical),
+        lambda values: pl.Series(values, dtype=pl.Enum(sorted({*values} - {None}))),
+        lambda values: pa.chunked_array([values[:9], values[9:]]).dictionary_encode(),
+        lambda values: pa.chunked_array([values[:9], values[9:]]),
+        pa.array,
+        np.array,
+    ],
+)
+def test_every_kind_of_column_of_strings_is_as_a_list(column):
+    table = {"town": [None, *TABLE["town"][1:]], "id": TABLE["id"], "notes": TABLE["notes"]}
+    given = {name: column(values) for name, values in table.items()}
+    model = train(given, column(LABELS), columns={"notes": Words()})
+    assert model == train(table, LABELS, columns={"notes": Words()})
+    assert np.array_equal(model.log_scores(given), model.log_scores(table))
+    with pytest.raises(ProbModelsError, match=r"labels\[7\] is missing"):
+        train(given, column([*LABELS[:7], None, *LABELS[8:]]))
+
+
 def test_dtypes_choose_the_families():
     frame = pd.DataFrame(only("height", "visits", "town", "member"))
     frame["code"] = frame["visits"].astype("category")
@@ -245,6 +269,9 @@ def test_a_row_that_no_label_allows_is_named():
         ({"x": 1}, {}, "a value for each row"),
         ([(1, 2), (3,)], {}, "row 1"),
         ([], {}, "no training rows"),
+        ({"x": [1, 2], "y": [1]}, {}, "differ in length"),
+        (pd.DataFrame([[1, 2]] * 2, columns=["x", "x"]), {}, "two columns"),
+        (pl.LazyFrame({"x": [1, 2]}), {}, "collected"),
         ("table.csv", {}, "a table is"),
     ],
 )

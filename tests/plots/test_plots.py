@@ -188,3 +188,27 @@ def test_without_matplotlib_the_error_gives_the_install_line():
     script = "import sys; sys.modules['matplotlib'] = None; import probmodels.plots"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert 'pip install ".[plot]"' in done.stderr
+
+
+def test_curves_enclose_the_areas_in_their_legends(ax):
+    rng = np.random.default_rng(0)
+    truth = rng.choice(len(ODD), 400)
+    texts = [" ".join(map(str, rng.poisson(label + 1, 3))) for label in truth]
+    labels = [ODD[label] for label in truth]
+    result = NaiveBayes.train(texts, labels).evaluate(texts, labels)
+    for plot, areas in (
+        (plots.roc, result.roc_auc),
+        (plots.precision_recall, result.average_precision),
+    ):
+        ax.clear()
+        assert plot(result, ax) is ax
+        for line, area in zip(ax.lines, areas.values(), strict=False):
+            x, y = line.get_data()
+            assert np.diff(x) @ (y[1:] + y[:-1]) / 2 == pytest.approx(area)
+        assert f"$x$ ({areas['$x$']:.3f})" in drawn(ax)
+    ax.clear()
+    assert "2 commonest of 7" in plots.roc(result, ax, limit=2).get_title()
+    ax.clear()
+    plots.accuracy_by_coverage(result, ax)
+    assert ax.lines[0].get_xydata()[-1].tolist() == [1, result.accuracy]
+    assert f"{result.threshold(coverage=0.5):.3g}" in drawn(ax)

@@ -194,7 +194,7 @@ def test_given_classes_fix_the_columns():
         (["a", "b"], pd.Series(["x", None]), r"labels\[1\] is missing"),
         (["a", "b"], ["x", 1], "labels of one type"),
         (["a", "b"], [0.5, 1.5], "continuous"),
-        (["a", "b"], [(0, 1), (1, 1)], "several labels for a text"),
+        (["a", "b"], [(0, 1), (1, 1)], "several labels for a sample"),
         (["a", None], [0, 1], r"texts\[1\] is missing"),
         (pd.DataFrame({"text": ["a", "b"]}), [0, 1], "a whole table"),
         (["a", "b"], [0], "2 texts but 1 labels"),

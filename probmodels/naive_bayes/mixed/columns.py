@@ -33,7 +33,7 @@ from probmodels.errors import InputError, ObservationError, plugin_name
 from probmodels.labels import in_label_order
 from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.event_models import EventModel
-from probmodels.naive_bayes.mixed.rows import coded
+from probmodels.naive_bayes.mixed.coding import coded
 from probmodels.naive_bayes.model import NaiveBayes
 from probmodels.naive_bayes.settings import shown
 from probmodels.protocols import Smoother, Tokenizer

@@ -18,6 +18,7 @@ from probmodels.emissions.specification import Learnable, Specification, drafted
 from probmodels.errors import InputError, InputTypeError
 from probmodels.naive_bayes.candidates import Candidate
 from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.mixed.coding import Coded
 from probmodels.naive_bayes.mixed.columns import (
     BinnedColumn,
     CategoricalColumn,
@@ -27,7 +28,7 @@ from probmodels.naive_bayes.mixed.columns import (
     TextColumn,
     numbers_in,
 )
-from probmodels.naive_bayes.mixed.rows import Tabular, declared_categories, in_column
+from probmodels.naive_bayes.mixed.rows import in_column
 from probmodels.naive_bayes.settings import MULTINOMIAL
 from probmodels.protocols import Tokenizer
 from probmodels.tables import Run, Table
@@ -92,7 +93,7 @@ def names_of(table: Table) -> tuple[Hashable, ...]:
 
 
 def families_of(
-    given: Tabular, table: Table, columns: Mapping[Name, ColumnFamily] | None
+    table: Table, columns: Mapping[Name, ColumnFamily] | None
 ) -> dict[Hashable, ColumnFamily]:
     """Every column's family: as in ``columns``, or else the usual one for its type."""
     if not isinstance(columns, Mapping | None):
@@ -103,7 +104,7 @@ def families_of(
     asked = cast(Mapping[Hashable, ColumnFamily], columns or {})
     if unknown := [name for name in asked if name not in names]:
         raise InputError(f"there is no column {unknown[0]!r}, among {list(names)!r:.200}")
-    families = {**dict.fromkeys(declared_categories(given), Categorical), **asked}
+    families = dict(asked)
     for name, values in zip(names, table.columns, strict=True):
         if name not in families:
             with in_column(name):
@@ -114,6 +115,8 @@ def families_of(
 
 
 def _usual_for(values: Run) -> ColumnFamily:
+    if isinstance(values, Coded):
+        return Categorical
     kinds: set[type]
     if isinstance(values, np.ndarray) and values.dtype != object:
         kinds = {values.dtype.type}

@@ -121,7 +121,7 @@ class MixedNaiveBayes(Value, Generic[Label]):
 
         It maps a name or position to an emission, ``Bins()``, a tokenizer, or None for unused.
         """
-        families = families_of(table, data := table_of(table), columns)
+        families = families_of(data := table_of(table), columns)
         ordered, targets = targets_of(labels, weights, len(data))
         model = MixedNaiveBayes.of(data, families, ordered, targets)
         return attrs.evolve(model, smoother=smoother, prior=prior, costs=costs)._fitted_once()

@@ -18,10 +18,11 @@ from probmodels.naive_bayes.decisions import Costs, Decider, settled_costs
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.event_models import Multinomial
 from probmodels.naive_bayes.folds import Folds
+from probmodels.naive_bayes.mixed.coding import coded, taken
 from probmodels.naive_bayes.mixed.columns import Targets
 from probmodels.naive_bayes.mixed.families import Bins, ColumnFamily, Name, counted, families_of
 from probmodels.naive_bayes.mixed.model import MixedNaiveBayes, targets_of
-from probmodels.naive_bayes.mixed.rows import Tabular, coded, in_column, table_of, taken
+from probmodels.naive_bayes.mixed.rows import Tabular, in_column, table_of
 from probmodels.naive_bayes.mixed.weights import Weighing, row_losses, weighed
 from probmodels.naive_bayes.settings import LAPLACE
 from probmodels.protocols import Smoother
@@ -91,7 +92,7 @@ def tune_table(
 
     Both minimise the log loss of held-out rows, so the model's probabilities are calibrated.
     """
-    usual = families_of(table, data := table_of(table), columns)
+    usual = families_of(data := table_of(table), columns)
     ordered, targets = targets_of(labels, None, len(data))
     if len(ordered) > _MOST_LABELS:
         raise LimitError(f"there are {len(ordered):,} labels, and tune takes {_MOST_LABELS:,}")
