@@ -1,19 +1,27 @@
 """What each threshold on a probability would let through, in memory that no stream outgrows."""
 
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TypeVar
+
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from probmodels.arrays import Floats, Ints, Value, locked, same_array
+from probmodels.arrays import Bools, Floats, Ints, Value, locked, same_array
 from probmodels.compiled import kernel
 
-# Probabilities are binned by their log odds, with so many bits for each doubling of those.
+Number = TypeVar("Number", bound=np.generic)
+
+_MOST_ROWS_HELD, _MOST_CELLS_HELD = 1 << 16, 1 << 20
+# Past those, probabilities are binned by log odds, with so many bits for each doubling.
 _MOST_BITS, _FEWEST_BITS, _DOUBLINGS = 11, 4, 11
 _MOST_BINS = 1 << 18
 _MANTISSA = 52
 _ONE = 1023 << _MANTISSA
 
 
-def _fixed(values: Floats) -> Floats:
+def _fixed(values: NDArray[Number]) -> NDArray[Number]:
     return locked(np.array(values))
 
 
@@ -22,12 +30,12 @@ class Curve(Value):
     """At each of the falling ``thresholds``, the items whose probability is at least that.
 
     ``hits`` counts those that truly have the label, and ``false_alarms`` the others. Every point
-    is exact, but very close probabilities share one, and so count as tied in the areas.
+    is exact. In a large evaluation close probabilities share one, and count as tied in the areas.
     """
 
     thresholds: Floats = attrs.field(converter=_fixed, eq=same_array)
-    hits: Floats = attrs.field(converter=_fixed, eq=same_array)
-    false_alarms: Floats = attrs.field(converter=_fixed, eq=same_array)
+    hits: Ints = attrs.field(converter=_fixed, eq=same_array)
+    false_alarms: Ints = attrs.field(converter=_fixed, eq=same_array)
 
     @property
     def precision(self) -> Floats:
@@ -62,32 +70,56 @@ class Curve(Value):
         )
 
 
-def _share(running: Floats) -> Floats:
+def _share(running: Ints) -> Floats:
     shares: Floats = running / max(running[-1], 1)
     return shares
 
 
-class Histograms:
-    """For each column of probabilities and each bin: hits, false alarms and the least seen."""
+class Rankings:
+    """Columns of probabilities, batch by batch: as they are while few, and then in bins."""
 
     def __init__(self, columns: int) -> None:
         room = _MOST_BINS // (2 * _DOUBLINGS * columns)
         self._bits = min(max(room.bit_length() - 1, _FEWEST_BITS), _MOST_BITS)
-        self._bins = np.zeros((columns, 2 * _DOUBLINGS << self._bits, 3))
+        self._rows_left = min(_MOST_ROWS_HELD, _MOST_CELLS_HELD // columns)
+        self._held: list[tuple[Floats, Ints]] = []
+        self._columns = columns
 
     def add(self, probabilities: Floats, truth: Ints) -> None:
         """``truth`` has the column in which each row is a hit, if there is one."""
-        assert probabilities.shape == (len(truth), len(self._bins))
-        _count(np.ascontiguousarray(probabilities), truth, self._bits, self._bins)
+        assert probabilities.shape == (len(truth), self._columns)
+        self._held.append((np.ascontiguousarray(probabilities), truth))
+        self._rows_left -= len(truth)
+        while self._rows_left < 0 and self._held:
+            _count(*self._held.pop(), self._bits, self._bins)
 
     def curves(self, corners_only: bool) -> list[Curve]:
         """With ``corners_only``, a run of false alarms is one step. That changes neither area."""
         curves = []
+        for thresholds, hits, passed in self._exact() if self._held else self._binned():
+            kept: Bools | slice = slice(None)
+            if corners_only:
+                rises = np.diff(hits, prepend=0) > 0
+                kept = rises | np.append(rises[1:], True)
+            curves.append(Curve(thresholds[kept], hits[kept], passed[kept] - hits[kept]))
+        return curves
+
+    def _exact(self) -> Iterator[tuple[Floats, Ints, Ints]]:
+        probabilities, truth = map(np.concatenate, zip(*self._held, strict=True))
+        for column, negated in enumerate(np.ascontiguousarray(-probabilities.T)):
+            own, ranked = np.sort(negated[truth == column]), np.sort(negated)
+            lasts = np.flatnonzero(np.append(ranked[1:] > ranked[:-1], True))
+            yield -ranked[lasts], own.searchsorted(ranked[lasts], side="right"), lasts + 1
+
+    def _binned(self) -> Iterator[tuple[Floats, Ints, Ints]]:
         for bins in self._bins:
             hits, false_alarms, least = bins[bins[:, 0] + bins[:, 1] > 0].T
-            kept = (hits > 0) | np.append(hits[1:] > 0, True) if corners_only else slice(None)
-            curves.append(Curve(least[kept], hits.cumsum()[kept], false_alarms.cumsum()[kept]))
-        return curves
+            yield least, hits.cumsum(dtype=np.int64), (hits + false_alarms).cumsum(dtype=np.int64)
+
+    @cached_property
+    def _bins(self) -> Floats:
+        """For each column and bin, likeliest first: hits, false alarms and the least seen."""
+        return np.zeros((self._columns, 2 * _DOUBLINGS << self._bits, 3))
 
 
 @kernel

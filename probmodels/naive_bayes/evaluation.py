@@ -12,7 +12,7 @@ from probmodels.display import html_table, text_table
 from probmodels.errors import InputError
 from probmodels.evaluation import ConfusionTable, Tally
 from probmodels.labels import Label, place_of
-from probmodels.naive_bayes.curves import Curve, Histograms
+from probmodels.naive_bayes.curves import Curve, Rankings
 from probmodels.naive_bayes.decisions import Costs, settled_costs
 from probmodels.naive_bayes.labelled import Doc, labelled_batches
 from probmodels.naive_bayes.scorer import Scorer
@@ -79,7 +79,7 @@ class Evaluation(ConfusionTable[Label]):
         """Add up outcomes whose columns are the numbers of the tally's labels."""
         bins = np.zeros((3, _BINS))
         loss = squared_error = 0.0
-        answers, by_label = Histograms(1), Histograms(tally.known)
+        answers, by_label = Rankings(1), Rankings(tally.known)
         for part in parts:
             truth, predicted, probabilities = part[:3]
             tally.add(truth, predicted)

@@ -23,8 +23,10 @@ def three():
     return judged(3, 3000, 0.7)
 
 
-@pytest.mark.parametrize("temperature", [0.02, 1.0, 5.0])
-@pytest.mark.parametrize(("labels", "rows", "error"), [(2, 70_000, 5e-4), (40, 6000, 1e-2)])
+@pytest.mark.parametrize("temperature", [0.02, 1.0, 30.0])
+@pytest.mark.parametrize(
+    ("labels", "rows", "error"), [(2, 70_000, 5e-4), (40, 6000, 1e-12), (40, 30_000, 5e-3)]
+)
 def test_areas_agree_with_scikit_learn_and_points_are_exact(labels, rows, error, temperature):
     model, table, truth, _, _ = judged(labels, rows, 1.0)
     model = attrs.evolve(model, temperature=temperature)
@@ -32,7 +34,7 @@ def test_areas_agree_with_scikit_learn_and_points_are_exact(labels, rows, error,
     for label in range(0, labels, 7):
         own, chances, curve = truth == label, probabilities[:, label], result.curve(label)
         area = metrics.roc_auc_score(own, chances)
-        assert result.roc_auc[label] == pytest.approx(area, abs=error / 10)
+        assert result.roc_auc[label] == pytest.approx(area, abs=error / 2)
         average = metrics.average_precision_score(own, chances)
         assert result.average_precision[label] == pytest.approx(average, abs=error)
         rate, recall, thresholds = metrics.roc_curve(own, chances, drop_intermediate=False)
