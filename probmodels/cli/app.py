@@ -8,6 +8,7 @@ from typer import Context, Exit, Option, Typer
 from typer.main import get_command
 
 from probmodels.cli import classify, hmm, hmm_fit, inspection, tagger, train
+from probmodels.cli.options import expanded
 from probmodels.cli.output import say
 
 
@@ -43,7 +44,7 @@ def _group(
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name, command in commands.items():
-        group.command(name)(command)
+        group.command(name)(expanded(command))
     return group
 
 

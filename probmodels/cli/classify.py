@@ -1,40 +1,39 @@
 """``evaluate``, ``predict`` and ``explain``: putting a classifier to use."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from probmodels.cli import options, progress
 from probmodels.cli.failures import UsageError, refuse_options
 from probmodels.cli.figures import check_plots, save_plot
-from probmodels.cli.output import as_json, check_files, csv_cell, lines_to, require_one_format, say
+from probmodels.cli.output import as_json, check_files, lines_to, remark, require_one_format, say
 from probmodels.cli.plugins import load_model
 from probmodels.cli.spelling import respelt
-from probmodels.display import printable
-from probmodels.errors import ImpossibleError
+from probmodels.errors import FileFormatError, ImpossibleError, InputError
 
 if TYPE_CHECKING:
-    from collections.abc import Hashable
+    from probmodels.files import Source
+    from probmodels.tables import Run
 
-    from probmodels.naive_bayes import Evaluation, NaiveBayes
-
-    Classifier = NaiveBayes[Hashable]
-
-_STRUCTURED = re.compile(r"\.([ct]sv|jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
+_STRUCTURED = re.compile(
+    r"\.([ct]sv|jsonl?|ndjson|parquet|feather|xlsx?|ods)(\.gz)?$", re.IGNORECASE
+)
+_MEASURES = (
+    *("accuracy", "documents", "micro_f1", "macro_f1", "log_loss", "brier_score"),
+    *("calibration_error", "labels", "precision", "recall", "f1", "support", "confusion"),
+)
 
 
 def evaluate(
     model: options.Model,
     data: options.Corpus,
-    labels: options.Labels = None,
-    text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
-    separator: options.Separator = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
+    where: options.Labelled,
+    file: options.File,
     plot: Annotated[
         str | None, Option("--plot", metavar="FILE", help="Draw the confusion matrix.")
     ] = None,
@@ -45,29 +44,26 @@ def evaluate(
     plugins: options.Plugins = None,
     json: options.Json = False,
 ) -> None:
-    """Measure a classifier on labelled texts.
+    """Measure a classifier on labelled texts or rows.
 
     \b
     Examples:
       probmodels evaluate reviews.model held-out.csv --plot confusion.png
       probmodels evaluate tweets.model texts.txt --labels labels.txt --json
     """
-    from probmodels.files import read_corpus
+    from probmodels.cli import examples
 
-    check_files([model, data, labels], [plot, plot_reliability])
+    check_files([model, data, where.labels], [plot, plot_reliability])
     check_plots(plot, plot_reliability)
-    classifier = _classifier(model, plugins)
-    with progress.reading(data, "Evaluating") as source:
-        texts, truths = read_corpus(
-            source,
-            labels=labels,
-            text_column=text_column,
-            label_column=label_column,
-            separator=separator,
-            header=header,
-            encoding=encoding,
-        ).streams()
-        evaluation = classifier.evaluate(texts, respelt(truths, classifier.labels))
+    classifier = load_classifier(model, plugins)
+    if takes_rows(classifier):
+        rows = examples.rows_for(classifier, data, where, file)
+        evaluation, report = classifier.evaluate(rows.table, rows.labels), rows.report
+    else:
+        with examples.texts_in(data, suited(where, classifier), file, "Evaluating") as corpus:
+            texts, truths = corpus.streams()
+            evaluation = classifier.evaluate(texts, respelt(truths, classifier.labels))
+        report = examples.Report.of_texts(corpus.columns)
     if plot or plot_reliability:
         from probmodels import plots
 
@@ -75,17 +71,34 @@ def evaluate(
             save_plot(plots.confusion_matrix(evaluation), plot)
         if plot_reliability:
             save_plot(plots.reliability(evaluation), plot_reliability)
-    say(as_json(_measures(evaluation)) if json else evaluation)
+    if json:
+        say(as_json(measures(evaluation) | report.facts))
+    else:
+        say(f"{evaluation}\n\n{report.line}".rstrip())
 
 
 def predict(
     model: options.Model,
-    file: options.Lines = "-",
+    data: Annotated[
+        str,
+        Argument(
+            metavar="FILE", help="Lines or a table. By default, standard input.", show_default=False
+        ),
+    ] = "-",
     output: options.Output = None,
-    text_column: options.TextColumn = None,
-    separator: options.Separator = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
+    text_columns: options.TextColumns = None,
+    *,
+    file: options.File,
+    top: Annotated[
+        int | None,
+        Option(
+            "--top", metavar="K", min=1, help="Give the K likeliest labels, with probabilities."
+        ),
+    ] = None,
+    min_probability: Annotated[
+        float | None,
+        Option("--min-probability", metavar="P", min=0, max=1, help="Give no label less likely."),
+    ] = None,
     plugins: options.Plugins = None,
     csv: Annotated[
         bool, Option("--csv", help="Write each text, its label and the probabilities.")
@@ -94,7 +107,7 @@ def predict(
         bool, Option("--json", help="Write the label and the probabilities, an object a line.")
     ] = False,
 ) -> None:
-    """Label each line, or each row of a table or of JSON Lines.
+    """Label each line, or each row of a table.
 
     Every line gets one answer, a blank line too, as soon as it arrives.
 
@@ -102,49 +115,43 @@ def predict(
     Examples:
       echo "Lovely crew" | probmodels predict reviews.model
       probmodels predict reviews.model new.csv --text-column body --csv -o labelled.csv
+      probmodels predict intents.model queries.txt --top 3 --min-probability 0.1
     """
-    from probmodels.files import read_column, read_line_batches
+    from probmodels.cli.answers import Answers
 
     require_one_format(csv=csv, json=json)
-    check_files([model, file], [output])
-    if text_column is None:
-        refuse_options("without --text-column", separator=separator, header=header)
-        if _STRUCTURED.search(file):
-            raise UsageError(
-                f"{file} is not named like plain text. For a table or JSON Lines, give "
-                "--text-column; to label its lines as they stand, send it to standard input"
-            )
-    classifier = _classifier(model, plugins)
-    answers = (_rows if csv else _objects if json else _labels)(classifier)
+    check_files([model, data], [output])
+    classifier = load_classifier(model, plugins)
+    answers = Answers(classifier, top, min_probability)
+    style = answers.csv if csv else answers.json if json else answers.plain
     with (
-        progress.reading(file, "Predicting", printing=output in (None, "-")) as source,
+        progress.reading(data, "Predicting", printing=output in (None, "-")) as source,
+        _unlabelled(classifier, source, text_columns, file) as (kind, batches),
         lines_to(output) as write,
     ):
-        if text_column is None:
-            batches = read_line_batches(source, encoding=encoding)
-        else:
-            column = read_column(
-                source, text_column, separator=separator, header=header, encoding=encoding
-            )
-            batches = iter(lambda: list(islice(column, 10_000)), [])
-        names = (f"P({label})" for label in classifier.labels)
-        heading = [",".join(map(csv_cell, ("text", "label", *names)))] if csv else []
-        done = 0
-        for texts in batches:
+        heading, done = [answers.heading(kind)] if csv else [], 0
+        for items, names in batches:
             try:
-                write([*heading, *answers(texts)])
+                write([*heading, *style(items, names)])
             except ImpossibleError:
-                row = done + 1 + int(classifier.log_scores(texts).max(axis=1).argmin())
+                row = done + 1 + int(classifier.log_scores(items).max(axis=1).argmin())
                 raise ImpossibleError(
-                    f"text {row} is impossible under every label. Train with a --smoother"
+                    f"{'text' if kind == 'text' else 'row'} {row} is impossible under every "
+                    "label. Train with a --smoother"
                 ) from None
-            heading, done = [], done + len(texts)
+            heading, done = [], done + len(names)
         write(heading)
 
 
 def explain(
     model: options.Model,
-    text: Annotated[str, Argument(metavar="TEXT", help="The text, or - for standard input.")],
+    text: Annotated[
+        str, Argument(metavar="TEXT", help="The text, or a table's file; - for standard input.")
+    ],
+    file: options.File,
+    row: Annotated[
+        int | None, Option("--row", metavar="N", min=1, help="Of a table. By default, the first.")
+    ] = None,
     against: Annotated[
         str | None,
         Option("--against", metavar="LABEL", help="Compare with this label, not the runner-up."),
@@ -152,16 +159,16 @@ def explain(
     plot: Annotated[
         str | None, Option("--plot", metavar="FILE", help="Draw the words' contributions.")
     ] = None,
-    encoding: options.Encoding = "utf-8",
     plugins: options.Plugins = None,
     json: options.Json = False,
 ) -> None:
-    """Show each word's share in a prediction.
+    """Show each word's or column's share in a prediction.
 
     \b
     Examples:
       probmodels explain reviews.model "Late again, but a lovely crew" --plot why.png
       probmodels explain reviews.model - --against neutral < letter.txt
+      probmodels explain penguins.model new.csv --row 7
     """
     import attrs
 
@@ -169,11 +176,20 @@ def explain(
 
     check_files([model, text if text == "-" else None], [plot])
     check_plots(plot)
-    classifier = _classifier(model, plugins)
-    if text == "-":
-        text = "\n".join(read_lines(text, encoding=encoding))
+    classifier = load_classifier(model, plugins)
+    item: object = text
+    if takes_rows(classifier):
+        check_files([model, text], [plot])
+        with _unlabelled(classifier, text, None, file) as (_, batches):
+            rows = (table[at : at + 1] for table, names in batches for at in range(len(names)))
+            if (item := next(islice(rows, (row or 1) - 1, None), None)) is None:
+                raise InputError(f"{text} has no row {row or 1:,}")
+    else:
+        refuse_options("with a model of texts", row=row, **file.for_tables())
+        if text == "-":
+            item = "\n".join(read_lines(text, encoding=file.encoding))
     (rival,) = [None] if against is None else respelt([against], classifier.labels)
-    explanation = classifier.explain(text, against=rival)
+    explanation = classifier.explain(item, against=rival)
     if plot:
         from probmodels import plots
 
@@ -182,44 +198,63 @@ def explain(
     say(as_json(attrs.asdict(explanation, recurse=False) | parts) if json else explanation)
 
 
-def _classifier(path: str, plugins: list[str] | None) -> "Classifier":
-    from probmodels import NaiveBayes
-
-    return load_model(path, NaiveBayes, plugins)
-
-
-def _labels(model: "Classifier") -> Callable[[list[str]], Iterable[str]]:
-    shown = {label: printable(label) for label in model.labels}
-    return lambda texts: map(shown.__getitem__, model.predict(texts))
+def load_classifier(path: str, plugins: list[str] | None) -> Any:
+    """Of texts, of texts with several labels, or of rows."""
+    model: object = load_model(path, None, plugins)
+    if not hasattr(model, "labels"):
+        kind = "a tagger" if hasattr(model, "tags") else "an HMM"
+        raise FileFormatError(f"cannot load {path}: it holds {kind}, not a classifier")
+    return model
 
 
-def _objects(model: "Classifier") -> Callable[[list[str]], Iterable[str]]:
-    labels = [as_json(label) for label in model.labels]
-    keys = (as_json(str(label)).replace("%", "%%") for label in model.labels)
-    form = '{"label": %s, "probabilities": {' + ", ".join(f"{key}: %r" for key in keys) + "}}"
-    return lambda texts: (form % (labels[best], *row) for best, row in _scored(model, texts))
+def takes_rows(classifier: object) -> bool:
+    return hasattr(classifier, "families")
 
 
-def _rows(model: "Classifier") -> Callable[[list[str]], Iterable[str]]:
-    labels = [csv_cell(label) for label in model.labels]
-    form = "%s,%s" + ",%.6g" * len(labels)
-    return lambda texts: (
-        form % (csv_cell(text), labels[best], *row)
-        for text, (best, row) in zip(texts, _scored(model, texts), strict=True)
-    )
+def gives_sets(classifier: object) -> bool:
+    return hasattr(classifier, "thresholds")
 
 
-def _scored(model: "Classifier", texts: list[str]) -> Iterator[tuple[int, list[float]]]:
-    probabilities = model.predict_proba(texts)
-    return zip(probabilities.argmax(axis=1).tolist(), probabilities.tolist(), strict=True)
+def suited(where: options.Labelled, classifier: object) -> options.Labelled:
+    """The options, with labels read as the model has them."""
+    if where.multilabel not in (None, gives_sets(classifier)):
+        flag = "--multilabel" if where.multilabel else "--no-multilabel"
+        raise UsageError(f"{flag} does not suit this model, which was trained otherwise")
+    return where._replace(multilabel=True) if gives_sets(classifier) else where
 
 
-def _measures(evaluation: "Evaluation[Hashable]") -> dict[str, object]:
-    overall = "accuracy", "documents", "macro_f1", "log_loss", "brier_score", "calibration_error"
-    by_label = "precision", "recall", "f1", "support"
-    return {
-        **{name: getattr(evaluation, name) for name in overall},
-        "labels": evaluation.labels,
-        **{name: getattr(evaluation, name) for name in by_label},
-        "confusion": evaluation.confusion.tolist(),
-    }
+def measures(evaluation: object) -> dict[str, object]:
+    """Those that this kind of evaluation has."""
+    return {name: getattr(evaluation, name) for name in _MEASURES if hasattr(evaluation, name)}
+
+
+@contextmanager
+def _unlabelled(
+    classifier: Any, source: "Source", text_columns: list[str] | None, file: options.File
+) -> Iterator[tuple[str, Iterable[tuple[Any, "Run"]]]]:
+    """What names an item in the output, and batches of items with their names."""
+    from probmodels.cli import examples
+    from probmodels.files import read_line_batches
+    from probmodels.files.choose import column_batches
+    from probmodels.files.source import name_of
+
+    if takes_rows(classifier):
+        refuse_options("with a model of a table, which knows its columns", text_column=text_columns)
+        with examples.open_rows(classifier, source, file) as table:
+            report, kind, rows = examples.unlabelled_rows(classifier, table, file)
+            remark(report.line)
+            yield kind, rows
+        return
+    if text_columns:
+        batches = column_batches(
+            source, text_columns, file.layout(), lambda c: remark(examples.Report.of_texts(c).line)
+        )
+    else:
+        refuse_options("without --text-column", **file.for_tables())
+        if _STRUCTURED.search(name := name_of(source)):
+            raise UsageError(
+                f"{name} is not named like plain text. For a table or JSON, give "
+                "--text-column; to label its lines as they stand, send it to standard input"
+            )
+        batches = read_line_batches(source, encoding=file.encoding)
+    yield "text", ((texts, texts) for texts in batches)

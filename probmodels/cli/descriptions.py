@@ -1,6 +1,6 @@
 """Each kind of model in words and tables, and as data."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import attrs
@@ -14,7 +14,7 @@ from probmodels.files.values import fields_of
 
 if TYPE_CHECKING:
     from probmodels.hmm.model import Model
-    from probmodels.naive_bayes import NaiveBayes
+    from probmodels.naive_bayes import MixedNaiveBayes, NaiveBayes
     from probmodels.tagging import Tagger
 
 #: Wider tables are cut short in text. The data is always whole.
@@ -31,9 +31,23 @@ def describe(model: object, top: int = 8) -> Description:
     # Told apart by a member, so that only this model's own modules are imported.
     if hasattr(model, "transitions"):
         return _hmm(cast("Model[object, Hashable]", model))
+    if hasattr(model, "families"):
+        return _of_rows(cast("MixedNaiveBayes[Hashable]", model))
     if hasattr(model, "labels"):
         return _classifier(cast("NaiveBayes[Hashable]", model), top)
     return _tagger(cast("Tagger[Hashable]", model))
+
+
+def sizes_of(model: "NaiveBayes[Hashable] | MixedNaiveBayes[Hashable]") -> Description:
+    labels = counted(len(model.labels), "label")
+    if hasattr(model, "families"):
+        rows = round(cast("MixedNaiveBayes[Hashable]", model).rows.sum())
+        text = f"{counted(rows, 'row')}, {labels}, {counted(len(model.families), 'column')}"
+        facts = {"documents": rows, "labels": model.labels, "families": model.families}
+        return Description(facts, text)
+    documents, words = round(model.counts.documents.sum()), len(model.vocabulary)
+    text = f"{counted(documents, 'document')}, {labels}, {counted(words, 'word')}"
+    return Description({"documents": documents, "labels": model.labels, "words": words}, text)
 
 
 def settings_of(model: "NaiveBayes[Hashable]") -> str:
@@ -46,13 +60,12 @@ def settings_of(model: "NaiveBayes[Hashable]") -> str:
 
 
 def _classifier(model: "NaiveBayes[Hashable]", top: int) -> Description:
-    documents, words = model.counts.documents.tolist(), len(model.vocabulary)
+    documents, sizes = model.counts.documents.tolist(), sizes_of(model)
     telling, priors = model.informative_words(top), model.priors
     facts = {
         "kind": "classifier",
-        "documents": round(sum(documents)),
-        "labels": model.labels,
-        "words": words,
+        **sizes.facts,
+        "costs": _costs(model),
         **{name: _setting(getattr(model, name)) for name in _SETTINGS},
         "priors": priors,
         "informative_words": {label: dict(pairs) for label, pairs in telling.items()},
@@ -61,14 +74,52 @@ def _classifier(model: "NaiveBayes[Hashable]", top: int) -> Description:
         (str(label), round(size), priors[label], ", ".join(word for word, _ in telling[label]))
         for label, size in zip(model.labels, documents, strict=True)
     ]
-    sizes = counted(len(rows), "label"), counted(sum(documents), "document"), counted(words, "word")
     lines = [
-        f"A Naive Bayes classifier: {', '.join(sizes)}",
+        f"A Naive Bayes classifier: {sizes.text}",
         settings_of(model),
+        *_cost_lines(model),
         "",
         text_table(("label", "documents", "prior", "most telling words"), rows),
     ]
     return Description(facts, "\n".join(lines))
+
+
+def _of_rows(model: "MixedNaiveBayes[Hashable]") -> Description:
+    sizes, given = (
+        sizes_of(model),
+        dict(cast(Iterable[tuple[Hashable, float]], model.column_weights)),
+    )
+    weights = {name: given.get(name, 1.0) for name in model.families}
+    facts = {
+        "kind": "table classifier",
+        **sizes.facts,
+        "costs": _costs(model),
+        "column_weights": weights,
+        "priors": model.priors,
+    }
+    labels = zip(model.priors.items(), model.rows.tolist(), strict=True)
+    lines = [
+        f"A Naive Bayes classifier of tables: {sizes.text}",
+        *_cost_lines(model),
+        "",
+        text_table(("label", "rows", "prior"), [(str(y), round(n), p) for (y, p), n in labels]),
+        "",
+        text_table(
+            ("column", "family", "weight"),
+            [(str(name), family, weights[name]) for name, family in model.families.items()],
+        ),
+    ]
+    return Description(facts, "\n".join(lines))
+
+
+def _costs(model: object) -> list[dict[str, object]]:
+    pairs = getattr(model, "costs", ())
+    return [{"truth": truth, "prediction": given, "cost": cost} for (truth, given), cost in pairs]
+
+
+def _cost_lines(model: object) -> list[str]:
+    form = "  cost         {cost:g} for {truth} taken as {prediction}"
+    return [printable(form.format(**cost)) for cost in _costs(model)]
 
 
 def _hmm(model: "Model[object, Hashable]") -> Description:

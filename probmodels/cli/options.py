@@ -1,9 +1,15 @@
 """Arguments and options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from enum import StrEnum
-from typing import Annotated
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from probmodels.files.formats import Layout
 
 
 class Format(StrEnum):
@@ -52,28 +58,62 @@ Lines = Annotated[
 Encoding = Annotated[
     str, Option("--encoding", metavar="NAME", help="The text's encoding, such as latin-1.")
 ]
-Separator = Annotated[
-    str | None, Option("--separator", metavar="CHAR", help="A table's separator: , or ; or tab.")
-]
-Header = Annotated[
-    bool | None, Option("--header/--no-header", help="Whether a table's first row names columns.")
-]
 
 Corpus = Annotated[
     str,
     Argument(
         metavar="DATA",
-        help="Labelled texts: CSV, TSV, JSON Lines, fastText, or a folder with a file or folder "
-        "for each label.",
+        help="Labelled data: a table (CSV, TSV, JSON, Parquet, Feather or a workbook), fastText's "
+        "lines, or a folder with a file or folder for each label.",
     ),
 ]
-Labels = Annotated[
-    str | None,
-    Option("--labels", metavar="FILE", help="A label for each line of DATA, which is plain text."),
+TextColumns = Annotated[
+    list[str] | None,
+    Option("--text-column", metavar="COLUMN", help="A name, or a number from 1. May be repeated."),
 ]
-_WHICH_COLUMN = "Its name, its number from 1, or its key in JSON Lines."
-TextColumn = Annotated[str | None, Option("--text-column", metavar="COLUMN", help=_WHICH_COLUMN)]
-LabelColumn = Annotated[str | None, Option("--label-column", metavar="COLUMN", help=_WHICH_COLUMN)]
+
+
+class File(NamedTuple):
+    """How a table is laid out, where that is not obvious."""
+
+    separator: Annotated[
+        str | None,
+        Option("--separator", metavar="CHAR", help="A table's separator: , or ; or tab."),
+    ] = None
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether its first row names columns.")
+    ] = None
+    decimal: Annotated[Decimal | None, Option("--decimal", help="Its decimal mark.")] = None
+    sheet: Annotated[str | None, Option("--sheet", metavar="NAME", help="A workbook's sheet.")] = (
+        None
+    )
+    encoding: Encoding = "utf-8"
+
+    def for_tables(self) -> dict[str, object]:
+        return {name: value for name, value in self._asdict().items() if name != "encoding"}
+
+    def layout(self) -> "Layout":
+        from probmodels.files.formats import Layout
+
+        return Layout(**self._asdict())
+
+
+class Labelled(NamedTuple):
+    """Where the texts and the labels are."""
+
+    labels: Annotated[
+        str | None,
+        Option("--labels", metavar="FILE", help="A label for each line of DATA, of plain text."),
+    ] = None
+    text_columns: TextColumns = None
+    label_column: Annotated[
+        str | None, Option("--label-column", metavar="COLUMN", help="A name, or a number from 1.")
+    ] = None
+    multilabel: Annotated[
+        bool | None,
+        Option("--multilabel/--no-multilabel", help="Whether a text may have several labels."),
+    ] = None
+
 
 Sequences = Annotated[
     list[str] | None,
@@ -91,3 +131,33 @@ Missing = Annotated[
     list[str] | None,
     Option("--missing", metavar="SYMBOL", help="A symbol for a missing step. May be repeated."),
 ]
+
+Separator = Annotated[str | None, Option("--separator")]
+Header = Annotated[bool | None, Option("--header/--no-header")]
+
+
+def expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer must see it: each group of options, a named tuple, as its fields."""
+    declared = inspect.signature(command).parameters.values()
+    groups = {
+        each.name: each.annotation for each in declared if hasattr(each.annotation, "_fields")
+    }
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for each in declared
+        for parameter in (
+            inspect.signature(each.annotation).parameters.values()
+            if each.name in groups
+            else [each]
+        )
+    ]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(*map(given.pop, group._fields))
+        command(**given)
+
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    return run

@@ -6,7 +6,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -18,6 +18,7 @@ from probmodels.display import printable
 Write: TypeAlias = Callable[[Iterable[str]], None]
 
 _LINES_TOGETHER = 4096
+_NAMES_SHOWN = 30
 # A spreadsheet computes a cell that starts like this, unless it is just a number.
 _FORMULA = re.compile(r"\s*(?:[=@＝＠＋－]|[-+](?!\d+(?:\.\d+)?$))")
 
@@ -43,9 +44,9 @@ def as_json(value: object) -> str:
     import json
 
     try:
-        return json.dumps(value, allow_nan=False, default=str)
+        return json.dumps(value, allow_nan=False, default=_plain)
     except (ValueError, TypeError):
-        return json.dumps(_finite(value), allow_nan=False, default=str)
+        return json.dumps(_finite(value), allow_nan=False, default=_plain)
 
 
 def csv_cell(value: object) -> str:
@@ -59,6 +60,22 @@ def csv_cell(value: object) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'s' * (count != 1)}"
+
+
+def columns_facts(used: Sequence[object], left: Sequence[object]) -> dict[str, object]:
+    return {"columns": list(used), "columns_left": list(left)}
+
+
+def columns_line(roles: Mapping[str, Sequence[object]], left: Sequence[object]) -> str:
+    """Which columns were read, and as what, and which were not."""
+    read = (f"{_names(names)}{role and f' as {role}'}" for role, names in roles.items() if names)
+    return f"Columns read: {'; '.join(read)}. Left: {_names(left) or 'none'}"
+
+
+def remark(text: str) -> None:
+    """For whoever is watching, where standard output is taken by results."""
+    if text and sys.stderr is not None and sys.stderr.isatty():
+        print(text, file=sys.stderr)
 
 
 def require_one_format(**formats: bool) -> None:
@@ -93,6 +110,11 @@ def require_file(path: str) -> None:
     """Standard output will not do for a model under any name, since the report goes there."""
     if path == "-" or (os.path.isfile(path) and _identity(path) == _identity(sys.stdout)):
         raise UsageError("a model needs a file of its own, and cannot go through a pipe")
+
+
+def _names(names: Sequence[object]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" * (len(names) > _NAMES_SHOWN)
+    return ", ".join(printable(name)[:60] for name in names[:_NAMES_SHOWN]) + more
 
 
 def _identity(file: str | IO[str] | None) -> tuple[int, int] | None:
@@ -135,6 +157,11 @@ def _in_pieces(send: Callable[[str], object], lines: Iterable[str]) -> None:
     remaining = iter(lines)
     while piece := list(islice(remaining, _LINES_TOGETHER)):
         send("\n".join([*piece, ""]))
+
+
+def _plain(value: object) -> object:
+    """NumPy's arrays and numbers as Python's, and anything else as its text."""
+    return _finite(value.tolist()) if hasattr(value, "tolist") else str(value)
 
 
 def _finite(value: object) -> object:

@@ -34,7 +34,7 @@ _STRING_OR_NAME = re.compile(
 
 
 def plugin(kind: str, written: str) -> Any:
-    """The tokenizer, smoother, variant or emission that ``--KIND WRITTEN`` asks for."""
+    """The tokenizer, smoother, variant, emission or family that ``--KIND WRITTEN`` asks for."""
     found: dict[str, object] = {}
 
     def placeholder(match: re.Match[str]) -> str:
@@ -48,7 +48,8 @@ def plugin(kind: str, written: str) -> Any:
             case ast.Name(key):
                 thing = found[key]
                 # An emission's class is itself the recipe: training sizes it to the data.
-                return thing() if isinstance(thing, type) and kind != "emission" else thing
+                recipe = kind == "emission" or hasattr(thing, "log_likelihoods")
+                return thing() if isinstance(thing, type) and not recipe else thing
             case ast.Call(ast.Name(key), arguments, keywords) if callable(build := found[key]):
                 options = {str(keyword.arg): value(keyword.value) for keyword in keywords}
                 return build(*map(value, arguments), **options)
@@ -73,6 +74,13 @@ def plugin(kind: str, written: str) -> Any:
 def chosen(**written: str | None) -> dict[str, Any]:
     """Keyword arguments for the library: the plugins that were named, by kind."""
     return {kind: plugin(kind, text) for kind, text in given(written).items()}
+
+
+def for_column(written: str) -> tuple[str | None, str]:
+    """``COLUMN=PLUGIN`` as its two halves. An equals sign among arguments names no column."""
+    column, sign, rest = written.partition("=")
+    named = sign and column.count("(") == column.count(")")
+    return (column.strip(), rest) if named else (None, written)
 
 
 def given(options: Mapping[str, object]) -> dict[str, Any]:
@@ -140,6 +148,10 @@ def _named(kind: str, name: str) -> object:
 
 
 def _built_in(kind: str) -> dict[str, type]:
+    if kind == "family":
+        from probmodels.naive_bayes import Bins
+
+        return {**_built_in("emission"), "bins": Bins, **_built_in("tokenizer")}
     module = import_module(f"probmodels.{_HOMES[kind]}")
     method = {"variant": "linear", "emission": "log_likelihoods"}.get(kind, "__call__")
     classes = [

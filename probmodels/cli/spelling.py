@@ -1,10 +1,26 @@
 """Files and arguments hold only text, while a model made in Python may have labels such as 7."""
 
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable
 from functools import cache
+from typing import TYPE_CHECKING
 
 from probmodels.errors import InputError
+
+if TYPE_CHECKING:
+    from probmodels.tables import Run
+
+_WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
+
+
+def with_numbers(symbols: "Run") -> "Run":
+    """For a new model, symbols that are all whole numbers become numbers."""
+    spelt = {symbol for symbol in symbols if isinstance(symbol, str)}
+    if not all(map(_WHOLE.fullmatch, spelt)):
+        return symbols
+    numbers: dict[object, int] = {text: int(text) for text in spelt}
+    return list(map(numbers.get, symbols))
 
 
 def by_spelling(values: Iterable[Hashable]) -> dict[str, Hashable]:
@@ -14,7 +30,9 @@ def by_spelling(values: Iterable[Hashable]) -> dict[str, Hashable]:
     return truths | spellings
 
 
-def respelt(texts: Iterable[str], labels: Iterable[Hashable]) -> Iterable[Hashable]:
+def respelt(
+    texts: Iterable[str | frozenset[str] | None], labels: Iterable[Hashable], what: str = "label"
+) -> Iterable[Hashable]:
     """The texts, with the model's label for each that spells one. A near miss is refused."""
     from probmodels.files.labels import difference, outline
 
@@ -22,13 +40,17 @@ def respelt(texts: Iterable[str], labels: Iterable[Hashable]) -> Iterable[Hashab
     outlines = {outline(spelling): spelling for spelling in spellings}
 
     @cache
-    def label_for(text: str) -> Hashable:
+    def label_for(text: str | frozenset[str] | None) -> Hashable:
+        if not isinstance(text, str):
+            return text and frozenset(map(label_for, text))
         if text in spellings or (near := outlines.get(outline(text))) is None:
             return spellings.get(text, text)
-        if unicodedata.normalize("NFKC", near) == unicodedata.normalize("NFKC", text):
+        # Some programs end each row with a full stop, or write 1 as 1.0.
+        same = unicodedata.normalize("NFKC", near) == unicodedata.normalize("NFKC", text)
+        if same or near == text.removesuffix(".").removesuffix(".0"):
             return spellings[near]
         raise InputError(
-            f"the label {text!r} and the model's {near!r} differ only in "
+            f"the {what} {text!r} and the model's {near!r} differ only in "
             f"{difference(text, near)}. Spell them alike"
         )
 

@@ -81,26 +81,32 @@ def _is_text(values: Any) -> bool:
 
 
 def sheet_rows(file: Binary, sheet: str | None) -> Rows:
-    """The named sheet, or the only visible one that holds anything."""
+    """The named sheet, or the only visible one that holds more than notes."""
     with needs_extra("tables"):
         import python_calamine as calamine
     with _damage(file, calamine.CalamineError), calamine.load_workbook(file.stream) as book:
-        sheets = {each.name: each for each in book.sheets_metadata}
-        found = [
-            book.get_sheet_by_name(name, load_merged_cells=False)
-            for name, each in sheets.items()
-            if name == sheet
-            or (sheet is None and each.visible == calamine.SheetVisibleEnum.Visible)
-        ]
-        if len(found := [each for each in found if each.height] or found[:1]) != 1:
+        visible = calamine.SheetVisibleEnum.Visible
+        names = [each.name for each in book.sheets_metadata if each.visible == visible]
+        if sheet is not None:
+            names = [sheet] if sheet in book.sheet_names else []
+        found = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        found = [each for each in found if each.height] or found[:1]
+        found = [each for each in found if not _is_notes(each.to_python(nrows=50))] or found
+        if len(found) != 1:
             raise FileFormatError(
-                f"{file.name} has the sheets {listed(list(sheets))}. Name one with sheet= (--sheet)"
+                f"{file.name} has the sheets {listed(book.sheet_names)}. "
+                "Name one with sheet= (--sheet)"
             )
         # By default, a cell such as #DIV/0! would come as an empty one.
         rows = found[0].to_python(preserve_errors=True)
         first = (found[0].start or (0, 0))[0] + 1
     cells = [[as_cell(getattr(value, "value", value)) for value in row] for row in rows]
     return Rows(cells, range(first, first + len(cells)))
+
+
+def _is_notes(rows: Sequence[Sequence[object]]) -> bool:
+    """A few lines of text in one column."""
+    return len(rows) <= 10 and all(len(row) == 1 and isinstance(row[0], str) for row in rows)
 
 
 @contextmanager

@@ -12,7 +12,9 @@ NO_NUMBER = frozenset({"", "none", "<na>", *map(str.lower, MISSING)})
 # Names of columns that tell rows or sequences apart, and measure nothing.
 CALENDAR = frozenset({"day", "month", "quarter", "week", "year"})
 TIMES = CALENDAR | {"date", "datetime", "t", "time", "timestamp"}
-KEYS = TIMES | {"", "#", "id", "index", "row", "rownames", "step", "unnamed: 0"}
+ROW_NUMBERS = frozenset({"", "#", "id", "index", "row", "rownames", "unnamed: 0"})
+KEYS = TIMES | ROW_NUMBERS | {"step"}
+IDS = r"(?i:(.*[\W_])?id)|.*[a-z](Id|ID)"
 
 _SPACES = " '’\u00a0\u2009\u202f"
 _NUMBERS = {

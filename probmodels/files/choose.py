@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal, TypeAlias, TypedDict, Unpack, cast, overload
 
 from probmodels.errors import FileFormatError, InputError
@@ -139,19 +140,29 @@ def read_column(
 
     Columns that are given by number need ``header`` given too.
     """
-    columns = several(column)
     layout = Layout(separator=separator, header=header, sheet=sheet, encoding=encoding)
+    return chain.from_iterable(column_batches(source, several(column), layout))
+
+
+def column_batches(
+    source: Source,
+    columns: Sequence[Column],
+    layout: Layout,
+    note: Callable[[Columns], object] = len,
+) -> Iterator[list[str]]:
+    """``note`` is told which columns are read."""
     with layout.open(source, columns, "prose") as table:
-        if isinstance(table, RowTable) and header is None and not any(map(is_name, columns)):
+        if isinstance(table, RowTable) and layout.header is None and not any(map(is_name, columns)):
             raise InputError(
                 "name the column, or say whether the table has a header: "
                 "header=True (--header) or header=False (--no-header)"
             )
         places = list(map(table.position, columns))
+        note(Columns(tuple(map(table.title, places)), "", table.others(places)))
         # In a table of one column, a blank line is how an empty cell is saved.
         blanks = Blanks.MISSING if len(table.names) == 1 else Blanks.NOTHING
         for piece in table.pieces(places, texts=places, blanks=blanks):
-            yield from labelled.joined(piece.columns)
+            yield labelled.joined(piece.columns)
 
 
 def any_corpus(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from probmodels.errors import FileFormatError
-from probmodels.files.cells import KEYS, folded, is_date, is_number
+from probmodels.files.cells import IDS, KEYS, ROW_NUMBERS, folded, is_absent, is_date, is_number
 from probmodels.files.table import Column, OpenTable, listed
 
 # The first name of each list wins over the others.
@@ -18,6 +18,10 @@ LABEL_NAMES = (
 BARE_WORD = re.compile(r"[^\W\d][\w.-]{0,30}(?<!\.)")
 
 _HANDFUL = 10
+
+
+class NoTextError(FileFormatError):
+    """A labelled table holds measurements and categories, and no text."""
 
 
 def text_and_label(
@@ -42,18 +46,44 @@ def text_and_label(
             p: (len(set(table.sample[p])), "".join(table.sample[p]).count(" ")) for p in free
         }
         labels = [place for place in free if variety[place] < max(variety.values())]
+    if not texts and labels:
+        _refuse_features(table, [p for p in features(table) if p not in labels])
+    if not texts and not labels and len(free) > 2:
+        raise _cannot_tell(table, "label")
     texts = texts or [
         p for p in free if p not in labels and not all(map(is_number, table.sample[p]))
     ]
     labels = labels or [place for place in free if place not in texts and _repeats(table, place)]
     for role, found in ("text", texts[:1] if text else texts), ("label", labels):
         if len(found) != 1:
-            first = table.names if any(table.names) else [cells[0] for cells in table.sample]
-            raise FileFormatError(
-                f"{table.name}: cannot tell which column holds the {role}. Give its name or "
-                f"number as {role}_column= (--{role}-column). The table begins {listed(first)}"
-            )
+            raise _cannot_tell(table, role)
     return texts, labels[0]
+
+
+def label_place(table: OpenTable, label: Column | None) -> int:
+    found = named_like(table.names, LABEL_NAMES) if label is None else [table.position(label)]
+    if len(found) != 1:
+        raise _cannot_tell(table, "label")
+    return found[0]
+
+
+def features(table: OpenTable) -> list[int]:
+    """The columns that may describe a row: all but ids, row numbers and dates."""
+    return [
+        place
+        for place in table.filled()
+        if not (any(table.names) and folded(table.names[place]) in ROW_NUMBERS)
+        and not re.fullmatch(IDS, table.names[place])
+        and not all(map(is_date, table.sample[place]))
+    ]
+
+
+def is_free_text(cells: Sequence[str]) -> bool:
+    """Whether most values differ, which categories do not, and are not numbers."""
+    distinct = {cell for cell in cells if not is_absent(cell)}
+    words = [cell.strip() for cell in distinct if not is_number(cell)]
+    spaced = len(cells) > _HANDFUL or any(" " in word for word in words)
+    return spaced and 2 * len(words) > sum(not is_absent(cell) for cell in cells)
 
 
 def named_like(names: Sequence[str], usual: Sequence[str]) -> list[int]:
@@ -69,6 +99,25 @@ def named_like(names: Sequence[str], usual: Sequence[str]) -> list[int]:
 
 def is_usual(name: str) -> bool:
     return folded(name) in TEXT_NAMES + LABEL_NAMES
+
+
+def _refuse_features(table: OpenTable, places: list[int]) -> None:
+    samples = [table.sample[place] for place in places]
+    if any(map(is_free_text, samples)) or not samples:
+        return
+    if len(samples) > 1 or any(map(is_number, samples[0])):
+        raise NoTextError(
+            f"{table.name} has no column of text. Name one as text_column= (--text-column) or, to "
+            "classify its rows, use MixedNaiveBayes (--table)"
+        )
+
+
+def _cannot_tell(table: OpenTable, role: str) -> FileFormatError:
+    first = table.names if any(table.names) else [cells[0] for cells in table.sample]
+    return FileFormatError(
+        f"{table.name}: cannot tell which column holds the {role}. Give its name or "
+        f"number as {role}_column= (--{role}-column). The table begins {listed(first)}"
+    )
 
 
 def _is_key(table: OpenTable, place: int) -> bool:

@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import chain
+from itertools import chain, dropwhile
 from typing import NamedTuple
 
 from probmodels.errors import InputError, LimitError
@@ -83,6 +83,7 @@ class Delimited:
 
     def _found(self, lines: list[str], decimal: str | None, prose: bool) -> str:
         """The separator under which most lines belong to rows of one width."""
+        lines = [*dropwhile(lambda line: line.startswith("# "), lines)] or lines
         sample = Block("\n".join([*lines, ""]), 1)
         lines = [line for line in lines if line.strip()] or [""]
         if not prose and _is_one_column(lines):

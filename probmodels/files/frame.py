@@ -1,9 +1,10 @@
 """A whole table, with each column as numbers or as text."""
 
 import unicodedata
+from array import array
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from typing import Literal, cast
 
 import numpy as np
@@ -85,6 +86,8 @@ class Frame:
         self._table, self._places, self._missing = table, places, {"", *missing}
         self._numeric = dict.fromkeys(numbers, True) | dict.fromkeys(texts, False)
         self._marks = dict.fromkeys(places if decimal else (), decimal or "")
+        self._grouped = False  # Whether some column surely has thousands marks.
+        self._lines: list[Sequence[int]] = []
         self._gaps = dict.fromkeys([*self._missing, *MISSING], "nan")
 
     def whole(self) -> Table:
@@ -97,6 +100,10 @@ class Frame:
         names = map(self._table.title, self._places) if any(self._table.names) else ()
         return Table(columns, tuple(names))
 
+    def place(self, row: int) -> str:
+        """Where a row that has been read is in the file."""
+        return self._table.place(int(next(islice(chain.from_iterable(self._lines), row, None))))
+
     def pieces(self) -> Iterator[list[Run]]:
         totals = _Totals()
         for columns, lines in self._table.pieces(self._places, blanks=self._blanks()):
@@ -104,6 +111,8 @@ class Frame:
             self._settle({p: cells for p, cells in pairs if isinstance(cells, list)}, lines)
             typed = [self._typed(place, cells, lines) for place, cells in pairs]
             totals.add(typed, lines[-1])
+            unbroken = lines[-1] - lines[0] == len(lines) - 1
+            self._lines.append(range(lines[0], lines[-1] + 1) if unbroken else array("q", lines))
             yield typed
         if line := totals.summary():
             raise self._table.error(line, "this row is a summary and not data. Remove it")
@@ -130,12 +139,13 @@ class Frame:
                 fits = ([mark for mark in ".," if plain_number(cell, mark)] for cell in marked)
                 if sure := next((marks for marks in fits if len(marks) == 1), None):
                     self._marks[place] = sure[0]
+                    self._grouped |= {".", ","} <= set("".join(marked))
                 elif marked and is_number(marked[0]):
                     doubtful[place] = marked[0]
-        # 1.234 is a fraction unless the table has decimal commas; 1,234 is one only if it has.
+        # 1.234 and 1,234 are read as the other columns show marks to be used. A point is usual.
         mark = "," if "," in self._marks.values() else "."
         for place, cell in doubtful.items():
-            if mark not in cell:
+            if mark not in cell and not self._grouped:
                 raise self._table.error(
                     lines[columns[place].index(cell)],
                     f"{shown(cell)} could have a thousands mark or a decimal mark. "
@@ -146,7 +156,7 @@ class Frame:
     def _typed(self, place: int, cells: Cells, lines: Sequence[int]) -> Run:
         if not self._numeric.get(place, not isinstance(cells, list)):
             cells = strings(cells)
-            values = {cell: unicodedata.normalize("NFC", cell.strip()) for cell in set(cells)}
+            values = {cell: _tidy(cell) for cell in set(cells)}
             kept = {cell: text for cell, text in values.items() if text not in self._missing}
             return list(map(kept.get, cells))
         self._numeric[place] = True
@@ -204,6 +214,10 @@ class _Totals:
             abs(last - total) <= 1e-3 * abs(last) and abs(last) / 4 > peak
             for total, peak, last in self._columns.values()
         )
+
+
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip()).replace("\u00a0", " ")
 
 
 def _has_marks(text: str) -> bool:

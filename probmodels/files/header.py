@@ -74,7 +74,9 @@ class Top:
             cells = self._aligned(row)
             if self._is_words(cells) and filled(cells) > self._typed[-1] and not self._recurs(row):
                 # Below a header, only a gap shows that it was a title.
-                if first is None or self._follows_gap(row) or len(self.rows[row - 1]) < len(cells):
+                above = self.rows[row - 1]
+                noted = len(above) < len(cells) or above[0].startswith("# ")
+                if first is None or noted or self._follows_gap(row):
                     first = row
             elif any(map(_is_value, self._typed_cells(cells))) and (
                 first is not None or filled(cells) >= self._full
@@ -96,6 +98,13 @@ class Top:
 
     def _continues(self, row: int) -> bool:
         cells = self.rows[row]
+        undated = any(
+            not cell and is_date(last) for cell, last in zip(cells, self.rows[-1], strict=False)
+        )
+        if (
+            undated and "-" in cells and not any(map(_is_value, cells))
+        ):  # Units, where there are none.
+            return True
         if not self._is_words(cells) or cells == self.rows[row - 1] or self._recurs(row):
             return False
         # One word alone may be a faulty number.

@@ -45,8 +45,11 @@ class Labels:
     def of_cells(self, cells: list[str], place_of: Callable[[int], str]) -> list[Target]:
         with suppress(KeyError):
             return list(map(self._by_cell.__getitem__, cells))
-        known = self._by_cell.get
-        return [known(cell) or self.of_cell(cell, place_of(row)) for row, cell in enumerate(cells)]
+        found: dict[str, Target] = {}
+        for row, cell in enumerate(cells):
+            if cell not in found:
+                found[cell] = self.of_cell(cell, "" if cell in self else place_of(row))
+        return list(map(found.__getitem__, cells))
 
     def of_cell(self, cell: str, place: str) -> Target:
         if (target := self._by_cell.get(cell)) is not None:

@@ -8,17 +8,26 @@ import numpy as np
 
 from probmodels.arrays import Floats
 from probmodels.errors import FileFormatError
-from probmodels.files.cells import CALENDAR, KEYS, TIMES, folded, is_absent, is_date, plain_number
+from probmodels.files.cells import (
+    CALENDAR,
+    IDS,
+    KEYS,
+    TIMES,
+    folded,
+    is_absent,
+    is_date,
+    plain_number,
+)
 from probmodels.files.formats import Layout
 from probmodels.files.frame import Frame, holds_numbers
 from probmodels.files.source import Source, shown
 from probmodels.files.table import Column, OpenTable, several
-from probmodels.tables import Table, as_numbers
+from probmodels.tables import Run, Table, as_numbers
 
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?id|animal|individual|participant|patient|sequence|session|subject|track|user)"
-    r"|.*[a-z](Id|ID)"
+    f"{IDS}|(?i:animal|individual|participant|patient|sequence|session|subject|track|user)"
 )
+_REMEDY = "Use read_frame and split_sequences or, to take the rows as they are, give columns="
 _LONG_RUN = 10
 
 
@@ -65,10 +74,11 @@ def stream_numbers(
     )
     with layout.open(source, wanted, "series") as table:
         places = list(map(table.position, wanted)) or _one_series(table)
-        idle = [] if wanted else idle_columns(table)
+        watch = Watch(table, () if wanted else table.others_at(places), _REMEDY)
+        frame = Frame(table, places + watch.places, decimal, numbers=places, texts=watch.places)
         piece = None
-        for piece in Frame(table, places + idle, decimal, numbers=places).pieces():
-            refuse_late_numbers(table, dict(zip(idle, piece[len(places) :], strict=True)))
+        for piece in frame.pieces():
+            watch.check(piece[len(places) :])
             numbers = as_numbers(Table(tuple(piece[: len(places)])))
             yield numbers[:, 0] if len(places) == 1 else numbers
         if piece is None:
@@ -90,17 +100,34 @@ def measurements(table: OpenTable, taken: Collection[int] = ()) -> list[int]:
     return measured or numeric[-1:]
 
 
-def idle_columns(table: OpenTable) -> list[int]:
-    return [place for place, cells in enumerate(table.sample) if all(map(is_absent, cells))]
+class Watch:
+    """Follows the columns that are left out, but may further down prove to matter."""
 
+    def __init__(self, table: OpenTable, left: Collection[int], remedy: str) -> None:
+        self._table, self._remedy = table, remedy
+        self._last: dict[int, Sequence[object]] = {}
+        self.places = [
+            place
+            for place in left
+            if is_identifier(table, place) or all(map(is_absent, table.sample[place]))
+        ]
 
-def refuse_late_numbers(table: OpenTable, idle: dict[int, object]) -> None:
-    for place, column in idle.items():
-        if isinstance(column, np.ndarray) and not np.isnan(as_numbers(column)).all():
-            raise FileFormatError(
-                f"{table.name}: column {place + 1} starts empty and has numbers further down. "
-                "Say which columns to read with columns= (--column)"
-            )
+    def check(self, texts: Sequence[Run]) -> None:
+        name = self._table.name
+        for place, column in zip(self.places, texts, strict=True):
+            cells = [*self._last.get(place, ()), *(cell for cell in column if cell is not None)]
+            self._last[place] = cells[-2:]
+            if is_identifier(self._table, place):
+                if 1 < len(set(cells)) < len(cells):
+                    title = shown(self._table.title(place))
+                    raise FileFormatError(
+                        f"{name}: {title} seems to name sequences. {self._remedy}"
+                    )
+            elif holds_numbers(list(map(str, cells))):
+                raise FileFormatError(
+                    f"{name}: column {place + 1} starts empty and has numbers further down. "
+                    "Say which columns to read with columns= (--column)"
+                )
 
 
 def is_counter(table: OpenTable, place: int) -> bool:
@@ -124,20 +151,13 @@ def is_time(table: OpenTable, place: int) -> bool:
 
 
 def _one_series(table: OpenTable) -> list[int]:
-    """The measurements, unless the rows are several sequences or run backwards in time."""
-    remedy = "Use read_frame and split_sequences or, to take the rows as they are, give columns="
-    places = table.filled()
-    for place in places if len(places) > 1 else ():
-        cells = table.sample[place]
-        if is_identifier(table, place) and 1 < len(set(cells)) < len(cells):
-            name = shown(table.names[place])
-            raise FileFormatError(f"{table.name}: {name} seems to name sequences. {remedy}")
-    for place in [place for place in places if is_time(table, place)][:1]:
+    places = measurements(table)
+    for place in [place for place in table.others_at(places) if is_time(table, place)][:1]:
         cells = [cell.strip() for cell in table.sample[place]]
         by_year = all(re.match(r"\d{4}(\D|$)", cell) for cell in cells)
-        if by_year and cells == sorted(cells, reverse=True) != sorted(cells) and len(places) > 1:
-            raise FileFormatError(f"{table.name} has its newest row first. {remedy}")
-    return measurements(table)
+        if by_year and cells == sorted(cells, reverse=True) != sorted(cells):
+            raise FileFormatError(f"{table.name} has its newest row first. {_REMEDY}")
+    return places
 
 
 def _values(cells: list[str]) -> Floats:

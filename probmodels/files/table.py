@@ -81,6 +81,9 @@ class OpenTable(ABC):
         columns = enumerate(zip(self.names, self.sample, strict=True))
         return [place for place, (name, cells) in columns if name or any(map(str.strip, cells))]
 
+    def others_at(self, used: Collection[int]) -> list[int]:
+        return [place for place in range(len(self.names)) if place not in used]
+
     def others(self, used: Collection[int]) -> tuple[str, ...]:
         return tuple(self.title(place) for place in self.filled() if place not in used)
 

@@ -45,7 +45,13 @@ def test_settings_reach_the_model(cli, airline):
 def test_a_gzipped_table_on_standard_input(cli):
     columns = "--text-column", "words", "--label-column", 2
     summary = cli.json("train", "-", "-o", "m", *columns, stdin=gzip.compress(TABLE.encode()))
-    assert summary == {"documents": 3, "labels": ["bad", "good"], "words": 6}
+    assert summary == {
+        "documents": 3,
+        "labels": ["bad", "good"],
+        "words": 6,
+        "columns": ["words", "verdict"],
+        "columns_left": ["id"],
+    }
 
 
 def test_updating_in_place_equals_training_at_once(cli, airline):

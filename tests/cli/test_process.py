@@ -118,6 +118,9 @@ def test_a_terminal_gets_a_progress_bar_and_standard_output_none(airline):
             while more := os.read(ours, 4096):
                 shown += more
         os.close(ours)
-        assert process.stdout.read() == b"Saved m: 3 documents, 1 label, 1 word\n"
+        assert (
+            process.stdout.read()
+            == b"Columns read: text as text; label as label. Left: none\nSaved m: 3 documents, 1 label, 1 word\n"
+        )
     assert b"Reading" in shown
     assert b"100%" in shown
