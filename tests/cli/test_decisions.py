@@ -94,7 +94,8 @@ FEATURES, LABEL = ["mass", "island", "eggs"], ("--label-column", "species")
 def test_a_table_with_no_text_trains_the_librarys_model_of_rows(cli, birds):
     facts = cli.json("train", "birds.csv", *LABEL, "-o", "m")
     assert (facts["columns"], facts["columns_left"]) == ([*FEATURES, "species"], ["bird_id"])
-    assert load("m") == (model := MixedNaiveBayes.train(birds[FEATURES], birds["species"]))
+    model = MixedNaiveBayes.train(birds[FEATURES], birds["species"])
+    assert load("m") == model
     accuracy = model.evaluate(birds, birds["species"]).accuracy
     assert cli.json("evaluate", "m", "birds.csv", *LABEL)["accuracy"] == accuracy
     assert cli.json("inspect", "m")["families"] == model.families

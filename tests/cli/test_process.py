@@ -119,8 +119,8 @@ def test_a_terminal_gets_a_progress_bar_and_standard_output_none(airline):
                 shown += more
         os.close(ours)
         assert (
-            process.stdout.read()
-            == b"Columns read: text as text; label as label. Left: none\nSaved m: 3 documents, 1 label, 1 word\n"
+            process.stdout.read() == b"Columns read: text as text; label as label. Left: none\n"
+            b"Saved m: 3 documents, 1 label, 1 word\n"
         )
     assert b"Reading" in shown
     assert b"100%" in shown
