@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from probmodels.files import load, save
     from probmodels.hmm import HMM, baum_welch
-    from probmodels.naive_bayes import MixedNaiveBayes, NaiveBayes, tune
+    from probmodels.naive_bayes import MixedNaiveBayes, MultiLabelNaiveBayes, NaiveBayes, tune
     from probmodels.protocols import Emission, Semiring, Smoother, Tokenizer, Transitions
     from probmodels.tagging import Tagger
 
@@ -14,6 +14,7 @@ __all__ = [
     "HMM",
     "Emission",
     "MixedNaiveBayes",
+    "MultiLabelNaiveBayes",
     "NaiveBayes",
     "Semiring",
     "Smoother",
@@ -29,7 +30,7 @@ __all__ = [
 _HOMES = {
     "files": ("load", "save"),
     "hmm": ("HMM", "baum_welch"),
-    "naive_bayes": ("MixedNaiveBayes", "NaiveBayes", "tune"),
+    "naive_bayes": ("MixedNaiveBayes", "MultiLabelNaiveBayes", "NaiveBayes", "tune"),
     "protocols": ("Emission", "Semiring", "Smoother", "Tokenizer", "Transitions"),
     "tagging": ("Tagger",),
 }

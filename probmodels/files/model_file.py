@@ -13,11 +13,12 @@ from probmodels.files.values import Decoder, Encoder
 
 if TYPE_CHECKING:
     from probmodels.hmm import HMM
-    from probmodels.naive_bayes import MixedNaiveBayes, NaiveBayes
+    from probmodels.naive_bayes import MixedNaiveBayes, MultiLabelNaiveBayes, NaiveBayes
     from probmodels.tagging import Tagger
 
 Model: TypeAlias = (
-    "NaiveBayes[Hashable] | MixedNaiveBayes[Hashable] | HMM[object, Hashable] | Tagger"
+    "NaiveBayes[Hashable] | MixedNaiveBayes[Hashable] | MultiLabelNaiveBayes[Hashable] "
+    "| HMM[object, Hashable] | Tagger"
 )
 Kind = TypeVar("Kind")
 
@@ -30,6 +31,7 @@ _KINDS = {
     "naive_bayes.NaiveBayes": "a classifier",
     _HMM: "an HMM",
     "naive_bayes.MixedNaiveBayes": "a classifier of tables",
+    "naive_bayes.MultiLabelNaiveBayes": "a multi-label classifier",
     "tagging.Tagger": "a tagger",
 }
 

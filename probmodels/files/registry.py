@@ -12,7 +12,8 @@ ENTRY_POINT_GROUP = "probmodels.plugins"
 _CLASSES_BY_MODULE = {
     "emissions": "Categorical FullGaussian Gaussian Independent Mixture Multinomial Poisson",
     "hmm": "HMM",
-    "naive_bayes": "Bernoulli Complement Counts Multinomial NaiveBayes Weighting",
+    "naive_bayes": "Bernoulli Complement Correction Counts MultiLabelNaiveBayes Multinomial "
+    "NaiveBayes Weighting",
     "naive_bayes.mixed.columns": "BinnedColumn CategoricalColumn EmissionColumn GaussianColumn "
     "TextColumn",
     "naive_bayes.mixed": "MixedNaiveBayes",

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from probmodels.naive_bayes.candidates import Candidate
+from probmodels.naive_bayes.correction import Correction
 from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.curves import Curve
 from probmodels.naive_bayes.decisions import Costs
@@ -20,8 +21,11 @@ from probmodels.naive_bayes.event_models import (
 from probmodels.naive_bayes.explanation import Contribution, Explanation
 from probmodels.naive_bayes.labelled import unzip
 from probmodels.naive_bayes.model import NaiveBayes
+from probmodels.naive_bayes.multilabel.evaluation import MultiLabelEvaluation
+from probmodels.naive_bayes.multilabel.model import MultiLabelNaiveBayes
 from probmodels.naive_bayes.priors import Prior
-from probmodels.naive_bayes.tuning import Progress, Trial, Tuning, tune
+from probmodels.naive_bayes.reports import MultiLabelTuning, Progress, Trial, Tuning
+from probmodels.naive_bayes.tuning import tune
 from probmodels.naive_bayes.validation import cross_validate
 
 __all__ = [
@@ -30,6 +34,7 @@ __all__ = [
     "Candidate",
     "Complement",
     "Contribution",
+    "Correction",
     "Costs",
     "Counts",
     "Curve",
@@ -39,6 +44,9 @@ __all__ = [
     "Explanation",
     "Linear",
     "MixedNaiveBayes",
+    "MultiLabelEvaluation",
+    "MultiLabelNaiveBayes",
+    "MultiLabelTuning",
     "Multinomial",
     "NaiveBayes",
     "Prior",

@@ -1,7 +1,7 @@
 """All that a classifier keeps of its training data. The counts of two corpora add up."""
 
 from collections.abc import Iterable
-from typing import Generic
+from typing import Generic, TypeAlias
 
 import attrs
 import numpy as np
@@ -12,9 +12,13 @@ from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.labels import Label, LabelIndex, in_label_order
 from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
 from probmodels.naive_bayes.event_models import EventModel, uses_idf, weighting_of
+from probmodels.naive_bayes.forgetting import difference
 from probmodels.naive_bayes.labelled import Doc, labelled_batches
 from probmodels.protocols import Tokenizer
-from probmodels.tokenizers import Vocabulary, VocabularyBuilder
+from probmodels.tokenizers import Batch, Vocabulary, VocabularyBuilder
+
+#: Documents, and for each a further label that it counts towards, if texts can have several.
+Also: TypeAlias = tuple[Ints, Ints]
 
 _LEAST_TOKENS_HELD = 1 << 17
 _MOST_CELLS_FOR_LONE_TEXTS = 100_000_000
@@ -87,10 +91,11 @@ class Counts(Value, Generic[Label]):
         labels: tuple[Label, ...],
         vocabulary: Vocabulary,
         variant: EventModel,
+        also: Also | None = None,
     ) -> "Counts[Label]":
         """Of gathered documents, as they are and as ``variant`` weighs them, with labels by row."""
         tables = _zeros(len(labels), len(vocabulary), uses_idf(variant))
-        _add(tables, raw, weighed, rows, weights)
+        _add(tables, raw, weighed, rows, weights, also)
         return _named(tables, labels, vocabulary, weighting_of(variant))
 
     def updated(
@@ -101,11 +106,21 @@ class Counts(Value, Generic[Label]):
         weights: Iterable[float] | None = None,
     ) -> "Counts[Label]":
         """These counts and those of more documents, which are read once, in batches."""
-        builder = VocabularyBuilder(self.vocabulary)
         index = LabelIndex(self.labels)
+        jobs = labelled_batches(texts, labels, weights, index)
+        return self.extended(((*job, None) for job in jobs), index, tokenizer)
+
+    def extended(
+        self,
+        jobs: Iterable[tuple[Batch[Doc], Ints, Floats, Also | None]],
+        index: LabelIndex[Label],
+        tokenizer: Tokenizer[Doc],
+    ) -> "Counts[Label]":
+        """``updated``, for batches with their labels' numbers in ``index`` and their weights."""
+        builder = VocabularyBuilder(self.vocabulary)
         tables, places = self._tables, np.arange(len(self.labels))
         # Batches wait until they outweigh the table, so that regrowing it costs little per token.
-        waiting: list[tuple[DocumentCounts, Ints, Floats]] = []
+        waiting: list[tuple[DocumentCounts, Ints, Floats, Also | None]] = []
         held = read = 0
 
         def add_waiting() -> None:
@@ -114,14 +129,15 @@ class Counts(Value, Generic[Label]):
             tables = _grown(tables, new_places[np.argsort(places)], len(new_places), len(builder))
             places = new_places
             while waiting:
-                raw, numbers, amounts = waiting.pop(0)
+                raw, numbers, amounts, also = waiting.pop(0)
                 if self.document_frequency is not None:
                     raw = raw.gathered()
-                _add(tables, raw, raw.weighed(self.weighting), places[numbers], amounts)
+                also = also and (also[0], places[also[1]])
+                _add(tables, raw, raw.weighed(self.weighting), places[numbers], amounts, also)
 
-        for batch, numbers, amounts in labelled_batches(texts, labels, weights, index):
+        for batch, numbers, amounts, also in jobs:
             raw = DocumentCounts.of_batch(batch, tokenizer, builder)
-            waiting.append((raw, numbers, amounts))
+            waiting.append((raw, numbers, amounts, also))
             held += len(raw.indices) + 6 * len(batch)
             read += len(batch)
             _require_room(len(index.labels), len(builder))
@@ -170,6 +186,14 @@ class Counts(Value, Generic[Label]):
         for ours, theirs in zip(by_word, other._tables[2:], strict=True):
             ours[columns] += theirs
         return _named(tables, labels, builder.build(), self.weighting)
+
+    def __sub__(self, other: "Counts[Label]") -> "Counts[Label]":
+        """The counts that never held ``other``. Words and labels that only it brought go too."""
+        if not isinstance(other, Counts):
+            return NotImplemented
+        if not self._counted_like(other):
+            raise InputError("counts made for different weightings cannot be subtracted")
+        return _named(*difference(self, other), self.weighting)
 
     def __eq__(self, other: object) -> bool:
         """Equal counts of the same words, in whatever order the words first came."""
@@ -232,13 +256,22 @@ def _grown(tables: list[Floats], rows: Ints, labels: int, words: int) -> list[Fl
 
 
 def _add(
-    tables: list[Floats], raw: DocumentCounts, weighed: DocumentCounts, rows: Ints, weights: Floats
+    tables: list[Floats],
+    raw: DocumentCounts,
+    weighed: DocumentCounts,
+    rows: Ints,
+    weights: Floats,
+    also: Also | None,
 ) -> None:
     """For a document frequency, ``raw`` must be gathered."""
     documents, words, occurrences, *frequency = tables
     top = np.zeros(len(rows), np.int64)
     documents += np.bincount(rows, weights, len(documents))
     weighed.add_to(words, rows, weights)
+    if also is not None:
+        repeated, further = also
+        documents += np.bincount(further, weights[repeated], len(documents))
+        weighed.select(repeated).add_to(words, further, weights[repeated])
     raw.add_to(occurrences[np.newaxis], top, weights)
     for holders in frequency:
         DocumentCounts(raw.indices, raw.indptr, raw.words).add_to(holders[np.newaxis], top, weights)

@@ -128,6 +128,12 @@ class DocumentCounts:
         )
         return type(self)(ids[: bounds[-1]], bounds, len(columns), values[: bounds[-1]])
 
+    def row_sums(self, values: Floats) -> Floats:
+        """For each document, the sum of ``values``, which has a number for each entry."""
+        sums, filled = np.zeros(len(self)), np.diff(self.indptr) > 0
+        sums[filled] = np.add.reduceat(values, self.indptr[:-1][filled])
+        return sums
+
     def add_to(self, table: Floats, rows: Ints, weights: Floats) -> None:
         """Add each document, times its weight, to its row of a (rows, words) table."""
         _add(self.indices, self.indptr, self.data, rows, weights, table)

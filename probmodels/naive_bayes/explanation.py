@@ -1,7 +1,6 @@
 """Why a text got its label, and which words speak for each label."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import Generic, NamedTuple
 
@@ -12,18 +11,19 @@ from probmodels.arrays import Floats
 from probmodels.checks import require_whole
 from probmodels.display import Cell, html_table, printable, text_table
 from probmodels.labels import Label, place_of
-from probmodels.naive_bayes.decisions import posteriors
 from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.scorer import Scorer
+from probmodels.naive_bayes.words import Sources, sources
 from probmodels.tokenizers import tokenize
 
 _ROWS_SHOWN = 20
+_TINY = 1e-300
 _HEADER = ("token", "occurrences", "share")
 
 
 class Contribution(NamedTuple):
-    """A token's part in a decision, over all its occurrences. Positive favours the label."""
+    """A word's part in a decision, over all its occurrences. Positive favours the label."""
 
     token: str
     occurrences: int
@@ -37,7 +37,8 @@ class Explanation(Generic[Label]):
     All are log odds of the probabilities that ``predict_proba`` gives, so after any temperature.
     ``baseline`` is the margin of an empty text: the prior, any offsets and, for ``Bernoulli``, the
     absence of every word. ``contributions`` come largest first, whatever their sign. ``skipped``
-    holds the tokens that are not in the vocabulary.
+    holds the words that gave no token of the vocabulary. ``margin`` is negative if ``label`` is the
+    less probable, as one chosen by costs can be.
     """
 
     label: Label
@@ -50,6 +51,8 @@ class Explanation(Generic[Label]):
 
     @property
     def rival_probability(self) -> float:
+        if self.probability < _TINY:  # Only a yes or no can be explained at such odds.
+            return 1.0
         return self.probability * math.exp(-self.margin)
 
     def __repr__(self) -> str:
@@ -63,7 +66,8 @@ class Explanation(Generic[Label]):
     def _caption(self) -> str:
         return (
             f"{self.label} (probability {self.probability:.3f}) "
-            f"leads {self.rival} ({self.rival_probability:.3f}) by {self.margin:.4f} in log odds"
+            f"{'trails' if self.margin < 0 else 'leads'} {self.rival} "
+            f"({self.rival_probability:.3f}) by {abs(self.margin):.4f} in log odds"
         )
 
     def _rows(self) -> list[Sequence[Cell]]:
@@ -81,15 +85,22 @@ class Explanation(Generic[Label]):
         return f"\nSkipped: {shown}" + (f" and {more:,} more" if more > 0 else "")
 
 
-def explain(scorer: Scorer[Label, Doc], text: Doc, against: Label | None) -> Explanation[Label]:
+def explain(
+    scorer: Scorer[Label, Doc],
+    text: Doc,
+    against: Label | None,
+    by_token: bool = False,
+    column: int | None = None,
+) -> Explanation[Label]:
+    """Of the label in ``column``, which by default is the one that is predicted."""
     tokens = tokenize(scorer.tokenizer, text)
-    occurrences = Counter(tokens)
     ids = scorer.vocabulary.ids(tokens)
     counted = ids[ids >= 0]
     raw = DocumentCounts(counted, np.array([0, len(counted)]), len(scorer.kept))
     scores = scorer.scores(raw)
-    probabilities = posteriors(scores, scorer.temperature)[0]
-    best, *others = np.argsort(-scores[0], kind="stable").tolist()
+    [probabilities], [decided] = scorer.decider.decided(scores)
+    best = int(decided) if column is None else column
+    others = [other for other in np.argsort(-scores[0], kind="stable").tolist() if other != best]
     rival = (others or [best])[0] if against is None else place_of(against, scorer.labels)
 
     weighed = raw.gathered().weighed(scorer.weighting)
@@ -103,20 +114,20 @@ def explain(scorer: Scorer[Label, Doc], text: Doc, against: Label | None) -> Exp
         baseline = np.inf  # The text lacks a word that the rival always has.
 
     spelling = dict(zip(ids.tolist(), tokens, strict=True))
-    order = np.argsort(-np.abs(shares), kind="stable")
-    order = order[scorer.kept[weighed.indices[order]]]
-    used = {
-        spelling[word]: share
-        for word, share in zip(weighed.indices[order].tolist(), shares[order].tolist(), strict=True)
-    }
+    pairs = zip(weighed.indices.tolist(), shares.tolist(), strict=True)
+    found = Sources.plain(tokens) if by_token else sources(scorer.tokenizer, text)
+    used = found.shares({spelling[word]: share for word, share in pairs if scorer.kept[word]})
+    ranked = sorted(used, key=lambda word: -abs(used[word]))
     return Explanation(
         label=scorer.labels[best],
         rival=scorer.labels[rival],
         probability=float(probabilities[best]),
         margin=float((scores[0, best] - scores[0, rival]) / scorer.temperature),
         baseline=float(baseline / scorer.temperature),
-        contributions=tuple(Contribution(t, occurrences[t], share) for t, share in used.items()),
-        skipped=tuple(token for token in occurrences if token not in used),
+        contributions=tuple(
+            Contribution(word, found.words[word] or 1, used[word]) for word in ranked
+        ),
+        skipped=tuple(word for word in found.words if word not in used),
     )
 
 

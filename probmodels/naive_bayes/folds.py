@@ -85,14 +85,18 @@ class Folds(Generic[Label, Doc]):
     def held_out_truth(self) -> Ints:
         return self.truth[np.concatenate(self.held_out)]
 
-    def evidence(self) -> Evidence:
-        """Copies share one vote, and a label that clusters in a few folds has about one a fold."""
-        labels = len(self.labels)
+    def votes(self) -> Floats:
+        """For each text, 1 over the number of its copies that have its label."""
         groups = _numbered(map(_identity, self.texts)) if self.groups is None else self.groups
         _, pairs, copies = np.unique(
-            groups * labels + self.truth, return_inverse=True, return_counts=True
+            groups * len(self.labels) + self.truth, return_inverse=True, return_counts=True
         )
-        votes = 1 / copies[pairs]
+        votes: Floats = 1 / copies[pairs]
+        return votes
+
+    def evidence(self) -> Evidence:
+        """Copies share one vote, and a label that clusters in a few folds has about one a fold."""
+        labels, votes = len(self.labels), self.votes()
         sizes = np.bincount(self.truth, votes).astype(np.float64)
         counts = np.array([np.bincount(self.truth[f], votes[f], labels) for f in self.held_out])
         # A label's design effect: the variance of its counts, over that in folds drawn at random.

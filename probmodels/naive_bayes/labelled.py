@@ -40,16 +40,23 @@ def labelled_batches(
     index: LabelIndex[Label],
 ) -> Iterator[tuple[Batch[Doc], Ints, Floats]]:
     """Each batch of texts, with the numbers of its labels and with its weights."""
-    label_column = _Column(labels, "labels")
+    for batch, own, amounts in in_step(texts, labels, weights, "labels"):
+        yield batch, index.numbers(own, batch.start or 0), amounts
+
+
+def in_step(
+    texts: Iterable[Doc], labels: Iterable[Item], weights: Iterable[float] | None, name: str
+) -> Iterator[tuple[Batch[Doc], list[Item], Floats]]:
+    """Each batch of texts, with as many of the labels, which errors call ``name``, and weights."""
+    label_column = _Column(labels, name)
     weight_column = None if weights is None else _Column(weights, "weights")
     stream = batches(texts)
     for batch in stream:
-        start = batch.start or 0
-        numbers = index.numbers(label_column.take(len(batch), stream), start)
+        own = label_column.take(len(batch), stream)
         if weight_column is None:
-            yield batch, numbers, np.ones(len(batch))
+            yield batch, own, np.ones(len(batch))
         else:
-            yield batch, numbers, _weights(weight_column.take(len(batch), stream), start)
+            yield batch, own, _weights(weight_column.take(len(batch), stream), batch.start or 0)
     label_column.finish()
     if weight_column is not None:
         weight_column.finish()

@@ -15,6 +15,7 @@ from probmodels.arrays import Bools, Floats, Seed, Value, locked
 from probmodels.checks import as_number, generator, require_whole
 from probmodels.errors import InputError, InputTypeError
 from probmodels.labels import Label, place_of
+from probmodels.naive_bayes.correction import Correction, admit_newcomers, require_correction
 from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.decisions import CostPairs, Costs, check_min_probability, settled_costs
 from probmodels.naive_bayes.document_counts import DocumentCounts
@@ -30,11 +31,19 @@ from probmodels.naive_bayes.priors import (
     calibrated_log_prior,
     implied_prior,
     label_probabilities,
+    log_prior,
     settled,
 )
 from probmodels.naive_bayes.scorer import Scorer, kept_counts, word_weights
 from probmodels.naive_bayes.selection import kept_words
-from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, check_settings, shown
+from probmodels.naive_bayes.settings import (
+    LAPLACE,
+    MULTINOMIAL,
+    WORDS,
+    check_settings,
+    require_alike,
+    summary,
+)
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.smoothers import as_pointwise
 from probmodels.tokenizers import Vocabulary, tokenize
@@ -59,7 +68,8 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
     ``offsets`` add to the labels' scores, and ``temperature`` divides the scores in
     ``predict_proba``. ``tune`` fits both. A ``prior`` acts on those probabilities by Bayes' rule.
-    ``costs`` change which label is predicted, and never a probability.
+    ``costs`` change which label is predicted, and never a probability. Only ``tune`` makes a
+    ``correction``, which adds to the word weights; without one the model is pure Naive Bayes.
     """
 
     counts: Counts[Label]
@@ -72,11 +82,13 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     offsets: ByLabel[Label] = ()
     temperature: float = 1.0
     costs: Costs[Label] = ()
+    correction: Correction[Label] | None = None
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.counts, Counts):
             raise InputTypeError("a model is made by NaiveBayes.train(texts, labels), or of Counts")
         check_settings(self.tokenizer, self.smoother, self.variant, self.min_count, self.max_words)
+        require_correction(self.correction)
         if not self.counts.documents.any():
             raise InputError("there are no training documents (with a weight above 0)")
         if self.counts.weighting != weighting_of(self.variant) or (
@@ -143,15 +155,30 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         model = attrs.evolve(self, counts=counts, prior=self.prior if prior is None else prior)
         return model if weights is None else model._smoothed_once()  # They may be fractions.
 
+    def without(
+        self,
+        texts: Iterable[Doc],
+        labels: Iterable[Label],
+        *,
+        weights: Iterable[float] | None = None,
+    ) -> "NaiveBayes[Label, Doc]":
+        """The model that never counted these texts: the inverse of ``updated``.
+
+        Texts that the counts cannot have held are refused. What ``tune`` fitted stays, but for
+        the words that no remaining text has.
+        """
+        counts = self.counts - Counts.of(texts, labels, self.tokenizer, self.variant, weights)
+        costs = cast(CostPairs[Label], self.costs)
+        return attrs.evolve(
+            self,
+            counts=counts,
+            costs=tuple(cost for cost in costs if all(map(counts.labels.__contains__, cost[0]))),
+            correction=self.correction and self.correction.within(counts.vocabulary),
+        )
+
     def merged(self, other: "NaiveBayes[Label, Doc]") -> "NaiveBayes[Label, Doc]":
-        """The model of both models' texts, with this one's offsets, temperature and costs."""
-        if not isinstance(other, NaiveBayes):
-            raise InputTypeError(f"merged takes a NaiveBayes, not a {type(other).__name__}")
-        for name in "tokenizer", "variant", "smoother", "prior", "min_count", "max_words":
-            if (ours := getattr(self, name)) != (theirs := getattr(other, name)):
-                raise InputError(
-                    f"cannot merge models of different {name}: {ours!r} and {theirs!r}"
-                )
+        """The model of both models' texts, with this one's calibration, correction and costs."""
+        require_alike(self, other, "prior", "min_count", "max_words")
         return attrs.evolve(self, counts=self.counts + other.counts)
 
     def log_scores(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
@@ -215,9 +242,14 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         """Accuracy, per-label scores, confusions and calibration, in one pass over the texts."""
         return evaluate(self._scorer, texts, labels, workers)
 
-    def explain(self, text: Doc, *, against: Label | None = None) -> Explanation[Label]:
-        """Each token's share in the best label's lead over ``against``, by default the second."""
-        return explain(self._scorer, text, against)
+    def explain(
+        self, text: Doc, *, against: Label | None = None, by_token: bool = False
+    ) -> Explanation[Label]:
+        """Each word's share in the predicted label's lead over ``against``, by default the next.
+
+        An n-gram's share is divided among the words that it came from, unless ``by_token``.
+        """
+        return explain(self._scorer, text, against, by_token)
 
     def informative_words(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """For each label, the words that put it furthest ahead of all others, in log odds."""
@@ -259,9 +291,9 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
     @property
     def priors(self) -> dict[Label, float]:
-        """P(label). It is uniform for a ``Complement`` with neither a prior nor offsets."""
+        """P(label). It is uniform for a ``Complement`` with no prior, offsets or correction."""
         documents = self.counts.documents
-        prior = implied_prior(bool(self.offsets)) if self.prior is None else self.prior
+        prior = implied_prior(self._knows_sizes) if self.prior is None else self.prior
         probabilities = label_probabilities(prior, self.variant, self.labels, documents)
         return dict(zip(self.labels, probabilities.tolist(), strict=True))
 
@@ -289,6 +321,10 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         """The texts' counts over ``vocabulary``, as a sparse matrix."""
         return DocumentCounts.of(texts, self.tokenizer, self.vocabulary)
 
+    @property
+    def _knows_sizes(self) -> bool:
+        return bool(self.offsets) or self.correction is not None
+
     @cached_property
     def _kept(self) -> Bools:
         """Which of the counted words are in ``vocabulary``."""
@@ -299,13 +335,19 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         """The one assembly of a classifier: every score comes from it. Made on first use."""
         counts, offsets = self.counts, dict(cast(tuple[tuple[Label, float], ...], self.offsets))
         linear = word_weights(counts, self._kept, self.variant, self.smoother)
-        bias = calibrated_log_prior(
-            self.prior, self.variant, self.labels, counts.documents, self.temperature, bool(offsets)
-        )
-        bias += [offsets.get(label, 0.0) for label in self.labels]
+        sizes = self.variant, self.labels, counts.documents
+        prior = calibrated_log_prior(self.prior, *sizes, self.temperature, self._knows_sizes)
+        weights, bias = linear.weights, linear.bias + [offsets.get(x, 0.0) for x in self.labels]
+        if self.correction is not None:
+            # A correction belongs to the variant's own prior, as a calibration does.
+            own = np.where(counts.documents > 0, log_prior(None, *sizes), 0.0)
+            weights, bias, prior = weights.copy(), bias + own, prior - own
+            corrected = self.correction.add_to(weights, bias, self.labels, counts.vocabulary)
+            admit_newcomers(weights, bias, counts, corrected, self.temperature)
+            weights[~self._kept] = 0.0
         return Scorer(
             *(self.labels, self.tokenizer, counts.vocabulary, counts.weighting, self._kept),
-            *(linear.weights, bias + linear.bias, linear.required, self.temperature),
+            *(locked(weights), prior + bias, linear.required, self.temperature),
             cast(CostPairs[Label], self.costs),
         )
 
@@ -324,7 +366,5 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         return np.concatenate([np.empty((0, len(self.labels))), *tables])
 
     def __repr__(self) -> str:
-        return (
-            f"<NaiveBayes of {len(self.labels):,} labels, {len(self.counts.vocabulary):,} words: "
-            f"{shown(self.tokenizer)}, {self.variant!r}, {shown(self.smoother)}>"
-        )
+        settings = self.tokenizer, self.variant, self.smoother, self.correction
+        return summary(type(self), len(self.labels), len(self.counts.vocabulary), settings)

@@ -1,28 +1,33 @@
 """Cross-validation that tokenizes once, and gets each fold's model by subtracting counts."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Generic
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from probmodels.arrays import Floats, Ints
+from probmodels.arrays import Bools, Floats, Ints
 from probmodels.errors import ImpossibleError
 from probmodels.evaluation import Tally
 from probmodels.labels import Label
-from probmodels.naive_bayes.calibration import Calibration, HeldOut
+from probmodels.naive_bayes.calibration import HeldOut
 from probmodels.naive_bayes.candidates import Candidate, TrainingSet
-from probmodels.naive_bayes.counts import refuse_identifiers
-from probmodels.naive_bayes.decisions import best_labels, tempered
-from probmodels.naive_bayes.document_counts import DocumentCounts
+from probmodels.naive_bayes.counts import Counts, refuse_identifiers
+from probmodels.naive_bayes.decisions import Decider, best_labels
+from probmodels.naive_bayes.discriminant import Discriminant, parts_of, word_scales
+from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.event_models import EventModel, uses_idf, weighting_of
 from probmodels.naive_bayes.folds import Folds
 from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.priors import Prior
+from probmodels.naive_bayes.scorer import Scorer
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS
+from probmodels.naive_bayes.svm import Features
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import VocabularyBuilder
+
+Other = TypeVar("Other", bound=Hashable)
 
 
 def cross_validate(
@@ -47,73 +52,96 @@ def cross_validate(
         tokenizer, variant, smoother, prior=prior, min_count=min_count, max_words=max_words
     )
     corpus = Folds.of(texts, labels, folds, seed)
-    [(scores, _)] = Tokenized(corpus, tokenizer).held_out_scores([candidate])
+    [(scores, _)] = Tokenized(corpus, tokenizer).held_out_scores([candidate], scorer_of)
     try:
-        return evaluation_of(corpus, scores, temperature=1.0)
+        return evaluation_of(corpus, scores, Decider(corpus.labels))
     except ImpossibleError:
         best_labels(scores[np.argsort(np.concatenate(corpus.held_out))])  # Names the right text.
         raise
 
 
 def evaluation_of(
-    folds: Folds[Label, Doc], scores: Floats, temperature: float, weights: Floats | None = None
+    folds: Folds[Label, Doc], scores: Floats, decider: Decider[Label], weights: Floats | None = None
 ) -> Evaluation[Label]:
     """``weights`` apply to the log loss and the Brier score. The rest are counts of texts."""
-    best = best_labels(scores)
-    outcomes = Outcomes.of(folds.held_out_truth, tempered(scores, best, temperature), best)
+    outcomes = Outcomes.of(folds.held_out_truth, *decider.decided(scores))
     if weights is not None:
         outcomes = outcomes.weighted(weights / weights.mean())
     return Evaluation.of(Tally(folds.labels, "labels", "documents"), [outcomes])
 
 
-class Tokenized(Generic[Label, Doc]):
-    """A corpus in folds, under one tokenizer."""
+def scorer_of(candidate: Candidate[Doc], counts: Counts[Label]) -> Scorer[Label, Doc]:
+    return candidate.model(counts)._scorer
 
-    def __init__(self, folds: Folds[Label, Doc], tokenizer: Tokenizer[Doc]) -> None:
+
+class Tokenized(Generic[Label, Doc]):
+    """A corpus in folds, under one tokenizer. It keeps what its latest candidates had in common."""
+
+    def __init__(
+        self, folds: Folds[Label, Doc], tokenizer: Tokenizer[Doc], also: Bools | None = None
+    ) -> None:
         builder = VocabularyBuilder()
         raw = DocumentCounts.of(folds.texts, tokenizer, builder)
         refuse_identifiers(len(folds.labels), len(folds.texts), len(builder))
         self.folds = folds
         self.tokenizer = tokenizer
-        self.whole = TrainingSet(raw, folds.truth, folds.labels, builder.build())
+        self.whole = TrainingSet(raw, folds.truth, also, folds.labels, builder.build())
+        self._weighed = Weighting(), raw
+        self._discriminant: tuple[Weighting, float, Discriminant[Label]] | None = None
 
-    def held_out_scores(self, candidates: Sequence[Candidate[Doc]]) -> list[HeldOut]:
+    def counts(self, variant: EventModel) -> Counts[Label]:
+        return self.whole.counts(variant, self.weighed(weighting_of(variant)))
+
+    def weighed(self, weighting: Weighting) -> DocumentCounts:
+        if self._weighed[0] != weighting:
+            self._weighed = weighting, self.whole.raw.weighed(weighting)
+        return self._weighed[1]
+
+    def held_out_scores(
+        self,
+        candidates: Sequence[Candidate[Doc]],
+        scorer_of: Callable[[Candidate[Doc], Counts[Label]], Scorer[Other, Doc]],
+    ) -> list[HeldOut]:
         """For candidates that share a weighting: the scores of the folds' documents, in turn."""
         variant = max((candidate.variant for candidate in candidates), key=uses_idf)
-        weighed = self.whole.raw.weighed(weighting_of(variant))
-        total = self.whole.counts(variant, weighed)
+        total = self.counts(variant)
         scores: list[list[HeldOut]] = [[] for _ in candidates]
         for documents, words, fold in self._held_out:
-            in_fold = weighed.select(documents, words)
+            in_fold = self.weighed(total.weighting).select(documents, words)
             # Both were added in one order, so whatever only this fold holds comes to exactly 0.
             counts = total.over(words, fold.vocabulary, less=fold.counts(variant, in_fold))
             tested = fold.raw.weighed(counts.weighting)  # Without the words that are new to it.
             for candidate, parts in zip(candidates, scores, strict=True):
-                scorer = candidate.model(counts)._scorer
+                scorer = scorer_of(candidate, counts)
                 parts.append(HeldOut(scorer.weighed_scores(tested), scorer.bias))
                 del scorer  # Its table is large: free it before the next is made.
         return list(map(HeldOut.joined, scores))
 
-    def reweighted_scores(self, candidate: Candidate[Doc], calibration: Calibration) -> HeldOut:
-        """``held_out_scores`` after the candidate's rounds, which see only the training folds."""
-        whole, scores = self.whole, []
-        for documents, words, fold in self._held_out:
-            rest = np.delete(np.arange(len(whole.raw)), documents)
-            raw = whole.raw.select(rest, words)
-            training = TrainingSet(raw, whole.truth[rest], whole.labels, fold.vocabulary)
-            _, scorer = training.reweighted(candidate, calibration)
-            scores.append(HeldOut(scorer.scores(fold.raw), scorer.bias))
-        return HeldOut.joined(scores)
+    def discriminant(self, weighting: Weighting, cost: float) -> Discriminant[Label]:
+        if self._discriminant is None or self._discriminant[:2] != (weighting, cost):
+            weighed, folds = self.weighed(weighting), []
+            for documents, words, _ in self._held_out:
+                # A model normalises a text after it has dropped the words that it does not know.
+                lengths = np.ones(len(documents))
+                if weighting.normalize:
+                    known = weighed.select(documents, words)
+                    np.sqrt(squares := known.row_sums(known.data**2), lengths, where=squares > 0)
+                folds.append((documents, 1 / lengths))
+            features = Features(weighed, word_scales(weighed, self._parts))
+            self._discriminant = weighting, cost, Discriminant.of(self.whole, features, folds, cost)
+        return self._discriminant[2]
+
+    @cached_property
+    def _parts(self) -> Ints:
+        return parts_of(self.folds.texts, self.tokenizer, self.whole)
 
     @cached_property
     def _held_out(self) -> list[tuple[Ints, Ints, TrainingSet[Label]]]:
         """For each fold: its documents, the words of the other folds, and its counts of those."""
-        whole, raw, folds = self.whole, self.whole.raw, []
+        raw, folds = self.whole.raw, []
         holders = np.bincount(raw.indices, minlength=raw.words)
         for documents in self.folds.held_out:
             own = np.bincount(raw.select(documents).indices, minlength=raw.words)
             words = np.flatnonzero(holders > own)
-            known = whole.labels, whole.vocabulary.subset(words)
-            fold = TrainingSet(raw.select(documents, words), whole.truth[documents], *known)
-            folds.append((documents, words, fold))
+            folds.append((documents, words, self.whole.select(documents, words)))
         return folds

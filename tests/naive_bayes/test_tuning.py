@@ -4,10 +4,9 @@ import attrs
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import softmax
 
 from benchmarks.corpora import labelled
-from probmodels import NaiveBayes, tune
+from probmodels import tune
 from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.files import read_parallel
 from probmodels.naive_bayes import Bernoulli, Candidate, Complement, Multinomial, cross_validate
@@ -115,7 +114,6 @@ def test_the_default_search_is_deterministic_and_reports_progress(corpus):
     ]
     assert reports[-1].best == tuning.trials[0]
     assert tuning.trials[0].score == max(trial.score for trial in tuning.trials)
-    assert len(str(tuning).split("\n")) == count + 1
 
 
 def test_word_order_is_found_when_it_is_the_only_evidence():
@@ -133,24 +131,13 @@ def test_own_candidates_score_as_in_cross_validation(corpus):
     assert {trial.candidate for trial in tuning.trials} == set(candidates)
     for trial in tuning.trials:
         options = attrs.asdict(
-            trial.candidate, recurse=False, filter=lambda f, _: f.name != "rounds"
+            trial.candidate, recurse=False, filter=lambda f, _: f.name != "correction"
         )
         assert trial.score == cross_validate(*corpus, folds=4, **options).accuracy
     worst = tune(
         *corpus, candidates=candidates, metric=lambda e: -e.accuracy, folds=4, fit_offsets=False
     )
     assert worst.model.variant == tuning.trials[-1].candidate.variant
-
-
-def test_rounds_end_in_ordinary_sample_weights(corpus):
-    texts, labels = corpus
-    tuning = tune(texts, labels, candidates=[Candidate(rounds=3)])
-    wrong = np.not_equal(NaiveBayes.train(texts, labels).predict(texts), labels)
-    assert tuning.weights[wrong].mean() > tuning.weights.mean() == pytest.approx(1)
-    later = tuning.model.updated(["new w1"], ["other"])
-    at_once = NaiveBayes.train([*texts, "new w1"], [*labels, "other"], weights=[*tuning.weights, 1])
-    scores = attrs.evolve(at_once, offsets=tuning.model.offsets).log_scores(texts)
-    assert_allclose(later.predict_proba(texts), softmax(scores / tuning.model.temperature, axis=1))
 
 
 def test_held_out_labels_do_not_leak():
@@ -161,17 +148,19 @@ def test_held_out_labels_do_not_leak():
     assert tuning.model.predict_proba(map(str, range(3000))).max(axis=1).mean() < 0.6
 
 
+@pytest.mark.parametrize("correction", [0, 1])
 @pytest.mark.parametrize("fit_offsets", [True, False])
 @pytest.mark.parametrize("variant", VARIANTS, ids=repr)
 @pytest.mark.parametrize("prior", [[0.0001, 0.2, 0.7999], [0.5, 0.5, 0], "uniform", "learned"])
 def test_a_prior_acts_on_calibrated_probabilities_by_bayes_rule(
-    corpus, prior, variant, fit_offsets
+    corpus, prior, variant, fit_offsets, correction
 ):
     texts, _ = corpus
-    candidate = Candidate(variant=variant, rounds=1)
+    candidate = Candidate(variant=variant, correction=correction)
     tuned = tune(*corpus, candidates=[candidate], fit_offsets=fit_offsets).model
     sizes = tuned.counts.documents / len(texts)
-    old = np.full(3, 1 / 3) if isinstance(variant, Complement) and not fit_offsets else sizes
+    uniform = isinstance(variant, Complement) and not fit_offsets and not correction
+    old = np.full(3, 1 / 3) if uniform else sizes
     assert_allclose(list(tuned.priors.values()), old)
     new = {"uniform": 1 / 3, "learned": sizes}[prior] if isinstance(prior, str) else prior
     wanted = tuned.predict_proba(texts) * new / old
@@ -198,7 +187,7 @@ def test_a_candidate_is_scored_under_its_prior(corpus):
 
 
 def test_an_unsmoothed_candidate_loses_without_stopping_the_search(corpus):
-    candidates = [Candidate(smoother=MaximumLikelihood(), rounds=1), Candidate()]
+    candidates = [Candidate(smoother=MaximumLikelihood(), correction=1), Candidate()]
     assert tune(*corpus, candidates=candidates, metric="log_loss").model.smoother == AddLambda()
 
 

@@ -1,0 +1,94 @@
+"""Reading a set of labels for each text, and counting texts towards every label that they have."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, starmap
+from typing import TypeAlias
+
+import numpy as np
+
+from probmodels.arrays import Floats, Ints
+from probmodels.checks import is_missing
+from probmodels.errors import InputError, InputTypeError
+from probmodels.labels import Label, LabelIndex, in_label_order, plain_label
+from probmodels.naive_bayes.counts import Also, Counts
+from probmodels.naive_bayes.forgetting import DOUBT
+from probmodels.naive_bayes.labelled import Doc, in_step
+from probmodels.protocols import Tokenizer
+from probmodels.tokenizers import Batch, iterate
+from probmodels.tokenizers.batching import described
+
+#: Names a row of counts: ``(label,)`` has the texts with that label, and ``()`` has all texts.
+Row: TypeAlias = tuple[Label, ...]
+
+
+def checked_sets(label_sets: Iterable[Iterable[Label]]) -> Iterator[tuple[Label, ...]]:
+    """Each text's distinct labels, in order."""
+    return starmap(_checked, enumerate(iterate(label_sets, "label_sets")))
+
+
+def _checked(position: int, labels: Iterable[Label]) -> tuple[Label, ...]:
+    place = f"label_sets[{position}]"
+    if isinstance(labels, str | bytes | Mapping) or not isinstance(labels, Iterable):
+        raise InputTypeError(
+            f"{place} is {described(labels)}, but each text needs a set or list of labels, "
+            "which may be empty"
+        )
+    own = list(map(plain_label, labels))
+    if any(map(is_missing, own)):
+        raise InputError(f"{place} holds a missing label")
+    try:
+        distinct = in_label_order(own)
+    except TypeError:
+        raise InputTypeError(f"{place} is {described(own)}, but labels must be hashable") from None
+    if len(own) > 2 and set(distinct) <= {0, 1}:
+        raise InputError(
+            f"{place} is {described(own)}, a row of an indicator matrix: list the labels instead"
+        )
+    return distinct
+
+
+def memberships(sets: list[tuple[Label, ...]], index: LabelIndex[Label]) -> Also:
+    """A text's place and a label's number, for each label of each text."""
+    documents = np.repeat(np.arange(len(sets)), list(map(len, sets)))
+    return documents, index.numbers(list(chain.from_iterable(sets)))
+
+
+def batches_with_sets(
+    texts: Iterable[Doc],
+    label_sets: Iterable[Iterable[Label]],
+    weights: Iterable[float] | None,
+    index: LabelIndex[Label],
+) -> Iterator[tuple[Batch[Doc], Also, Floats]]:
+    """``labelled_batches``, with ``memberships`` in place of one label a text."""
+    for batch, sets, amounts in in_step(texts, checked_sets(label_sets), weights, "label sets"):
+        yield batch, memberships(sets, index), amounts
+
+
+def counted_sets(
+    counts: Counts[Row[Label]],
+    texts: Iterable[Doc],
+    label_sets: Iterable[Iterable[Label]],
+    tokenizer: Tokenizer[Doc],
+    weights: Iterable[float] | None,
+) -> Counts[Row[Label]]:
+    """``counts``, and those of more texts. Each text is tokenized once."""
+    rows = LabelIndex[Row[Label]](counts.labels or [()])
+    labels = LabelIndex(label for [label] in counts.labels[1:])
+
+    def jobs() -> Iterator[tuple[Batch[Doc], Ints, Floats, Also]]:
+        for batch, (documents, numbers), amounts in batches_with_sets(
+            texts, label_sets, weights, labels
+        ):
+            rows.numbers([(label,) for label in labels.labels[len(rows.labels) - 1 :]])
+            yield batch, np.zeros(len(batch), np.int64), amounts, (documents, numbers + 1)
+
+    return counts.extended(jobs(), rows, tokenizer)
+
+
+def require_subsets(counts: Counts[Row[Label]]) -> None:
+    """After forgetting: a label can have no more than all the texts have."""
+    if counts.labels and (
+        counts.labels[0] != ()
+        or any((t.max(axis=0) > (1 + DOUBT) * t[0]).any() for t in (counts.documents, counts.words))
+    ):
+        raise InputError("cannot forget what was never learnt: these texts had other labels too")
