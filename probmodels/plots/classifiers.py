@@ -163,7 +163,7 @@ def _curves(
     legend_beside(ax, lines, names)
     if len(kept) < len(curves):
         title += f" (the {len(kept)} commonest of {len(curves):,} labels)"
-    ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    ax.set(xlim=(0, 1), ylim=(0, 1))
     ax.set_title(title, pad=10)
     return ax
 

@@ -278,3 +278,14 @@ def test_a_row_that_no_label_allows_is_named():
 def test_bad_input_is_named(table, options, message):
     with pytest.raises(ProbModelsError, match=message):
         train(table, ["a", "b"], **options)
+
+
+def test_a_label_for_every_row_needs_no_table_of_rows_by_labels():
+    values = np.arange(100_000.0)
+    assert len(train({"x": values}, values.astype(int)).labels) == 100_000
+
+
+def test_a_spread_far_from_zero_keeps_its_digits():
+    values = 1e12 + np.random.default_rng(0).normal(size=5000)
+    [variance] = train(values, ["a"] * 5000).emissions[0].variances
+    assert variance == pytest.approx((values - 1e12).var(), rel=1e-9)

@@ -97,3 +97,26 @@ def test_adult(public_data):
     result = tune_table(train, labels).model.evaluate(test, new_labels)
     assert result.accuracy >= 0.86
     assert result.calibration_error < 0.02
+
+
+def test_macro_f1_moves_the_decision_towards_a_rare_label():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(12_000) < 0.03).astype(int)
+    table = rng.normal(truth[:, None] * [1.0, 0.7])
+    plain, moved = (
+        tune_table(table[:6000], truth[:6000], metric=metric).model.evaluate(table[6000:], truth[6000:])
+        for metric in ("log_loss", "macro_f1")
+    )
+    assert moved.f1[1] > plain.f1[1] + 0.1
+    assert moved.log_loss == plain.log_loss
+    for options in {"metric": "f1"}, {"metric": "macro_f1", "costs": {(0, 1): 2}}:
+        with pytest.raises(InputError, match="macro_f1"):
+            tune_table(table, truth, **options)
+
+
+def test_more_columns_than_rows_stay_calibrated():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=2100)
+    table = rng.normal(rng.normal(0, 0.17, (3, 200))[truth])
+    model = tune_table(table[:100], truth[:100], folds=5).model
+    assert model.evaluate(table[100:], truth[100:]).calibration_error < 0.08

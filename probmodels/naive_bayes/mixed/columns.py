@@ -117,19 +117,25 @@ class GaussianColumn(Tallied):
 
     def counted(self, values: Run, targets: Targets) -> Self:
         """A column of this form, of these rows alone."""
-        numbers, (truth, weights, labels) = as_numbers(values, 1), targets
-        total = Moments(*np.zeros((3, labels, 1)))
-        for rows in stretches(len(truth), labels):
-            shares = np.zeros((len(own := truth[rows]), labels))
-            shares.ravel()[np.arange(0, shares.size, labels) + own] = weights[rows]
-            try:
-                total += diagonal_moments(numbers[rows], shares)
-            except ObservationError as error:
-                raise error.shifted(rows.start) from None
-        return self._of(total)
+        numbers, (truth, weights, labels) = numbers_in(values), targets
+        if (gaps := np.isnan(numbers)).any():
+            numbers, truth, weights = numbers[~gaps], truth[~gaps], weights[~gaps]
+        # The emission's own statistics would take time in proportion to rows × labels.
+        sizes, means = np.bincount(truth, weights, labels), np.zeros(labels)
+        with np.errstate(all="ignore"):
+            for _ in range(2):  # The second pass mends the rounding of the first.
+                offsets = numbers - means.take(truth)
+                weighted = weights * offsets
+                shift = np.bincount(truth, weighted, labels) / np.where(sizes > 0, sizes, 1)
+                means += shift
+            scatter = np.bincount(truth, weighted * offsets, labels) - sizes * shift**2
+        if not np.isfinite(scatter).all():
+            raise InputError("the numbers are too large to square: use a larger unit")
+        return type(self)(np.column_stack([sizes, means, np.maximum(scatter, 0)]))
 
     def __add__(self, other: Self) -> Self:
-        return self._of(self._moments + other._moments)
+        total = self._moments + other._moments
+        return type(self)(np.hstack([total.weights, total.means, total.scatter]))
 
     def fitted(self, smoother: Smoother) -> Fitted:
         """A label with no spread gets the variance that one more row, of any label, would give."""
@@ -145,9 +151,6 @@ class GaussianColumn(Tallied):
     @property
     def _moments(self) -> Moments:
         return Moments(*self.table.T[:, :, np.newaxis])
-
-    def _of(self, moments: Moments) -> Self:
-        return type(self)(np.hstack([moments.weights, moments.means, moments.scatter]))
 
     def __str__(self) -> str:
         return "Gaussian"

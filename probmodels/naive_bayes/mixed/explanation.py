@@ -38,7 +38,8 @@ def explain_row(
                 share -= part * scale
             baseline += share  # What the absent words say, if the event model heeds them.
         else:
-            contributions.append(Contribution(f"{name} = {value}", 1, share))
+            shown = f"{value:.7g}" if isinstance(value, float) else value
+            contributions.append(Contribution(f"{name} = {shown}", 1, share))
     return Explanation(
         label=decider.labels[best],
         rival=decider.labels[rival],

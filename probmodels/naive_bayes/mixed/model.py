@@ -12,7 +12,6 @@ import numpy as np
 
 from probmodels.arrays import Floats, Value, as_floats, locked, require, same_array
 from probmodels.checks import as_number, require_whole
-from probmodels.emissions.estimation import stretches
 from probmodels.errors import InputError, InputTypeError
 from probmodels.evaluation import Tally
 from probmodels.labels import Label, LabelIndex, in_label_order
@@ -60,6 +59,8 @@ from probmodels.workers import in_order
 
 L = TypeVar("L", bound=Hashable)
 Result = TypeVar("Result")
+
+_SCORES_AT_ONCE, _FEWEST_ROWS_AT_ONCE = 1 << 16, 64
 
 
 def _sizes(rows: Floats) -> Floats:
@@ -277,7 +278,7 @@ class MixedNaiveBayes(Value, Generic[Label]):
     def _matched(self, table: Table) -> dict[Hashable, Run]:
         """By name, unless the table has none, or the model knows only positions and it others."""
         names, width = names_of(table), len(self.names)
-        if not table.names or (self.names == tuple(range(width)) and set(names) != {*self.names}):
+        if not table.names or (self.names == tuple(range(width)) and not {*self._used} <= {*names}):
             if not len(table):
                 return dict.fromkeys(self.names, ())
             if len(names) != width:
@@ -305,7 +306,8 @@ class MixedNaiveBayes(Value, Generic[Label]):
                 scores += own if weight == 1 else weight * own
             return finish(scores, rows.start)
 
-        return in_order(work, stretches(len(table), len(self.labels)), workers)
+        size = max(_SCORES_AT_ONCE // len(self.labels), _FEWEST_ROWS_AT_ONCE)
+        return in_order(work, (slice(at, at + size) for at in range(0, len(table), size)), workers)
 
     def _stacked(self, tables: Iterable[Floats]) -> Floats:
         return np.concatenate([np.empty((0, len(self.labels))), *tables])

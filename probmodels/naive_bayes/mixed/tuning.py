@@ -1,7 +1,7 @@
 """Choosing each column's family and weight on held-out folds."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Generic, NamedTuple, cast
+from typing import Generic, Literal, NamedTuple, cast
 
 import attrs
 import numpy as np
@@ -25,6 +25,7 @@ from probmodels.naive_bayes.mixed.model import MixedNaiveBayes, targets_of
 from probmodels.naive_bayes.mixed.rows import Tabular, in_column, table_of
 from probmodels.naive_bayes.mixed.weights import Weighing, row_losses, weighed
 from probmodels.naive_bayes.settings import LAPLACE
+from probmodels.naive_bayes.thresholds import macro_f1_costs
 from probmodels.protocols import Smoother
 from probmodels.smoothers import AddLambda
 from probmodels.tables import Run
@@ -72,7 +73,7 @@ class TableTuning(Generic[Label]):
         weights = dict(cast(Iterable[tuple[Hashable, float]], self.model.column_weights))
         families = self.model.families
         return [
-            (f"{name!s:.40}", f"{families.get(name, 'unused'):.44}", weights.get(name, 0.0))
+            (f"{name!s:.30}", f"{families.get(name, 'unused'):.58}", weights.get(name, 0.0))
             for name in self.model.names
         ]
 
@@ -83,6 +84,7 @@ def tune_table(
     *,
     columns: Mapping[Name, ColumnFamily] | None = None,
     smoother: Smoother = LAPLACE,
+    metric: Literal["log_loss", "macro_f1"] = "log_loss",
     costs: Costs[Label] = None,
     folds: int | Iterable[Hashable] | None = None,
     fit_offsets: bool = True,
@@ -91,12 +93,17 @@ def tune_table(
     """Choose each column's family, unless ``columns`` gives it, and fit its weight.
 
     Both minimise the log loss of held-out rows, so the model's probabilities are calibrated.
+    ``metric="macro_f1"`` then fits the model's ``costs`` to that measure.
     """
+    if metric not in ("log_loss", "macro_f1"):
+        raise InputError(f'the metric for a table is "log_loss" or "macro_f1", not {metric!r}')
+    if metric == "macro_f1" and costs is not None:
+        raise InputError('costs and metric="macro_f1" each set the decisions: pass only one')
     usual = families_of(data := table_of(table), columns)
     ordered, targets = targets_of(labels, None, len(data))
     if len(ordered) > _MOST_LABELS:
         raise LimitError(f"there are {len(ordered):,} labels, and tune takes {_MOST_LABELS:,}")
-    decider = Decider(ordered, costs=settled_costs(costs, ordered), item="row")
+    decider = given = Decider(ordered, costs=settled_costs(costs, ordered), item="row")
     values = dict(zip(usual, data.columns, strict=True))
     MixedNaiveBayes.of(data, usual, ordered, targets)  # Names a bad row, as a fold could not.
     options = {
@@ -112,6 +119,9 @@ def tune_table(
         with in_column(name):
             scores.append(held.scores(families, values[name], smoother))
     chosen, weighing = _search(scores, held.prior, held.truth, fit_offsets)
+    if metric == "macro_f1":
+        probabilities = decider.probabilities(weighing.logits.T)
+        decider = attrs.evolve(decider, costs=macro_f1_costs(probabilities, held.truth, ordered))
 
     speaking = [own[place].any() for own, place in zip(scores, chosen, strict=True)]  # Not an id.
     fitted = zip(options, (weighing.weights * speaking).tolist(), strict=True)
@@ -126,12 +136,12 @@ def tune_table(
         costs=decider.costs,
     )
 
-    def evaluation(logits: Floats) -> Evaluation[Label]:
+    def evaluation(logits: Floats, decider: Decider[Label]) -> Evaluation[Label]:
         outcomes = Outcomes.of(held.truth, *decider.decided(np.ascontiguousarray(logits.T)))
         return Evaluation.of(Tally(ordered, "labels", "rows"), [outcomes])
 
     untuned = sum((own[0] for own in scores), held.prior)
-    return TableTuning(model, evaluation(weighing.logits), evaluation(untuned))
+    return TableTuning(model, evaluation(weighing.logits, decider), evaluation(untuned, given))
 
 
 def _options(usual: ColumnFamily, values: Run) -> list[ColumnFamily]:
@@ -207,7 +217,8 @@ def _search(
         gains = losses[current] - losses
         errors = np.sqrt(len(truth)) * gains.std(axis=1)
         sure = gains.sum(axis=1) - _ERRORS_TO_SWITCH * errors
-        return int(sure.argmax()) if sure.max() > _NATS_TO_SWITCH else current
+        # Among many columns, some will gain a little by chance.
+        return int(sure.argmax()) if sure.max() > _NATS_TO_SWITCH + np.log(len(scores)) else current
 
     def together(chosen: list[int]) -> Weighing:
         stacked = np.array([own[place] for own, place in zip(scores, chosen, strict=True)])

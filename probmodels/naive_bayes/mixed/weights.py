@@ -10,7 +10,9 @@ import numpy as np
 from probmodels.arrays import Floats, Ints, log_sum_exp
 
 # Normal priors. The weights are held near their mean, which is held, more loosely, near 1.
-_SPREAD_PRECISION, _MEAN_PRECISION, _OFFSET_PRECISION = 4.0, 1.0, 0.25
+_SPREAD_PRECISION, _MEAN_PRECISION, _OFFSET_PRECISION = 4.0, 1.0, 0.125
+# Among more columns than rows, some seem to help in every fold by chance: the prior must be firmer.
+_CROWDING = 15.0
 _MOST_STEPS = 300
 
 
@@ -36,11 +38,13 @@ def weighed(scores: Floats, base: Floats, truth: Ints, fit_offsets: bool) -> Wei
     from scipy.optimize import minimize
 
     columns, labels, rows = scores.shape
+    spread = _SPREAD_PRECISION + _CROWDING * columns / rows
+    firmness = _OFFSET_PRECISION * labels
     flat, own = scores.reshape(columns, labels * rows), truth * rows + np.arange(rows)
     sizes = np.bincount(truth, minlength=labels)
     # The search is in units that make every direction about equally steep.
     squares = np.einsum("cn,cn->c", flat, flat) / labels**2
-    units = 1 / np.sqrt(np.append(squares + _SPREAD_PRECISION, sizes / 4 + _OFFSET_PRECISION))
+    units = 1 / np.sqrt(np.append(squares + spread, sizes / 4 + firmness))
 
     def logits_at(point: Floats) -> Floats:
         logits: Floats = (point[:columns] @ flat).reshape(labels, rows) + base
@@ -57,11 +61,11 @@ def weighed(scores: Floats, base: Floats, truth: Ints, fit_offsets: bool) -> Wei
         errors /= totals
         errors.ravel()[own] -= 1
         mean = weights.sum() / max(columns, 1)
-        pull = _SPREAD_PRECISION * (weights - mean)
+        pull = spread * (weights - mean)
         loss += pull @ (weights - mean) / 2 + _MEAN_PRECISION * (mean - 1) ** 2 / 2
-        loss += _OFFSET_PRECISION * offsets @ offsets / 2
+        loss += firmness * offsets @ offsets / 2
         pull += _MEAN_PRECISION * (mean - 1) / max(columns, 1)
-        slopes = flat @ errors.ravel() + pull, errors.sum(axis=1) + _OFFSET_PRECISION * offsets
+        slopes = flat @ errors.ravel() + pull, errors.sum(axis=1) + firmness * offsets
         return float(loss), np.concatenate(slopes) * units
 
     free = (None, None) if fit_offsets else (0, 0)
