@@ -195,3 +195,14 @@ def test_tagging(printed):
     assert "%  DET NOUN VERB PRON NOUN ADV PUNCT" in out.splitlines()[-3]
     first, second, third = numbers(out, "^#% ").ravel()
     assert 100 - second - third >= first > second >= third > 0
+
+
+def test_loan_decisions(printed):
+    text = printed()
+    (plain, plain_area), (tuned, area) = numbers(text, "cost #, ROC area #")
+    assert tuned < plain < 4000  # Refusing everyone would cost that.
+    assert area > plain_area > 0.8
+    [[answered, right]] = numbers(text, "answered #%, of which #%")
+    assert answered > 30
+    assert right == pytest.approx(95, abs=1.5)
+    assert "Skipped: income, home" in text

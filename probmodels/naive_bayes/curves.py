@@ -2,26 +2,26 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TypeVar
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from probmodels.arrays import Bools, Floats, Ints, Value, locked, same_array
 from probmodels.compiled import kernel
 
-Number = TypeVar("Number", bound=np.generic)
-
 _MOST_ROWS_HELD, _MOST_CELLS_HELD = 1 << 16, 1 << 20
 # Past those, probabilities are binned by log odds, with so many bits for each doubling.
 _MOST_BITS, _FEWEST_BITS, _DOUBLINGS = 11, 4, 11
-_MOST_BINS = 1 << 18
+_MOST_BINS = 1 << 20
 _MANTISSA = 52
 _ONE = 1023 << _MANTISSA
 
 
-def _fixed(values: NDArray[Number]) -> NDArray[Number]:
+def _floats(values: Floats) -> Floats:
+    return locked(np.array(values))
+
+
+def _ints(values: Ints) -> Ints:
     return locked(np.array(values))
 
 
@@ -33,9 +33,9 @@ class Curve(Value):
     is exact. In a large evaluation close probabilities share one, and count as tied in the areas.
     """
 
-    thresholds: Floats = attrs.field(converter=_fixed, eq=same_array)
-    hits: Ints = attrs.field(converter=_fixed, eq=same_array)
-    false_alarms: Ints = attrs.field(converter=_fixed, eq=same_array)
+    thresholds: Floats = attrs.field(converter=_floats, eq=same_array)
+    hits: Ints = attrs.field(converter=_ints, eq=same_array)
+    false_alarms: Ints = attrs.field(converter=_ints, eq=same_array)
 
     @property
     def precision(self) -> Floats:

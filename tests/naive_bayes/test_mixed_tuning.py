@@ -104,7 +104,9 @@ def test_macro_f1_moves_the_decision_towards_a_rare_label():
     truth = (rng.random(12_000) < 0.03).astype(int)
     table = rng.normal(truth[:, None] * [1.0, 0.7])
     plain, moved = (
-        tune_table(table[:6000], truth[:6000], metric=metric).model.evaluate(table[6000:], truth[6000:])
+        tune_table(table[:6000], truth[:6000], metric=metric).model.evaluate(
+            table[6000:], truth[6000:]
+        )
         for metric in ("log_loss", "macro_f1")
     )
     assert moved.f1[1] > plain.f1[1] + 0.1

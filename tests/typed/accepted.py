@@ -10,7 +10,7 @@ from dask.bag import Bag
 from dask.dataframe import DataFrame, Series
 
 import probmodels.dask
-from probmodels import HMM, NaiveBayes, Tagger, baum_welch, load, tune
+from probmodels import HMM, MixedNaiveBayes, NaiveBayes, Tagger, baum_welch, load, tune
 from probmodels.arrays import Floats, Ints, normalize
 from probmodels.emissions import Categorical, Gaussian, Mixture, Poisson
 from probmodels.hmm import fit_hmm, train_supervised
@@ -190,3 +190,17 @@ def collections_keep_their_kind(bag: Bag, texts: Series, hmm: HMM[Mail, Mood]) -
     assert_type(probmodels.dask.predict(model, bag), Bag)
     assert_type(probmodels.dask.predict_proba(model, texts), DataFrame)
     assert_type(probmodels.dask.baum_welch(hmm, bag).model, HMM[Mail, Mood])
+
+
+def decisions_and_tables_keep_their_labels(
+    table: dict[str, list[float]], moods: list[Mood]
+) -> None:
+    texts = NaiveBayes.train(["a"], moods, costs={(Mood.CALM, Mood.CALM): 1})
+    assert_type(texts.predict(["a"], min_probability=0.6), list[Mood | None])
+    assert_type(texts.top(["a"], 3), list[list[tuple[Mood, float]]])
+    rows = MixedNaiveBayes.train(table, moods, columns={"a": Gaussian, "b": str.split, "c": None})
+    assert_type(rows.predict(table), list[Mood])
+    assert_type(rows.predict([(1.0, "a")], min_probability=0.6), list[Mood | None])
+    assert_type(rows.predict_one({"a": 1.0}), Mood)
+    assert_type(rows.evaluate(table, moods).roc_auc, dict[Mood, float])
+    assert_type(tune(table, moods).model, MixedNaiveBayes[Mood])

@@ -26,8 +26,7 @@ from probmodels.arrays import (
 )
 from probmodels.checks import is_missing
 from probmodels.emissions import Categorical, Gaussian
-from probmodels.emissions.estimation import stretches
-from probmodels.emissions.moments import Moments, diagonal_moments
+from probmodels.emissions.moments import Moments
 from probmodels.emissions.specification import Learnable, drafted
 from probmodels.errors import InputError, ObservationError, plugin_name
 from probmodels.labels import in_label_order
