@@ -12,7 +12,8 @@ from benchmarks.harness import Row, public_data, timed
 from probmodels import Tagger
 from probmodels.files import read_tagged
 
-# Those of CRFsuite's usual tutorial for entities, as are the features, less its parts of speech.
+Features = Callable[[list[str]], object]
+
 _SETTINGS = {"c1": 0.1, "c2": 0.1, "max_iterations": 100, "feature.possible_transitions": True}
 
 
@@ -29,38 +30,57 @@ def run() -> Iterator[Row]:
         return tagger
 
     training, tagger = timed(ready)
-    peer = pycrfsuite.Tagger()
-    with TemporaryDirectory() as folder:
-        path = str(Path(folder, "crf"))
-        peer_training, _ = timed(lambda: _train_peer(train, path), 0.01)
-        peer.open(path)
-    seconds, theirs = timed(lambda: [peer.tag(_features(words)) for words in sentences], 1.0)
-    many, ours = timed(lambda: tagger.tag_many(sentences), 1.0)
+    ours = tagger.tag_many(sentences)
     span_f1 = tagger.evaluate(test).span_f1
     if span_f1 is None or abs(span_f1 - f1_score(truth, ours)) > 1e-12:
         raise AssertionError(f"our span F1 is {span_f1}, and seqeval's {f1_score(truth, ours)}")
 
-    shortfalls = 100 * (1 - span_f1), 100 * (1 - f1_score(truth, theirs))
-    yield Row("100 less span F1, WNUT test", shortfalls[0], "CRFsuite", shortfalls[1], 1, unit="%")
-    yield Row("Training on WNUT, until ready to tag", training, "CRFsuite", peer_training, 1)
-    yield Row(f"`tag_many`, {sum(map(len, sentences)):,} words", many, "CRFsuite", seconds, 10)
-    for call in tagger.tag, tagger.spans:
-        singly = timed(partial(_each, call, sentences), 1.0)[0] / len(test)
-        yield Row(f"`{call.__name__}`, a sentence", singly, "CRFsuite", seconds / len(test), 1)
+    for form, features in ("dicts", _dicts), ("strings", _strings):
+        name, peer = f"CRFsuite, features as {form}", pycrfsuite.Tagger()
+        with TemporaryDirectory() as folder:
+            path = str(Path(folder, "crf"))
+            peer_training, _ = timed(partial(_train_peer, train, features, path), 0.01)
+            peer.open(path)
+        seconds, theirs = timed(partial(_tag_with_peer, peer.tag, features, sentences), 1.0)
+        many, _ = timed(lambda: tagger.tag_many(sentences), 1.0)
+        shortfall = 100 * (1 - f1_score(truth, theirs))
+        yield Row("100 less span F1, WNUT test", 100 * (1 - span_f1), name, shortfall, 1, unit="%")
+        yield Row("Training on WNUT, until ready to tag", training, name, peer_training, 1)
+        yield Row(f"`tag_many`, {sum(map(len, sentences)):,} words", many, name, seconds, 10)
+    yield Row(
+        "`spans`, a sentence", timed(lambda: list(map(tagger.spans, sentences)))[0] / len(test)
+    )
 
 
-def _each(call: Callable[[list[str]], object], sentences: list[list[str]]) -> list[object]:
-    return list(map(call, sentences))
-
-
-def _train_peer(sentences: list[list[tuple[str, str]]], path: str) -> None:
+def _train_peer(sentences: list[list[tuple[str, str]]], features: Features, path: str) -> None:
     trainer = pycrfsuite.Trainer(params=_SETTINGS, verbose=False)
     for pairs in sentences:
-        trainer.append(_features([word for word, _ in pairs]), [tag for _, tag in pairs])
+        trainer.append(features([word for word, _ in pairs]), [tag for _, tag in pairs])
     trainer.train(path)
 
 
-def _features(words: list[str]) -> list[list[str]]:
+def _tag_with_peer(
+    tag: Callable[[object], list[str]], features: Features, sentences: list[list[str]]
+) -> list[list[str]]:
+    return [tag(features(words)) for words in sentences]
+
+
+def _dicts(words: list[str]) -> list[dict[str, object]]:
+    """As sklearn-crfsuite's users write them."""
+    rows = []
+    for at, word in enumerate(words):
+        row: dict[str, object] = {"bias": 1.0, "end3": word[-3:], "end2": word[-2:]}
+        row["digits"] = word.isdigit()
+        for side, place in ("<", at - 1), ("=", at), (">", at + 1):
+            near = words[place] if 0 <= place < len(words) else ""
+            row[side + "word"] = near.lower()
+            row[side + "title"], row[side + "upper"] = near.istitle(), near.isupper()
+        rows.append(row)
+    return rows
+
+
+def _strings(words: list[str]) -> list[list[str]]:
+    """The same, in the form that python-crfsuite takes fastest."""
     forms = [(word.lower(), word.istitle(), word.isupper()) for word in words]
     padded, rows = [("", False, False), *forms, ("", False, False)], []
     for at, word in enumerate(words):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from sys import intern
 from typing import Literal, TypeVar
 
 from probmodels.errors import FileFormatError, InputError
@@ -19,6 +20,8 @@ class TreebankSentence(list[tuple[str, str]]):
 
     Those are multiword tokens, as ``du`` for ``de le``, and words around a mark, as ``15-year``.
     """
+
+    __slots__ = ("joins",)
 
     def __init__(self) -> None:
         self.joins: list[tuple[str, tuple[str, ...]]] = []
@@ -83,7 +86,7 @@ def conllu_sentences(
             raise faulty(name, number, "the word is empty")
         if tag in ("", "_"):
             raise faulty(name, number, f"{shown(word)} has no {tags.upper()} tag")
-        sentence.append((word, tag))
+        sentence.append((word, intern(tag)))
         if position == last:
             if token and 0 < first < last:
                 sentence.joins.append((token, tuple(word for word, _ in sentence[first - 1 :])))

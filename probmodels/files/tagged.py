@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from sys import intern
 from typing import Literal
 
 from probmodels.checks import require_whole
@@ -82,10 +83,14 @@ def _sentences(
     word_column: int | None,
     tag_column: int | None,
 ) -> Iterator[list[tuple[str, str]]]:
+    from probmodels.tagging.entities import SPAN_TAG  # Other readers need none of the tagger.
+
     word_at, tag_at = (word_column or 1) - 1, (tag_column or 0) - 1
     sentence: list[tuple[str, str]] = []
     first_lines: dict[str, int] = {}
     seen, width = Counter[str](), 0
+    # The other columns that have held only tags of spans so far, with those tags.
+    rivals: dict[int, set[str]] = {}
     for number, fields in rows:
         if not fields:
             if word_column is None and width > 2 and not seen and _is_numbered(sentence):
@@ -100,12 +105,19 @@ def _sentences(
             if max(word_at, tag_at) >= width or word_at == tag_at % width:
                 problem = f"the word and the tag must be in two of its {width} columns"
                 raise faulty(name, number, problem)
+            rivals = {at: set() for at in range(width - 1) if tag_column is None}
+        if rivals:
+            rivals = {at: tags for at, tags in rivals.items() if SPAN_TAG.fullmatch(fields[at])}
+            for at, tags in rivals.items():
+                tags.add(fields[at])
         word, tag = fields[word_at].strip(" "), fields[tag_at].strip()
         if not word or not tag:
             raise faulty(name, number, f"the {'tag' if word else 'word'} is empty")
         first_lines.setdefault(tag, number)
-        sentence.append((word, tag))
-    _require_well_formed(seen, first_lines, name)
+        sentence.append((word, intern(tag)))
+    odd = [tag for tag in first_lines if not SPAN_TAG.fullmatch(tag)]
+    if odd and (mistake := _mistake(seen, odd, rivals)):
+        raise faulty(name, first_lines[odd[0]], mistake)
 
 
 def _is_numbered(sentence: list[tuple[str, str]]) -> bool:
@@ -113,12 +125,21 @@ def _is_numbered(sentence: list[tuple[str, str]]) -> bool:
     return len(sentence) > 1 and [word for word, _ in sentence] in (numbers[1:], numbers[:-1])
 
 
-def _require_well_formed(seen: Counter[str], first_lines: dict[str, int], name: str) -> None:
-    """If half of the words have tags that mark spans, one slip must not make them plain tags."""
-    from probmodels.tagging.entities import SPAN_TAG  # Other readers need none of the tagger.
+def _mistake(seen: Counter[str], odd: list[str], rivals: dict[int, set[str]]) -> str | None:
+    """Why the ``odd`` tags, which mark no spans, should not be taken for plain ones."""
+    if _has_spans(seen):
+        if 2 * sum(seen[tag] for tag in odd) > seen.total():
+            return None
+        return f"the tag {shown(odd[0])} is malformed: the others are O, or like B-PER and I-PER"
+    if columns := [at + 1 for at, tags in rivals.items() if _has_spans(tags)]:
+        return (
+            f"column {columns[0]} has tags such as B-PER, and the last has none: "
+            "give tag_column= (--tag-column), and perhaps word_column="
+        )
+    if all(len(tag) > 2 and tag[0] == tag[-1] == '"' for tag in seen):
+        return "the tags are in quotes: save the file without them"
+    return None
 
-    odd = [tag for tag in first_lines if not SPAN_TAG.fullmatch(tag)]
-    has_spans = any(tag.startswith(("B-", "I-")) for tag in seen)
-    if odd and has_spans and 2 * sum(seen[tag] for tag in odd) <= seen.total():
-        problem = f"the tag {shown(odd[0])} is malformed: the others are O, or like B-PER and I-PER"
-        raise faulty(name, first_lines[odd[0]], problem)
+
+def _has_spans(tags: Iterable[str]) -> bool:
+    return any(tag.startswith(("B-", "I-")) for tag in tags)

@@ -1,6 +1,6 @@
 """From words to the shortlists of their live tags, with every score but the transitions."""
 
-from itertools import repeat
+from itertools import compress, repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -24,7 +24,7 @@ from probmodels.tagging.guesser import (
 )
 from probmodels.tagging.neighbours import AFTER, BEFORE, neighbour_tables
 from probmodels.tagging.sentences import Sentences, require_words
-from probmodels.tagging.spelling import Spelling, composed
+from probmodels.tagging.spelling import Spelling, are_composed, composed
 from probmodels.tagging.transitions import SHARPNESS
 from probmodels.trellis.shortlists import Shortlists
 from probmodels.trellis.sparse_rows import value_at
@@ -34,13 +34,14 @@ from probmodels.trellis.unrolling import Lists
 _MOST_ARCS = 1 << 22
 _FEWEST_CANDIDATES = 3
 #: Few enough that a batch is never cut, so that each sentence is tagged as it is alone.
-BATCH_WORDS = 2048
+BATCH_WORDS = 4096
 # How often the right tag is missing from a shortlist, as a share of what the guesser left out.
 _ESCAPE_RATE = 0.25
 # How many words ahead their candidates are fetched from memory.
 _AHEAD = 16
 _INT = np.dtype(np.int64)
 _UNKNOWN = np.int64(-1).tobytes()
+_SIGN_BYTE = np.int64(-(2**63)).tobytes().index(0x80)
 
 _Rows: TypeAlias = tuple[int, Ints, Floats]
 
@@ -64,23 +65,18 @@ class Lexicon:
 
     def look_up(self, words: Sentences[str]) -> tuple[Ints, list[str]]:
         """Where each word's candidates begin, or -1 if it is unknown; and the unknown words."""
-        items, find = words.items, self._firsts.get
-        unknown = []
         try:
-            firsts = bytearray().join(map(find, items, repeat(_UNKNOWN)))
-            at = firsts.find(_UNKNOWN)
-            while at >= 0:
-                index = (at + 7) // 8
-                word, at = items[index], 8 * index
-                if str.isascii(word) or (first := find(word := composed(word))) is None:
-                    unknown.append(word)
-                else:
-                    firsts[at : at + 8] = first
-                at = firsts.find(_UNKNOWN, at + 8)
+            firsts, unknown = self._find(words.items)
+            if unknown and not are_composed(unknown):
+                firsts, unknown = self._find(list(map(composed, words.items)))
         except TypeError:
             require_words(words)
             raise
         return np.frombuffer(firsts, _INT), unknown
+
+    def _find(self, words: list[str]) -> tuple[bytearray, list[str]]:
+        firsts = bytearray().join(map(self._firsts.get, words, repeat(_UNKNOWN)))
+        return firsts, list(compress(words, firsts[_SIGN_BYTE::8]))
 
     def escapes(self, words: Sentences[str], lists: Shortlists) -> Floats:
         """For each word, the probability that its tag is not on its shortlist."""

@@ -54,7 +54,8 @@ def in_batches(sentences: Iterable[Iterable[Item]], size: int) -> Iterator[Sente
     for position, sentence in enumerate(iterate(sentences, "sentences")):
         if type(sentence) is not list:
             joins += getattr(sentence, "joins", ())
-            sentence = list(_items(sentence, f"sentences[{position}]"))
+            if not isinstance(sentence, list):
+                sentence = list(_items(sentence, f"sentences[{position}]"))
         if len(items) + len(sentence) > size and items:
             yield Sentences(items, bounds, start, joins)
             items, bounds, start, joins = [], [0], position, []

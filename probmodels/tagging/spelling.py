@@ -5,6 +5,7 @@ comes from Unicode's character properties.
 """
 
 import unicodedata
+from itertools import compress, repeat
 
 import numpy as np
 
@@ -44,12 +45,17 @@ _MOST_RUNS = 6
 _LONG_WORD = 6
 _ODD = 0x2545F4914F6CDD1D
 _LONGEST_COMPOSED = 1000
+_FEW_WORDS = 64
 
 
 def composed(word: str) -> str:
     """One spelling (NFC) for the ways to encode the same letters."""
     # Sorting a run of marks takes quadratic time, and no real word is so long.
     return unicodedata.normalize("NFC", word) if len(word) < _LONGEST_COMPOSED else word
+
+
+def are_composed(words: list[str]) -> bool:
+    return unicodedata.is_normalized("NFC", "\0".join(words))
 
 
 class _Classes(dict[int, int | None]):
@@ -91,6 +97,16 @@ class Spelling:
 
     def features(self, words: list[str]) -> Ints:
         """(words, COLUMNS)."""
+        if (
+            len(words) > _FEW_WORDS
+            and any(plain := list(map(str.isascii, words)))
+            and not all(plain)
+        ):
+            # Python translates ASCII ten times as fast, unless there is one other character in it.
+            features, mask = np.empty((len(words), COLUMNS), np.int64), np.array(plain)
+            for group in mask, ~mask:
+                features[group] = self.features(list(compress(words, group.tolist())))
+            return features
         folded, text = _described(words)
         features = self._blank(folded)
         _look_up(text, self._slots, self._seed, 0, features)
@@ -98,9 +114,7 @@ class Spelling:
 
     def _blank(self, folded: list[str]) -> Ints:
         features = np.zeros((len(folded), COLUMNS), np.int64)
-        for word, form in enumerate(folded):
-            if form in self._folded:
-                features[word, FOLDED] = self._folded[form]
+        features[:, FOLDED] = list(map(self._folded.get, folded, repeat(0)))
         return features
 
 
@@ -117,6 +131,8 @@ def _described(words: list[str]) -> tuple[list[str], Cells]:
 
 def _child(slots: Ints, seed: int, parent: int, code: int, next_node: int) -> tuple[int, int]:
     """The node, or 0; and ``next_node``, which a new node takes unless it is 0."""
+    if parent == 0:  # What was never seen has no children.
+        return 0, next_node
     key, mask = parent * _CODES + code, len(slots) - 2
     slot = (key ^ seed) * _ODD >> 32 & mask
     while load(slots, slot) != key and load(slots, slot) != 0:

@@ -1,5 +1,7 @@
 import csv
 import io
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -81,3 +83,11 @@ def test_the_wrong_kind_of_file(cli, tagger):
     assert "a sentence a line" in cli.refusal("tagger", "tag", "m", "test.conllu")
     assert "line 1" in cli.refusal("tagger", "train", "-", "-o", "m", stdin="Left")
     assert "holds a tagger, not a classifier" in cli.refusal("predict", "m")
+
+
+def test_the_manuals_commands(cli, root):
+    shutil.copytree(root / "data", "data")
+    page = (root / "docs/tagging.md").read_text(encoding="utf-8")
+    for echoed, command in re.findall(r'(?m)^\$ (?:echo "(.*)" \| )?probmodels (.*)', page):
+        printed = cli(*command.split(), stdin=echoed)
+    assert f"\n{printed}```" in page

@@ -61,6 +61,9 @@ def test_conllu_is_told_by_its_content(write, root):
             for tag in ("B-", "I_X", "X", "0", "b-X", "Q-X", "I")
         ),
         ("-DOCSTART- O\n\n", "no sentences"),
+        ("B-X\ta\nO\tb\n", "line 1: column 1 has tags such as B-PER"),
+        ("a O -\nb B-X -\n", "line 1: column 2 has tags such as B-PER"),
+        ('"a"\t"B-X"\n', "line 1: the tags are in quotes"),
         ("", "no sentences"),
     ],
 )
