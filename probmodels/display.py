@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import TypeAlias
 
-__all__ = ["Cell", "html_table", "printable", "text_table"]
+__all__ = ["Cell", "Figure", "html_table", "printable", "text_table"]
 
 #: A column with a number in it is aligned right.
 Cell: TypeAlias = str | int | float
@@ -13,6 +13,12 @@ _CONTROLS = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029)
 _REORDERING = (0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _SURROGATES = range(0xD800, 0xE000)
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *_REORDERING, *_SURROGATES)}
+
+
+class Figure(str):
+    """A number that is written out already, and is to be aligned as one."""
+
+    __slots__ = ()
 
 
 def printable(value: object) -> str:
@@ -29,7 +35,7 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
     lines = [[_shown(cell) for cell in row] for row in (header, *rows)]
     for column in range(len(header)):
         width = max(_width(line[column]) for line in lines)
-        numeric = any(not isinstance(row[column], str) for row in rows)
+        numeric = any(not isinstance(r[column], str) or type(r[column]) is Figure for r in rows)
         for line in lines:
             padding = " " * (width - _width(line[column]))
             line[column] = padding + line[column] if numeric else line[column] + padding

@@ -21,20 +21,24 @@ class InputTypeError(ProbModelsError, TypeError):
 class ObservationError(InputError):
     """One observation is at fault. Callers that cut or join sequences restate its place."""
 
-    def __init__(self, problem: str, position: int, sequence: int | None = None) -> None:
-        super().__init__(problem, position, sequence)
+    def __init__(
+        self, problem: str, position: int, sequence: int | None = None, feature: int | None = None
+    ) -> None:
+        super().__init__(problem, position, sequence, feature)
         self.problem = problem
         self.position = position
         self.sequence = sequence
+        #: Which of the step's values, until the problem names its column.
+        self.feature = feature
 
     def shifted(self, steps: int) -> Self:
-        return type(self)(self.problem, self.position + steps)
+        return type(self)(self.problem, self.position + steps, None, self.feature)
 
     def within(self, bounds: Iterable[int]) -> Self:
         """From a place among sequences end to end, which begin at ``bounds``, to a place in one."""
         firsts = list(map(int, bounds))
         sequence = bisect_right(firsts, self.position) - 1
-        return type(self)(self.problem, self.position - firsts[sequence], sequence)
+        return type(self)(self.problem, self.position - firsts[sequence], sequence, self.feature)
 
     def __str__(self) -> str:
         within = "" if self.sequence is None else f" of sequence {self.sequence}"

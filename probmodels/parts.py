@@ -7,9 +7,10 @@ others calls them in the same way.
 
 import inspect
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import product
 from typing import Never, Self, TypeAlias, TypeVar, cast
 
 import attrs
@@ -26,7 +27,7 @@ from probmodels.errors import (
 )
 from probmodels.fields import declared_fields
 from probmodels.protocols import Additive, Emission, Smoother, Tabulated, Transitions
-from probmodels.tables import Run, as_numbers, without_missing
+from probmodels.tables import Run, Table, as_numbers, as_table, taken, untabled, without_missing
 
 #: Any part at all: emissions and starts have the same one method.
 Part: TypeAlias = Transitions[Never]
@@ -53,7 +54,28 @@ def feature_count(part: object) -> int:
 
 
 def reads(part: object) -> tuple[Hashable, ...]:
-    columns: Sequence[Hashable] = getattr(part, "reads", ())
+    return _names(_declared(part, "reads", ()))
+
+
+def covariates(part: object) -> tuple[Hashable, ...]:
+    return _names(_declared(part, "covariates", ()))
+
+
+def lags(part: object) -> int:
+    return _declared(part, "lags", 0)
+
+
+def _declared(part: object, name: str, default: R) -> R:
+    """Of a part, or of a class that will draft one, whose properties have no value yet."""
+    value = getattr(part, name, default)
+    return default if isinstance(part, type) and hasattr(value, "__get__") else value
+
+
+def is_conditional(part: object) -> bool:
+    return bool(covariates(part) or lags(part))
+
+
+def _names(columns: Sequence[Hashable]) -> tuple[Hashable, ...]:
     return (columns,) if isinstance(columns, str | int) else tuple(columns)
 
 
@@ -75,7 +97,7 @@ def scores_and_peak(part: Part, rows: Run, states: tuple[int, ...]) -> tuple[Flo
     score = cast("Emission[object]", part).log_likelihoods
     if rows is NO_ROWS or getattr(part, "reads_missing", False):
         return _checked(part, score(rows), rows, states)
-    kept, present = without_missing(rows)
+    kept, present = _evidence(part, rows)
     if not len(kept):
         return np.zeros((len(rows), *states)), 0.0
     with _placed_among(present):
@@ -85,6 +107,17 @@ def scores_and_peak(part: Part, rows: Run, states: tuple[int, ...]) -> tuple[Flo
     padded = np.zeros((len(rows), *states))
     padded[present] = table
     return padded, max(peak, 0.0)
+
+
+def _evidence(part: Part, rows: Run) -> tuple[Run, Bools | None]:
+    """A step is none if it is missing, or if anything that it depends on is."""
+    if is_conditional(part):
+        table = as_table(rows)
+        gaps = [flags for c in table.columns if (flags := without_missing(c)[1]) is not None]
+        if gaps and not (present := np.logical_and.reduce(gaps)).all():
+            kept = Table(tuple(taken(column, np.flatnonzero(present)) for column in table.columns))
+            return without_missing(kept)[0], present
+    return without_missing(rows)
 
 
 def _checked(
@@ -144,16 +177,41 @@ def states_scored(pairs: Iterable[tuple[Part, Run]]) -> int:
     raise InputError("every step is missing, and no part has a state_count")
 
 
-def sample(part: Part, states: Ints, rng: np.random.Generator) -> NDArray[np.generic]:
-    """One observation for each state."""
+def sample(
+    part: Part, states: Ints, rng: np.random.Generator, rows: Run = NO_ROWS
+) -> NDArray[np.generic]:
+    """One observation for each state. Only a conditional part needs ``rows``."""
     if not hasattr(part, "sample"):
         raise MissingMemberError(f"{plugin_name(part)} cannot be sampled: it has no sample method")
-    drawn = np.asarray(part.sample(states, rng))
+    given = (_shown(part, rows),) if is_conditional(part) else ()
+    drawn = np.asarray(part.sample(states, rng, *given))
     if drawn.shape[:1] != states.shape:
         raise PluginError(
             f"{plugin_name(part)}.sample returned shape {drawn.shape} for {len(states)} steps"
         )
     return drawn
+
+
+def _shown(part: Part, rows: Run) -> Run:
+    return rows if getattr(part, "reads_missing", False) else untabled(rows)
+
+
+# Forecasts.
+
+
+def mean(part: Part, rows: Run, weights: Floats) -> Floats:
+    found: Floats = _required(part, "mean")(_shown(part, rows), weights)
+    return np.reshape(found, (len(weights), np.size(found) // (len(weights) or 1)))
+
+
+def cumulative(part: Part, rows: Run, weights: Floats) -> Floats:
+    found: Floats = _required(part, "cumulative")(_shown(part, rows), weights)
+    return np.reshape(found, (len(weights), np.size(found) // (len(weights) or 1)))
+
+
+def symbol_tables(part: Part) -> Mapping[int, tuple[Sequence[Hashable], Floats]]:
+    """For each feature that is a symbol: the symbols, and their (states, symbols) probabilities."""
+    return getattr(part, "symbol_tables", {})
 
 
 # Training.
@@ -183,7 +241,7 @@ def statistics(part: Part, rows: Run, weights: Floats) -> Additive | None:
     if rows is NO_ROWS or getattr(part, "reads_missing", False):
         found = summarize(rows, weights)
     else:
-        kept, present = without_missing(rows)
+        kept, present = _evidence(part, rows)
         if not len(kept):
             return None
         with _placed_among(present):
@@ -271,6 +329,30 @@ def from_vector(parts: Sequence[P], vector: Floats) -> list[P]:
     return [_required(part, "from_vector")(own) for part, own in zip(parts, stretches, strict=True)]
 
 
+def estimates(part: Part, states: Sequence[str], columns: Sequence[str]) -> dict[str, float]:
+    """Its parameters on their natural scale, by name."""
+    if callable(method := getattr(part, "estimates", None)):
+        return dict(method(states, columns))
+    found: dict[str, float] = {}
+    for name, value in (declared_fields(part) or {"vector": to_vector(part)}).items():
+        with suppress(ValueError):  # Ragged.
+            if (array := np.asarray(value)).dtype.kind == "f":
+                found |= named_cells(name, array, states)
+    return found
+
+
+def named_cells(name: str, array: Floats, *axes: Sequence[str]) -> dict[str, float]:
+    """Each cell as ``name[row, column]``, by the names of those ``axes`` that have them."""
+    labels = [
+        axes[at] if at < len(axes) and len(axes[at]) == size else list(map(str, range(size)))
+        for at, size in enumerate(array.shape)
+    ]
+    places = (f"[{', '.join(cell)}]" if cell else "" for cell in product(*labels))
+    return {
+        name + place: value for place, value in zip(places, array.ravel().tolist(), strict=True)
+    }
+
+
 def free_parameters(part: Part) -> int:
     """How many numbers training estimates, for BIC. By default, the length of the vector."""
     if isinstance(count := getattr(part, "free_parameters", None), int | np.integer):
@@ -309,6 +391,11 @@ def seeded(part: P, rows: Run, labels: Ints, rng: np.random.Generator) -> P:
     return _optional(part, "seeded", part, rows, labels, rng)
 
 
+def near(part: P, probabilities: Floats) -> P:
+    """A start or transitions as like these as its form allows. By default, as it is."""
+    return _optional(part, "near", part, probabilities)
+
+
 def is_iterative(part: Part, rows: Run) -> bool:
     return _optional(part, "is_iterative", False, rows)
 
@@ -342,4 +429,4 @@ def _placed_among(present: Bools | None) -> Iterator[None]:
         if present is None:
             raise
         position = int(np.flatnonzero(present)[error.position])
-        raise ObservationError(error.problem, position) from None
+        raise error.shifted(position - error.position) from None

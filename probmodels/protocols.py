@@ -1,6 +1,6 @@
 """What a plugin must offer. Nothing need inherit from these: having the members is enough."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Never, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -167,6 +167,39 @@ class Selecting(Protocol):
     def reads(self) -> Sequence[Hashable]:
         """By name, or by position."""
         ...
+
+
+class Conditional(Protocol):
+    """An emission that depends on more than the state. Either member is of use alone.
+
+    Its rows hold the observation, then those of the ``lags`` steps before, latest first, and then
+    the ``covariates``. Its ``sample`` gets such rows as a third argument, without observations.
+    """
+
+    @property
+    def covariates(self) -> Sequence[Hashable]: ...
+    @property
+    def lags(self) -> int: ...
+
+
+class Predictive(Protocol):
+    """An emission that gives exact forecasts, and residuals. Results are (time, numeric features).
+
+    ``weights`` is (time, states): each step's mixture of the states.
+    """
+
+    def mean(self, rows: Observations[object], weights: Floats, /) -> Floats: ...
+    def cumulative(self, rows: Observations[object], weights: Floats, /) -> Floats:
+        """P(a feature is at most its value in the row), for any real value. NaN if missing."""
+        ...
+
+
+class Describing(Protocol):
+    """A ``Parametric`` part that names its parameters for ``summarize``. By default, its fields."""
+
+    def estimates(
+        self, states: Sequence[str], columns: Sequence[str], /
+    ) -> Mapping[str, float]: ...
 
 
 class Preparing(Protocol):

@@ -117,7 +117,7 @@ def fit(
             _refuse_case_slips(data)
 
     selection = None
-    result: Fit[Any, Any]
+    result: Fit[Any, Any, Any]
     with progress.working("Fitting") as advance, naming(data) as sequences:
         settings["callback"] = lambda step: advance(
             f"{counted(len(step.model.states), 'state')}, iteration {step.iteration}, "

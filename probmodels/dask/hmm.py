@@ -76,7 +76,7 @@ def _joined(
     sequences: object,
     known: Iterable[Known[object] | None] | None = None,
 ) -> Sequences:
-    return chain.prepared(Sequences.of(sequences, states, known))
+    return chain.prepared(Sequences.of(sequences, states, known, None, chain.columns.wanted))
 
 
 def _steps(sequences: Sequences) -> int:

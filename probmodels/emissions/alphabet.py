@@ -94,7 +94,7 @@ class Alphabet:
             return self._row_of[step]
         except (KeyError, TypeError):
             problem = f"{step!r:.60} is not a symbol of this emission, {self._listing()}"
-            raise ObservationError(problem, position) from None
+            raise ObservationError(problem, position, None, 0) from None
 
     def _listing(self) -> str:
         if self._is_range:

@@ -1,7 +1,7 @@
 """One symbol a step, from a finite alphabet."""
 
 import reprlib
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import ClassVar, Self, final
 
@@ -128,6 +128,18 @@ class Categorical(Proportions):
         rows = self.table_rows(observations)
         _add_rows(rows, checked_weights(weights, len(rows), self.state_count), total.T)
         return total
+
+    def mean(self, rows: Run, weights: Floats, /) -> Floats:
+        return np.empty((len(weights), 0))  # It has no numeric feature.
+
+    cumulative = mean
+
+    @property
+    def symbol_tables(self) -> dict[int, tuple[Sequence[Hashable], Floats]]:
+        return {0: (self._alphabet.symbols, self.probabilities)}
+
+    def estimates(self, states: Sequence[str], columns: Sequence[str], /) -> dict[str, float]:
+        return super().estimates(states, list(map(str, self._alphabet.symbols)))
 
     def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
         return self._alphabet.array[

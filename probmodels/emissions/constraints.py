@@ -47,10 +47,35 @@ def _covariances(vector: Floats, matrices: Floats) -> Floats:
     return factors @ factors.mT
 
 
+def _inside(chances: Floats) -> Bools:
+    return (chances > 0) & (chances < 1)
+
+
+def _logits(chances: Floats) -> Floats:
+    inside = chances[_inside(chances)]
+    return log(inside / (1 - inside))
+
+
+def _chances(vector: Floats, present: Floats) -> Floats:
+    chances = present.copy()
+    chances[_inside(present)] = exp(-np.logaddexp(0.0, -vector))
+    return chances
+
+
+def tied(constraint: Constraint) -> Constraint:
+    """For a parameter whose rows are all one."""
+    return Constraint(
+        lambda value: constraint.to_vector(value[:1]),
+        lambda vector, value: constraint.from_vector(vector, value[:1]).repeat(len(value), axis=0),
+    )
+
+
 REAL = Constraint(np.ravel, lambda vector, present: vector.reshape(present.shape))
 POSITIVE = Constraint(
     lambda values: log(values).ravel(), lambda vector, present: exp(vector).reshape(present.shape)
 )
+#: Single probabilities. One that is 0 or 1 stays so.
+UNIT = Constraint(_logits, _chances)
 #: Rows of probabilities, whose zeros stay zero.
 SIMPLEX = Constraint(_log_ratios, _softmax)
 COVARIANCE = Constraint(_log_cholesky, _covariances)

@@ -23,9 +23,11 @@ from probmodels.emissions.family import (
     checked_weights,
     for_each_state,
     in_lanes,
+    mixed,
     score_table,
     state_rows,
 )
+from probmodels.emissions.special import COUNT, binomial_cumulative, is_count, poisson_cumulative
 from probmodels.errors import InputError
 from probmodels.protocols import Observations, Smoother
 from probmodels.smoothers import smooth
@@ -101,6 +103,13 @@ class Poisson(Family):
             np.maximum(rates, unseen, out=rates, where=(steps > UNVISITED) & (self.locations > 0))
         return self.evolved(rates=rates.reshape(self.rates.shape))
 
+    def mean(self, rows: Run, weights: Floats, /) -> Floats:
+        return mixed(self.locations, weights)
+
+    def cumulative(self, rows: Run, weights: Floats, /) -> Floats:
+        counts = as_numbers(rows, self.feature_count)[:, np.newaxis]
+        return mixed(poisson_cumulative(counts, self.locations), weights)
+
     def sample(self, states: Ints, rng: np.random.Generator, /) -> Ints:
         return np.asarray(
             rng.poisson(self.rates[checked_states(states, self.state_count)]), np.int64
@@ -175,19 +184,29 @@ class Multinomial(Proportions):
         shares = ~np.isnan(counts) @ self.probabilities.T
         return np.nansum(counts, axis=1, keepdims=True), np.where(shares > 0, shares, 1.0)
 
-    def sample(self, states: Ints, rng: np.random.Generator, /) -> Ints:
+    @property
+    def _total(self) -> int:
         if self.trials is None:
-            raise InputError("sampling needs a total a step: Multinomial(probabilities, trials=n)")
+            raise InputError("this needs a total a step: Multinomial(probabilities, trials=n)")
+        return self.trials
+
+    def mean(self, rows: Run, weights: Floats, /) -> Floats:
+        return mixed(self._total * self.probabilities, weights)
+
+    def cumulative(self, rows: Run, weights: Floats, /) -> Floats:
+        counts = as_numbers(rows, self.feature_count)[:, np.newaxis]
+        return mixed(binomial_cumulative(counts, self._total, self.probabilities), weights)
+
+    def sample(self, states: Ints, rng: np.random.Generator, /) -> Ints:
         return rng.multinomial(
-            self.trials, self.probabilities[checked_states(states, self.state_count)]
+            self._total, self.probabilities[checked_states(states, self.state_count)]
         )
 
 
 def _present(counts: Floats) -> Bools:
     """Which entries are present. Those must be counts."""
-    valid: Bools = (counts >= 0) & (counts <= _LARGEST) & (np.floor(counts) == counts)
-    if not valid.all():
-        refuse_first(valid, counts, "a count: a whole number, 0 or more")
+    if not (valid := is_count(counts)).all():
+        refuse_first(valid, counts, COUNT)
     return valid
 
 

@@ -1,5 +1,6 @@
 """Tables whose rows are discrete distributions: estimating them and drawing from them."""
 
+from collections.abc import Sequence
 from typing import ClassVar, Self
 
 import attrs
@@ -10,6 +11,7 @@ from probmodels.arrays import Floats, Ints, as_probabilities, log
 from probmodels.compiled import kernel
 from probmodels.emissions.constraints import SIMPLEX
 from probmodels.emissions.family import UNVISITED, Family, state_rows
+from probmodels.parts import named_cells
 from probmodels.protocols import Smoother
 from probmodels.smoothers import smooth
 
@@ -39,6 +41,16 @@ class Probabilities(Proportions):
     @property
     def parameter_names(self) -> frozenset[str]:
         return frozenset()  # It is frozen as "start" or "transitions".
+
+    def near(self, probabilities: Floats, /) -> Self:
+        return self.reestimated(probabilities)
+
+    def reordered(self, order: Ints, /) -> Self:
+        return type(self)(self.probabilities[np.ix_(*[order] * self.probabilities.ndim)])
+
+    def estimates(self, states: Sequence[str], columns: Sequence[str], /) -> dict[str, float]:
+        name = "start" if self.probabilities.ndim == 1 else "transition"
+        return named_cells(name, self.probabilities, states, states)
 
     def log_likelihoods(self, no_rows: Floats, /) -> Floats:
         return log(self.probabilities)

@@ -37,11 +37,11 @@ def background(emission: Part, rows: Run, states: int) -> Additive | None:
 def estimated(
     emission: P, rows: Run, labels: Ints, states: int, smoother: Smoother, rng: np.random.Generator
 ) -> P:
-    """The best fit to observations whose states are known."""
+    """The best fit to observations whose states are known. A label of -1 is passed over."""
     emission = parts.seeded(emission, rows, labels, rng)
     iterative, score = parts.is_iterative(emission, rows), -np.inf
     for _ in range(_MOST_ROUNDS):
-        found = _summed(emission, rows, labels, np.eye(states))
+        found = _summed(emission, rows, labels, np.eye(states + 1, states))
         emission = parts.reestimated(emission, found, smoother)
         if not iterative:
             break
@@ -65,7 +65,7 @@ def _hedged(counts: Floats) -> Floats:
 def _summed(emission: Part, rows: Run, labels: Ints, weights: Floats) -> Additive | None:
     """Statistics, when a step labelled i has the weights ``weights[i]``."""
     total = None
-    for steps in stretches(len(labels), len(weights)):
+    for steps in stretches(len(labels), weights.shape[1]):
         try:
             shares = weights.take(labels[steps], axis=0)
             total = parts.accumulated(emission, total, rows[steps], shares)
@@ -78,7 +78,8 @@ def _score(emission: Part, rows: Run, labels: Ints, states: int) -> float:
     total = 0.0
     for steps in stretches(len(labels), states):
         scores = parts.scores(emission, rows[steps], states)
-        total += np.take_along_axis(scores, labels[steps, None], axis=1).sum()
+        own = np.take_along_axis(scores, labels[steps, None], axis=1)[:, 0]
+        total += own.sum(where=labels[steps] >= 0)
     return float(total)
 
 

@@ -3,7 +3,7 @@
 The built-in parts inherit it, and so may a plugin. The library never asks whether a part does.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, Value, as_floats, require
-from probmodels.emissions.constraints import Constraint
+from probmodels.emissions.constraints import Constraint, tied
 from probmodels.errors import InputError
+from probmodels.parts import named_cells
 from probmodels.tables import Run, as_numbers
 
 #: A state with less weight than this was never visited, and keeps its parameters.
@@ -32,6 +33,15 @@ class Family(Value):
     @property
     def parameter_names(self) -> frozenset[str]:
         return frozenset(self.parameters)
+
+    @property
+    def shared(self) -> Set[str]:
+        """The parameters that all states have in common."""
+        return frozenset()
+
+    @property
+    def _constraints(self) -> dict[str, Constraint]:
+        return {name: tied(c) if name in self.shared else c for name, c in self.parameters.items()}
 
     @property
     def _values(self) -> list[Floats]:
@@ -57,15 +67,23 @@ class Family(Value):
         return as_numbers(observations, self.feature_count)
 
     def to_vector(self) -> Floats:
-        pairs = zip(self.parameters.values(), self._values, strict=True)
+        pairs = zip(self._constraints.values(), self._values, strict=True)
         return np.concatenate([constraint.to_vector(value) for constraint, value in pairs])
 
     def from_vector(self, vector: Floats, /) -> Self:
         changes = {}
-        for (name, constraint), value in zip(self.parameters.items(), self._values, strict=True):
+        for (name, constraint), value in zip(self._constraints.items(), self._values, strict=True):
             own, vector = np.split(vector, [len(constraint.to_vector(value))])
             changes[name] = constraint.from_vector(own, value)
         return self.evolved(**changes)
+
+    def estimates(self, states: Sequence[str], columns: Sequence[str], /) -> dict[str, float]:
+        found: dict[str, float] = {}
+        for name, value in zip(self.parameters, self._values, strict=True):
+            cells, axes = (value[0], ()) if name in self.shared else (value, (states,))
+            singular = name.replace("ies", "y").removesuffix("s")
+            found |= named_cells(singular, cells, *axes, columns, columns)
+        return found
 
     def evolved(self, **changes: object) -> Self:
         evolve: Callable[..., Self] = attrs.evolve  # Only the subclasses are attrs classes.
@@ -98,6 +116,16 @@ def state_rows(values: ArrayLike, name: str, *dimensions: int) -> Floats:
         raise InputError(f"{name} is empty: its shape is {array.shape}")
     require(np.isfinite(array), array, name, "it must be finite")
     return array
+
+
+def require_tied(rows: Floats, name: str) -> None:
+    require(rows == rows[0], rows, name, "they are tied, so every state's must be the first's")
+
+
+def mixed(by_state: Floats, weights: Floats) -> Floats:
+    """(time, features), from values for each (time, state, feature) or each (state, feature)."""
+    mixture: Floats = weights[:, np.newaxis] @ by_state
+    return mixture[:, 0]
 
 
 def for_each_state(row: Floats, states: int) -> Floats:

@@ -1,6 +1,6 @@
 """Vectors of real numbers whose features are correlated within a state."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from functools import cached_property
 from typing import ClassVar, Self, final
 
@@ -16,11 +16,14 @@ from probmodels.emissions.family import (
     brief,
     checked_states,
     checked_weights,
+    mixed,
+    require_tied,
     state_rows,
 )
 from probmodels.emissions.floors import Floor, Floored, as_floor, require_one_each
 from probmodels.emissions.gaussian import Gaussian
-from probmodels.emissions.moments import BLOCK, Moments, diagonal_moments, load_block
+from probmodels.emissions.moments import BLOCK, Moments, diagonal_moments, load_block, spreads_of
+from probmodels.emissions.special import normal_cumulative
 from probmodels.errors import InputError
 from probmodels.protocols import Observations
 from probmodels.tables import Numbers, Run, as_numbers, refuse_infinite
@@ -64,6 +67,7 @@ class FullGaussian(Floored):
     covariances: Floats = attrs.field(converter=_covariances, eq=same_array, repr=brief)
     # Higher than a diagonal one need be: a thinner direction is lost in the others' rounding.
     variance_floor: Floor = attrs.field(default=1e-9, converter=as_floor, repr=False, kw_only=True)
+    is_tied: bool = attrs.field(default=False, converter=bool, repr=False, kw_only=True)
 
     parameters: ClassVar = {"means": REAL, "covariances": COVARIANCE}
 
@@ -74,6 +78,8 @@ class FullGaussian(Floored):
                 f"but covariances have {self.covariances.shape}"
             )
         require_one_each(self.variance_floor, self.feature_count)
+        if self.is_tied:
+            require_tied(self.covariances, "covariances")
 
     @classmethod
     def draft(cls, observations: Run, states: int, /) -> Self:
@@ -81,6 +87,23 @@ class FullGaussian(Floored):
         diagonal = Gaussian.draft(observations, states)
         variances = diagonal.variances.reshape(states, -1, 1)
         return cls(diagonal.locations, variances * np.eye(diagonal.feature_count))
+
+    @classmethod
+    def tied(cls) -> Callable[[Run, int], Self]:
+        """For training: one covariance matrix for all the states."""
+        return lambda observations, states: cls.draft(observations, states).evolved(is_tied=True)
+
+    @property
+    def shared(self) -> Set[str]:
+        return {"covariances"} if self.is_tied else set()
+
+    def mean(self, rows: Run, weights: Floats, /) -> Floats:
+        return mixed(self.locations, weights)
+
+    def cumulative(self, rows: Run, weights: Floats, /) -> Floats:
+        values = as_numbers(rows, self.feature_count)[:, np.newaxis]
+        variances = self.covariances.diagonal(axis1=1, axis2=2)
+        return mixed(normal_cumulative(values, self.locations, variances), weights)
 
     @cached_property
     def _density(self) -> tuple[Floats, Floats, Floats]:
@@ -130,9 +153,9 @@ class FullGaussian(Floored):
         if "means" not in frozen:
             means = np.where(visited, statistics.means, means)
         if "covariances" not in frozen:
-            weights = np.where(visited, statistics.weights, 1.0)[:, :, None]
-            floored = self._floored(statistics.scatter_about(means) / weights, statistics)
-            covariances = np.where(visited[:, :, None], floored, covariances)
+            scatter, weights = statistics.scatter_about(means), statistics.weights[:, :, None]
+            spreads, visited = spreads_of(scatter, weights, self.is_tied)
+            covariances = np.where(visited, self._floored(spreads, statistics), covariances)
         return self.evolved(means=means, covariances=covariances)
 
     def _floored(self, covariances: Floats, statistics: Moments) -> Floats:

@@ -21,11 +21,14 @@ from probmodels.emissions.family import (
     checked_weights,
     for_each_state,
     in_lanes,
+    mixed,
+    require_tied,
     score_table,
     state_rows,
 )
 from probmodels.emissions.floors import Floor, Floored, as_floor, require_one_each
-from probmodels.emissions.moments import Moments, diagonal_moments
+from probmodels.emissions.moments import Moments, diagonal_moments, spreads_of
+from probmodels.emissions.special import normal_cumulative
 from probmodels.errors import InputError
 from probmodels.protocols import Observations
 from probmodels.tables import Numbers, Run, as_numbers, refuse_infinite
@@ -53,6 +56,7 @@ class Gaussian(Floored):
     means: Floats = attrs.field(converter=_means, eq=same_array, repr=brief)
     variances: Floats = attrs.field(converter=_variances, eq=same_array, repr=brief)
     variance_floor: Floor = attrs.field(default=1e-12, converter=as_floor, repr=False, kw_only=True)
+    is_tied: bool = attrs.field(default=False, converter=bool, repr=False, kw_only=True)
 
     parameters: ClassVar = {"means": REAL, "variances": POSITIVE}
 
@@ -62,6 +66,8 @@ class Gaussian(Floored):
                 f"means have shape {self.means.shape}, but variances have {self.variances.shape}"
             )
         require_one_each(self.variance_floor, self.feature_count)
+        if self.is_tied:
+            require_tied(self.variances, "variances")
 
     @classmethod
     def draft(cls, observations: Run, states: int, /) -> Self:
@@ -71,6 +77,23 @@ class Gaussian(Floored):
         variances = whole.pooled_variances()
         variances[variances == 0] = 1.0
         return cls(for_each_state(whole.means[0], states), for_each_state(variances, states))
+
+    @classmethod
+    def tied(cls) -> Callable[[Run, int], Self]:
+        """For training: one variance for all the states."""
+        return lambda observations, states: cls.draft(observations, states).evolved(is_tied=True)
+
+    @property
+    def shared(self) -> Set[str]:
+        return {"variances"} if self.is_tied else set()
+
+    def mean(self, rows: Run, weights: Floats, /) -> Floats:
+        return mixed(self.locations, weights)
+
+    def cumulative(self, rows: Run, weights: Floats, /) -> Floats:
+        values = as_numbers(rows, self.feature_count)[:, np.newaxis]
+        variances = self.variances.reshape(self.locations.shape)
+        return mixed(normal_cumulative(values, self.locations, variances), weights)
 
     @cached_property
     def _terms(self) -> Floats:
@@ -97,7 +120,9 @@ class Gaussian(Floored):
         if "means" not in frozen:
             means = np.where(visited, statistics.means, means)
         if "variances" not in frozen:
-            spreads = statistics.scatter_about(means) / np.where(visited, statistics.weights, 1.0)
+            spreads, visited = spreads_of(
+                statistics.scatter_about(means), statistics.weights, self.is_tied
+            )
             floors = statistics.pooled_variances() * self.variance_floor
             # A constant feature has no scale: one variance for all keeps it from favouring a state.
             floors = np.where(floors > 0, floors, variances.min(axis=0))

@@ -1,6 +1,6 @@
 """Each state chooses among several components, as in a Gaussian mixture."""
 
-from collections.abc import Callable, Hashable, Set
+from collections.abc import Hashable, Sequence, Set
 from typing import ClassVar, Generic, Never, Self, cast, final
 
 import attrs
@@ -17,9 +17,9 @@ from probmodels.emissions.clustering import clustered, standardized
 from probmodels.emissions.distributions import Probabilities, draw, probability_rows
 from probmodels.emissions.estimation import started
 from probmodels.emissions.family import brief, checked_states, checked_weights
-from probmodels.emissions.specification import Learnt, Specification, drafted, reading_tables
+from probmodels.emissions.specification import Learnt, Recipe, Specification, drafted
 from probmodels.errors import InputError
-from probmodels.parts import Part, PartStatistics
+from probmodels.parts import NO_ROWS, Part, PartStatistics
 from probmodels.protocols import Emission, Observations, Smoother
 from probmodels.tables import Run
 
@@ -53,18 +53,15 @@ class Mixture(Value, Generic[Inner]):
             )
 
     @staticmethod
-    def of(
-        emission: Specification[Learnt], components: int
-    ) -> Callable[[Run, int], "Mixture[Learnt]"]:
+    def of(emission: Specification[Learnt], components: int) -> "Recipe[Mixture[Learnt]]":
         """For training: ``Mixture.of(Gaussian, 3)`` gives each state three Gaussians."""
         require_whole(components, "components")
 
-        @reading_tables
         def draft(observations: Run, states: int) -> Mixture[Learnt]:
             inner = cast(Learnt, drafted(emission, observations, states * components))
             return Mixture(np.full((states, components), 1 / components), inner)
 
-        return draft
+        return Recipe(draft, parts.covariates(emission), parts.lags(emission))
 
     def log_likelihoods(self, observations: Observations[object], /) -> Floats:
         _, totals, peaks = self._mixed(observations)
@@ -107,10 +104,32 @@ class Mixture(Value, Generic[Inner]):
         components = parts.reestimated(self.components, inner, smoother, frozen)
         return type(self)(choice.probabilities, components)
 
-    def sample(self, states: Ints, rng: np.random.Generator, /) -> NDArray[np.generic]:
+    def sample(
+        self, states: Ints, rng: np.random.Generator, rows: Run = NO_ROWS, /
+    ) -> NDArray[np.generic]:
         states = checked_states(states, self.state_count)
         chosen = states * self.weights.shape[1] + draw(self.weights, states, rng)
-        return parts.sample(self.components, chosen, rng)
+        return parts.sample(self.components, chosen, rng, rows)
+
+    def mean(self, rows: Run, weights: Floats, /) -> Floats:
+        return parts.mean(self.components, rows, self._of_components(weights))
+
+    def cumulative(self, rows: Run, weights: Floats, /) -> Floats:
+        return parts.cumulative(self.components, rows, self._of_components(weights))
+
+    def _of_components(self, weights: Floats) -> Floats:
+        return (weights[:, :, np.newaxis] * self.weights).reshape(len(weights), self.weights.size)
+
+    @property
+    def symbol_tables(self) -> dict[int, tuple[Sequence[Hashable], Floats]]:
+        shares = self._of_components(np.eye(self.state_count))
+        tables = parts.symbol_tables(self.components).items()
+        return {feature: (symbols, shares @ table) for feature, (symbols, table) in tables}
+
+    def estimates(self, states: Sequence[str], columns: Sequence[str], /) -> dict[str, float]:
+        each = [f"{state}.{k}" for state in states for k in range(self.weights.shape[1])]
+        inner = parts.estimates(self.components, each, columns)
+        return parts.named_cells("weight", self.weights.ravel(), each) | inner
 
     def to_vector(self) -> Floats:
         return np.append(Probabilities(self.weights).to_vector(), parts.to_vector(self.components))
@@ -162,6 +181,14 @@ class Mixture(Value, Generic[Inner]):
     @property
     def reads(self) -> tuple[Hashable, ...]:
         return parts.reads(self.components)
+
+    @property
+    def covariates(self) -> tuple[Hashable, ...]:
+        return parts.covariates(self.components)
+
+    @property
+    def lags(self) -> int:
+        return parts.lags(self.components)
 
     @property
     def can_rule_out(self) -> bool:

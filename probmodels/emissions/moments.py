@@ -5,7 +5,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from probmodels.arrays import Floats, same_array
+from probmodels.arrays import Bools, Floats, same_array
 from probmodels.compiled import fused_kernel
 from probmodels.emissions.family import UNVISITED
 from probmodels.errors import InputError
@@ -62,6 +62,14 @@ class Moments:
         if self.scatter.ndim == 2:
             return weights * gap * gap
         return (weights * gap)[:, :, None] * gap[:, None, :]
+
+
+def spreads_of(scatter: Floats, weights: Floats, is_tied: bool) -> tuple[Floats, Bools]:
+    """Each state's variances, pooled if they are tied; and which have any weight behind them."""
+    if is_tied:
+        scatter, weights = (np.broadcast_to(t.sum(axis=0), t.shape) for t in (scatter, weights))
+    visited = weights > UNVISITED
+    return scatter / np.where(visited, weights, 1.0), visited
 
 
 def diagonal_moments(values: Floats, weights: Floats) -> Moments:

@@ -1,10 +1,11 @@
 """Saying which emission to learn, before there are any parameters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from enum import Enum
 from numbers import Integral, Number
-from typing import Never, Protocol, Self, TypeAlias, cast
+from typing import ClassVar, Generic, Never, Protocol, Self, TypeAlias, cast
 
+import attrs
 import numpy as np
 from typing_extensions import TypeVar
 
@@ -14,7 +15,7 @@ from probmodels.emissions.categorical import Categorical
 from probmodels.emissions.gaussian import Gaussian
 from probmodels.errors import InputError, PluginError, plugin_name
 from probmodels.protocols import Classed, Observations
-from probmodels.tables import Run, Table, is_missing_step, plain_step
+from probmodels.tables import Run, Table, as_numbers, is_missing_step, plain_step, without_missing
 
 
 class Learnable(Classed, Protocol):
@@ -32,7 +33,7 @@ class Inferred(Learnable, Protocol):
 
 
 Learnt = TypeVar("Learnt", bound=Learnable, covariant=True, default=Inferred)
-Draft = TypeVar("Draft", bound=Callable[..., Learnable])
+Drafted = TypeVar("Drafted", covariant=True)
 
 
 class Drafting(Protocol[Learnt]):
@@ -67,10 +68,19 @@ def drafted(
     return cast(Learnable, asked)
 
 
-def reading_tables(draft: Draft) -> Draft:
-    """Mark a function that is to be given a table's typed columns, and not one array."""
-    draft.__dict__["reads_missing"] = True
-    return draft
+@attrs.frozen
+class Recipe(Generic[Drafted]):
+    """A function that drafts a part from a table's typed columns, and says which it needs."""
+
+    draft: Callable[[Run, int], Drafted]
+    covariates: tuple[Hashable, ...] = ()
+    lags: int = 0
+    reads: tuple[Hashable, ...] = ()
+
+    reads_missing: ClassVar[bool] = True
+
+    def __call__(self, observations: Run, states: int, /) -> Drafted:
+        return self.draft(observations, states)
 
 
 def _shown_to(specification: object, observations: Run) -> Run:
@@ -84,6 +94,8 @@ def _usual_for(observations: Run) -> type:
     """Gaussian for real numbers and Categorical for other values. Anything doubtful is refused."""
     kinds, vectors = _kinds(observations)
     if "f" in kinds and kinds <= set("fiu"):
+        if isinstance(observations, Table):
+            _refuse_ids(observations)
         return Gaussian
     if kinds and kinds <= set("iu"):
         raise InputError(
@@ -93,9 +105,21 @@ def _usual_for(observations: Run) -> type:
     if vectors or "f" in kinds:
         raise InputError(
             "the observations are not all real numbers, nor single symbols: pass emission=, "
-            "such as Independent.of(Gaussian, Categorical) for mixed columns"
+            'such as {"speed": Gaussian, "kind": Categorical} for named columns, '
+            "or Independent.of(Gaussian, Categorical)"
         )
     return Categorical
+
+
+def _refuse_ids(table: Table) -> None:
+    for name, column in zip(table.names, table.columns, strict=False):
+        if _kinds(column)[0] <= set("iu"):
+            changes = np.diff(as_numbers(without_missing(column)[0], 1)[:, 0])
+            if (changes >= 0).all() or (changes <= 0).all():
+                raise InputError(
+                    f"the column {name!r} holds whole numbers in order, as ids and times do. Name "
+                    "it in split_sequences, or say what to fit: emission={column: family, ...}"
+                )
 
 
 def _kinds(observations: Run) -> tuple[set[str], bool]:

@@ -14,9 +14,11 @@ from probmodels.files.source import shown
 from probmodels.files.table import listed
 from probmodels.files.values import MAX_DEPTH, built, fields_of
 from probmodels.hmm import HMM
+from probmodels.transitions import Covariate, Logistic
 
 # Each type of emission, and the key that implies it when "type" is left out.
 _EMISSIONS: dict[str, tuple[type, str]] = {
+    "regression": (emissions.Regression, "coefficients"),
     "multinomial": (emissions.Multinomial, "trials"),
     "categorical": (emissions.Categorical, "probabilities"),
     "gaussian": (emissions.Gaussian, "variances"),
@@ -24,7 +26,16 @@ _EMISSIONS: dict[str, tuple[type, str]] = {
     "poisson": (emissions.Poisson, "rates"),
     "mixture": (emissions.Mixture, "components"),
     "independent": (emissions.Independent, "parts"),
+    "gamma": (emissions.Gamma, "shapes"),
+    "log_normal": (emissions.LogNormal, "log_means"),
+    "von_mises": (emissions.VonMises, "concentrations"),
+    "beta": (emissions.Beta, "alphas"),
+    "student_t": (emissions.StudentT, "degrees"),
+    "negative_binomial": (emissions.NegativeBinomial, "sizes"),
+    "binomial": (emissions.Binomial, ""),
 }
+#: The other keys that take an object, which can be of only one class.
+_OTHERS: dict[str, type] = {"transitions": Logistic, "terms": Covariate, "response": Covariate}
 _TYPES = {kind: name for name, (kind, _) in _EMISSIONS.items()}
 
 
@@ -83,6 +94,8 @@ def _value(node: object, key: str, depth: int) -> object:
         return tuple(_value(item, key, depth + 1) for item in node)
     if not isinstance(node, dict):
         return node
+    if key in _OTHERS and (key != "transitions" or "coefficients" in node):
+        return _build(_OTHERS[key], node, f"the {key}", depth)
     if key not in ("emission", "components", "parts"):
         raise FileFormatError(f"{shown(key)} takes a list in [ ], not an object in {{ }}")
     implied = next((name for name, (_, sign) in _EMISSIONS.items() if sign in node), "")
@@ -99,14 +112,19 @@ def _plain(value: object) -> object:
         return [_plain(item) for item in value]
     if value is None or type(value) in (bool, int, float, str):
         return value
-    if type(value) is not HMM and type(value) not in _TYPES:
+    if type(value) not in (HMM, *_TYPES, *_OTHERS.values()):
         raise InputTypeError(
             f"JSON cannot hold this HMM's {type(value).__name__}. "
             "Save it under a name that does not end in .json"
         )
     fields = {key: _plain(item) for key, item in (fields_of(value) or {}).items()}
-    lead = {"type": _TYPES[type(value)]} if type(value) in _TYPES else {"states": fields["states"]}
-    return {key: item for key, item in {**lead, **fields}.items() if item is not None}
+    lead: dict[str, object] = {"states": fields["states"]} if type(value) is HMM else {}
+    if type(value) in _TYPES:
+        lead["type"] = _TYPES[type(value)]
+    given = {**lead, **fields}.items()
+    return {
+        k: item for k, item in given if item is not None and (item is not False or k == "missing")
+    }
 
 
 def _formatted(node: object, indent: str) -> str:

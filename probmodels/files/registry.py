@@ -10,7 +10,9 @@ Plugin = TypeVar("Plugin")
 ENTRY_POINT_GROUP = "probmodels.plugins"
 
 _CLASSES_BY_MODULE = {
-    "emissions": "Categorical FullGaussian Gaussian Independent Mixture Multinomial Poisson",
+    "emissions": "Beta Binomial Categorical Covariate FullGaussian Gamma Gaussian Independent "
+    "LogNormal Mixture Multinomial NegativeBinomial Poisson Regression StudentT VonMises",
+    "transitions": "Logistic",
     "hmm": "HMM",
     "naive_bayes": "Bernoulli Complement Correction Counts MultiLabelNaiveBayes Multinomial "
     "NaiveBayes Weighting",

@@ -12,10 +12,11 @@ from probmodels import parts
 from probmodels.arrays import Floats, Ints, Value, exp, log, require_memory
 from probmodels.emissions.distributions import Probabilities
 from probmodels.errors import InputError, ObservationError, plugin_name
+from probmodels.hmm.columns import Columns
 from probmodels.hmm.sequences import Sequences
 from probmodels.hmm.states import UNKNOWN
+from probmodels.hmm.stationary import stationary_start
 from probmodels.parts import NO_ROWS, Part
-from probmodels.tables import Run, Table, as_table, columns_of, other_columns, without_gaps
 from probmodels.trellis.graph import Arcs, Weights, flat_weights, own_rows
 from probmodels.trellis.spans import SPAN_CELLS, Batch
 from probmodels.trellis.structure import Grid
@@ -32,6 +33,10 @@ class Chain(Value):
     emission: Part
     states: int
     end: Floats | None = None
+    #: The names of the columns that the emission observes, if they are known.
+    names: tuple[Hashable, ...] = ()
+    #: Whether the start is the transitions' stationary distribution, and no parameter.
+    stationary: bool = False
 
     @classmethod
     def plain(cls, start: Floats, transitions: Floats, emission: Part) -> Self:
@@ -48,12 +53,26 @@ class Chain(Value):
 
     def with_parts(self, three: Iterable[Part]) -> Self:
         start, transitions, emission = three
-        return type(self)(start, transitions, emission, self.states, self.end)
+        if self.stationary:
+            start = stationary_start(transitions, self.states)
+        others = self.states, self.end, self.names, self.stationary
+        return type(self)(start, transitions, emission, *others)
+
+    @property
+    def free_parts(self) -> tuple[Part, ...]:
+        """Those that have parameters of their own."""
+        return self.parts[self.stationary :]
+
+    def to_vector(self) -> Floats:
+        return np.concatenate(list(map(parts.to_vector, self.free_parts)))
+
+    def from_vector(self, vector: Floats) -> Self:
+        return self.with_parts([self.start, *parts.from_vector(self.free_parts, vector)][-3:])
 
     def batch(self, sequences: Sequences, *, observed: bool = True) -> Batch:
         """The sequences' trellises. Unless they are ``observed``, only their covariates count."""
-        if self.reads_columns:
-            sequences = self.divided(sequences, observed=observed)
+        if self.columns.need_dividing:
+            sequences = self.columns.divided(sequences)
         arcs, weigh = self._fixed_arcs, partial(self._weigh, sequences, observed)
         grid = Grid.of(np.ones((self.states,) * 2, np.bool_)) if arcs is None else arcs.structure
         start, end = self._edges
@@ -88,7 +107,8 @@ class Chain(Value):
                 return self._table, parts.table_rows(self.emission, steps, self._table.logs)
             scores, peak = parts.scores_and_peak(self.emission, steps, (self.states,))
         except ObservationError as error:
-            raise sequences.placed(error.shifted(first)) from None
+            named = attrs.evolve(sequences, names=sequences.names or self.names)
+            raise named.placed(error.shifted(first)) from None
         if is_plain:
             return Weights(scores, peak), own_rows(stop - first)
         return Weights(self._adjusted(scores.copy(), sequences, first)), own_rows(stop - first)
@@ -109,33 +129,17 @@ class Chain(Value):
             scores[openings[low:high] - first] += parts.scores(self.start, rows, states)
         return scores
 
-    def divided(
-        self, sequences: Sequences, *, observed: bool = True, opens: bool = True
-    ) -> Sequences:
-        """With the columns that each part reads. The emission's are then the observations.
-
-        A chunk that ``opens`` no sequence has nothing for the start to read.
-        """
-        if sequences.covariates is not None or not self.reads_columns:
-            return sequences
-        of_start, of_transitions, own = map(parts.reads, self.parts)
-        with sequences.placing_errors():
-            table = as_table(sequences.observations)
-            covariates = (
-                _covariates(table, of_start if opens else (), sequences.first_steps),
-                _covariates(table, of_transitions, None),
-            )
-        if not observed or not len(table):
-            return attrs.evolve(sequences, covariates=covariates)
-        rest = columns_of(table, own) if own else other_columns(table, of_start + of_transitions)
-        return attrs.evolve(sequences, observations=rest, covariates=covariates)
-
     def prepared(self, sequences: Sequences) -> Sequences:
-        """Divided, and converted once to the emission's quickest form, to be scored many times."""
-        sequences = self.divided(sequences)
+        """Divided, and converted once to each part's quickest form, to be scored many times."""
+        sequences = self.columns.divided(sequences)
+        names, covariates = sequences.names or self.names, sequences.covariates
         with sequences.placing_errors():
             observations = parts.prepared(self.emission, sequences.observations)
-        return attrs.evolve(sequences, observations=observations)
+            if covariates is not None and self.columns.of_transitions:
+                covariates = covariates[0], parts.prepared(self.transitions, covariates[1])
+        return attrs.evolve(
+            sequences, observations=observations, covariates=covariates, names=names
+        )
 
     def path_log_probability(self, sequences: Sequences, path: Ints) -> float:
         """log P(path, observations) for one sequence."""
@@ -163,18 +167,18 @@ class Chain(Value):
         shape = (self.states,) * (1 + ROLES.index(role))
         return exp(parts.scores(part, NO_ROWS, *shape))
 
-    def matrices(self, sequences: Sequences) -> Floats:
-        """The transition matrix into each step, as a (time, source, target) array or view."""
-        shape = len(sequences.observations), self.states, self.states
-        if not (columns := parts.reads(self.transitions)):
+    def matrices(self, sequences: Sequences, steps: slice = slice(None)) -> Floats:
+        """The matrix of the move into each of some divided steps, as (time, source, target)."""
+        shape = len(range(len(sequences.observations))[steps]), self.states, self.states
+        if sequences.covariates is None or not self.columns.of_transitions:
             return np.broadcast_to(self.probabilities("transitions"), shape)
         require_memory(16 * math.prod(shape), "The transition matrices")
-        rows = _covariates(as_table(sequences.observations), columns, None)
-        return exp(parts.scores(self.transitions, rows, *shape[1:]))
+        with sequences.placing_errors():
+            return exp(parts.scores(self.transitions, sequences.covariates[1][steps], *shape[1:]))
 
     @cached_property
-    def reads_columns(self) -> bool:
-        return any(map(parts.reads, self.parts))
+    def columns(self) -> Columns:
+        return Columns.of(*self.parts, self.names)
 
     @cached_property
     def _start_reads(self) -> bool:
@@ -199,9 +203,3 @@ class Chain(Value):
     def _table(self) -> Weights | None:
         table = parts.log_table(self.emission, self.states)
         return None if table is None else Weights(table)
-
-
-def _covariates(table: Table, columns: tuple[Hashable, ...], steps: Ints | None) -> Run:
-    if not columns:
-        return NO_ROWS
-    return without_gaps(table, columns, steps) if len(table) else np.empty(0)

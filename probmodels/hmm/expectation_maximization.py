@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import partial
 from numbers import Real
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias, cast
 
 import attrs
 import numpy as np
@@ -15,6 +15,7 @@ from probmodels.checks import require_whole
 from probmodels.errors import InputError
 from probmodels.hmm.chain import ROLES, Chain
 from probmodels.hmm.sequences import Sequences
+from probmodels.hmm.stationary import counts_with_start
 from probmodels.parts import NO_ROWS, PartStatistics
 from probmodels.protocols import Additive, Smoother
 from probmodels.tables import Run
@@ -49,14 +50,16 @@ def expectations(
     chain: Chain, sequences: Sequences, frozen: Set[str] = frozenset(), workers: int = 1
 ) -> Expectations:
     """The E-step: forward-backward, and each part's statistics of its rows and their weights."""
-    sequences = chain.divided(sequences)
+    sequences = chain.columns.divided(sequences)
     totals: list[Additive | None] = [None] * len(ROLES)
+    # A stationary start's M-step needs the plain counts, whatever the transitions are.
+    counters = (chain.start, chain.start, chain.emission) if chain.stationary else chain.parts
     log_likelihood = 0.0
-    for span in _spans(chain, sequences, workers):
+    for span in spans_of_marginals(chain, sequences, workers):
         log_likelihood += span.log_total
         for at, (rows, weights) in enumerate(_weighted_rows(sequences, span)):
             if ROLES[at] not in frozen and (rows is NO_ROWS or len(rows)):
-                totals[at] = parts.accumulated(chain.parts[at], totals[at], rows, weights)
+                totals[at] = parts.accumulated(counters[at], totals[at], rows, weights)
     return Expectations(log_likelihood, PartStatistics(tuple(totals)))
 
 
@@ -64,11 +67,16 @@ def maximized(
     chain: Chain, found: Expectations, smoother: Smoother | None, frozen: Set[str] = frozenset()
 ) -> Chain:
     """The M-step. End weights stay as they are."""
-    pairs = zip(chain.parts, found.statistics.parts, strict=True)
+    statistics = starts, moves, emitted = found.statistics.parts
+    if chain.stationary and moves is not None:
+        matrix = chain.probabilities("transitions")
+        counts = counts_with_start(matrix, cast(Floats, starts), cast(Floats, moves))
+        statistics = None, parts.statistics(chain.transitions, NO_ROWS, counts), emitted
+    pairs = zip(chain.parts, statistics, strict=True)
     return chain.with_parts(parts.reestimated(*pair, smoother, frozen) for pair in pairs)
 
 
-def _spans(chain: Chain, sequences: Sequences, workers: int) -> Iterator[Marginals]:
+def spans_of_marginals(chain: Chain, sequences: Sequences, workers: int) -> Iterator[Marginals]:
     batch = chain.batch(sequences)
 
     def spans_of(piece: Piece) -> Iterable[Marginals]:
@@ -180,6 +188,8 @@ def frozen_names(chain: Chain, frozen: str | Iterable[str]) -> frozenset[str]:
             f"cannot freeze {min(strange)!r}: "
             f"this model's parameters are {', '.join(sorted(known))}"
         )
+    if chain.stationary and "start" in names and "transitions" not in names:
+        raise InputError("a stationary start follows the transitions: freeze those instead")
     for role, part in zip(ROLES, chain.parts, strict=True):
         if role not in names:
             parts.require_trainable(part)

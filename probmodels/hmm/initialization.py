@@ -11,10 +11,10 @@ from probmodels.arrays import Floats, Ints, normalize
 from probmodels.emissions.clustering import clustered, explained, standardized
 from probmodels.emissions.estimation import started, stretches
 from probmodels.hmm.chain import Chain
+from probmodels.hmm.markov import chain_counts
 from probmodels.hmm.sequences import Sequences
-from probmodels.hmm.supervised import chain_counts
-from probmodels.parts import Part
-from probmodels.tables import join
+from probmodels.parts import NO_ROWS
+from probmodels.tables import join, taken
 from probmodels.trellis.viterbi import viterbi
 
 #: How many steps are clustered as one, in turn: states may last a moment or an age.
@@ -26,12 +26,16 @@ _HOPELESS = -1e30  # A score that stands in for -inf, where scores are subtracte
 
 @attrs.frozen(eq=False)
 class Starts:
-    """Each start labels every step, and estimates an emission of ``draft``'s form from that."""
+    """Each start labels every step, and estimates a model from that."""
 
-    draft: Part
+    #: The form of every start.
+    blank: Chain
     sequences: Sequences
-    states: int
     rng: np.random.Generator
+
+    @property
+    def states(self) -> int:
+        return self.blank.states
 
     def guessed(self, count: int) -> Iterator[Chain]:
         """Each from another clustering of the steps."""
@@ -90,13 +94,15 @@ class Starts:
         return [split for pair in zip(*ranked, strict=True) for split in pair]
 
     def _points(self) -> Floats:
-        return standardized(parts.coordinates(self.draft, self.sequences.observations, self.rng))
+        return standardized(
+            parts.coordinates(self.blank.emission, self.sequences.observations, self.rng)
+        )
 
     def _model(self, labels: Ints) -> Chain:
-        observations, states = self.sequences.observations, self.states
-        transitions = normalize(chain_counts(labels, self.sequences.bounds, states)[1] + 1.0)
-        emission = started(self.draft, observations, labels, states, self.rng)
-        return Chain.plain(np.full(states, 1 / states), transitions, emission)
+        observations, blank = self.sequences.observations, self.blank
+        transitions = normalize(chain_counts(labels, self.sequences.bounds, self.states)[1] + 1.0)
+        emission = started(blank.emission, observations, labels, self.states, self.rng)
+        return blank.with_parts([blank.start, parts.near(blank.transitions, transitions), emission])
 
 
 def thinned(sequences: Sequences, steps: int) -> Sequences:
@@ -107,9 +113,15 @@ def thinned(sequences: Sequences, steps: int) -> Sequences:
     firsts = np.linspace(0, total - _STRETCH, steps // _STRETCH).astype(np.int64)
     observations, _ = join([sequences.observations[at : at + _STRETCH] for at in firsts.tolist()])
     kept = (firsts[:, None] + np.arange(_STRETCH)).ravel()
-    return attrs.evolve(
-        sequences, observations=observations, bounds=np.unique(kept.searchsorted(sequences.bounds))
-    )
+    bounds, covariates = np.unique(kept.searchsorted(sequences.bounds)), sequences.covariates
+    if covariates is not None:
+        of_start, of_transitions = covariates
+        owners = sequences.first_steps.searchsorted(kept[bounds[:-1]], "right") - 1
+        covariates = (
+            of_start if of_start is NO_ROWS else taken(of_start, owners),
+            of_transitions if of_transitions is NO_ROWS else taken(of_transitions, kept),
+        )
+    return attrs.evolve(sequences, observations=observations, bounds=bounds, covariates=covariates)
 
 
 def _by_first_appearance(labels: Ints, states: int) -> Ints:

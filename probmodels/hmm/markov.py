@@ -2,29 +2,11 @@
 
 import numpy as np
 
-from probmodels import parts
 from probmodels.arrays import Floats, Ints, normalize
 from probmodels.compiled import kernel
-from probmodels.errors import InputError
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.sequences import Sequences
 from probmodels.trellis.sampling import sample_paths
-
-# Enough squarings for a move of the smallest float's probability to have happened.
-_MOST_SQUARINGS = 1200
-
-
-def long_run_distribution(start: Floats, transitions: Floats) -> Floats:
-    """The share of time spent in each state: the stationary distribution that ``start`` reaches."""
-    # Pausing half the time changes no share and removes any period. Squaring never subtracts, so
-    # it stays accurate where states barely connect and a linear solve would not.
-    power = (transitions + np.eye(len(start))) / 2
-    with np.errstate(under="ignore"):
-        for _ in range(_MOST_SQUARINGS):
-            before, power = power, normalize(power @ power)
-            if np.allclose(power, before, rtol=1e-12, atol=0):
-                break
-        return start @ power
 
 
 def ahead(distribution: Floats, transitions: Floats, steps: int) -> Floats:
@@ -40,24 +22,26 @@ def ahead(distribution: Floats, transitions: Floats, steps: int) -> Floats:
     return distribution
 
 
-def walk(chain: Chain, length: int, covariates: object, rng: np.random.Generator) -> Ints:
-    """A random path."""
-    needs_covariates = bool(parts.reads(chain.start) or parts.reads(chain.transitions))
-    if needs_covariates != (covariates is not None):
-        problem = "needs covariates=" if needs_covariates else "reads no covariates"
-        raise InputError(f"this model {problem}")
-    if not needs_covariates and chain.end is None:
-        table = np.vstack([chain.probabilities("transitions"), chain.probabilities("start")])
-        cumulative, path = table.cumsum(axis=1), np.empty(length, np.int64)
-        _walk(cumulative / cumulative[:, -1:], rng.random(length), path)
-        return path
-    rows = Sequences.single(np.empty((length, 0)) if covariates is None else covariates)
-    if len(rows.observations) != length:
-        raise InputError(f"there are covariates for {len(rows.observations)} steps, not {length}")
-    if not needs_covariates:
-        rows.covariates = parts.NO_ROWS, parts.NO_ROWS
-    paths: Ints = sample_paths(chain.batch(rows, observed=False), 1, rng)[0]
-    return paths
+def chain_counts(path: Ints, bounds: Ints, states: int) -> tuple[Floats, Floats]:
+    """How often each state starts a sequence, and follows each other within one."""
+    firsts = bounds[:-1][np.diff(bounds) > 0]
+    pairs = path[:-1] * states
+    pairs += path[1:]
+    moves = np.bincount(pairs, minlength=states**2)
+    moves -= np.bincount(pairs[firsts[1:] - 1], minlength=states**2)
+    starts = np.bincount(path[firsts], minlength=states)
+    return starts.astype(np.float64), moves.reshape(states, states).astype(np.float64)
+
+
+def walk(chain: Chain, rows: Sequences, rng: np.random.Generator) -> Ints:
+    """A random path, as long as the rows, whose covariates have been divided."""
+    if chain.columns.of_start or chain.columns.of_transitions or chain.end is not None:
+        paths: Ints = sample_paths(chain.batch(rows, observed=False), 1, rng)[0]
+        return paths
+    table = np.vstack([chain.probabilities("transitions"), chain.probabilities("start")])
+    cumulative, path = table.cumsum(axis=1), np.empty(rows.bounds[-1], np.int64)
+    _walk(cumulative / cumulative[:, -1:], rng.random(len(path)), path)
+    return path
 
 
 @kernel

@@ -1,25 +1,28 @@
 """The hidden Markov model, and the questions that it answers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Generic, Never, Protocol, Self, TypeAlias, cast
 
 import attrs
-import numpy as np
 from numpy.typing import ArrayLike
 from typing_extensions import TypeVar
 
-from probmodels import parts
 from probmodels.arrays import Floats, Ints, Seed, Value, as_floats, require_memory, same_array
 from probmodels.checks import generator, require_whole
-from probmodels.hmm import markov
+from probmodels.hmm import forecasting
 from probmodels.hmm.chain import ROLES, Chain
-from probmodels.hmm.parameters import checked_chain, unwrapped
+from probmodels.hmm.evaluation import StateEvaluation, evaluated
+from probmodels.hmm.forecasting import Forecast
+from probmodels.hmm.parameters import checked_chain, is_stationary, unwrapped, with_options
 from probmodels.hmm.results import Backward, Decoding, Forward, Results, Sample, State
-from probmodels.hmm.sequences import Sequences, Steps
+from probmodels.hmm.sequences import Frame, Sequences, Steps
+from probmodels.hmm.simulation import covariate_table, sampled, unobserved
 from probmodels.hmm.states import Forbidden, Known, StateIndex, as_names
+from probmodels.hmm.stationary import long_run_distribution
 from probmodels.hmm.streaming import Filter
-from probmodels.protocols import Emission, Obs_contra, Start, Transitions
+from probmodels.protocols import Emission, Obs_contra, Observations, Start, Transitions
 from probmodels.trellis import Trellis, marginals
+from probmodels.trellis.filtering import filtered
 from probmodels.trellis.forward import forward, log_table
 from probmodels.trellis.sampling import sample_paths
 from probmodels.trellis.spans import Batch
@@ -44,6 +47,9 @@ class EmissionOfType(Emission[Obs_contra], Protocol[Obs_contra, Own]):
 class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
     """``transitions[i, j]`` is P(next state j | state i). ``end`` weighs the last state.
 
+    ``start`` may be "stationary". ``columns`` names what the emission observes: tables are then
+    matched by name, and rows without names hold those columns and then any covariates.
+
     A ``Start`` or ``Transitions`` part may stand in place of either array. Results are exact at any
     length. A call on one sequence may be told states that are ``known`` or ``forbidden`` at given
     positions; its probabilities are then joint with those facts. The ``_many`` calls take sequences
@@ -56,6 +62,8 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
     emission: Emits | Never  # noqa: RUF020
     states: tuple[State, ...] = ()
     end: Floats | None = attrs.field(default=None, eq=same_array)
+    columns: tuple[Hashable, ...] | None = None
+    stationary: bool = attrs.field(default=False, repr=False)
     _chain: Chain = attrs.field(init=False, eq=False, repr=False)
 
     def __init__(
@@ -65,27 +73,38 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
         emission: EmissionOfType[Obs, Emits],
         states: Iterable[State] | None = None,
         end: ArrayLike | None = None,
+        *,
+        columns: Iterable[Hashable] | None = None,
+        stationary: bool = False,
     ) -> None:
         given = tuple(states) if isinstance(states, Iterator) else states
         chain = checked_chain(start, transitions, emission, end, given)
+        chain = with_options(chain, columns, bool(stationary) or is_stationary(start))
         self.__attrs_init__(
             cast(Begins, unwrapped(chain.start)),
             cast(Moves, unwrapped(chain.transitions)),
             cast(Emits, emission),
             cast(tuple[State, ...], as_names(given, chain.states)),
-            chain.end,
+            *(chain.end, chain.names or None, chain.stationary),
         )
         object.__setattr__(self, "_chain", chain)
 
     def _with(self, chain: Chain) -> Self:
         """The model with these parts."""
-        build: Callable[..., Self] = type(self)
-        return build(*map(unwrapped, chain.parts), self.states, self.end)
+        return cast(Self, model_of(chain, self.states))
+
+    def _single(
+        self,
+        steps: object,
+        known: Known[State] | None = None,
+        forbidden: Forbidden[State] | None = None,
+    ) -> Sequences:
+        return Sequences.single(steps, self.states, known, forbidden, self._chain.columns.wanted)
 
     def _one(
         self, steps: object, known: Known[State] | None, forbidden: Forbidden[State] | None
     ) -> Batch:
-        return self._chain.batch(Sequences.single(steps, self.states, known, forbidden))
+        return self._chain.batch(self._single(steps, known, forbidden))
 
     def _many(
         self,
@@ -93,7 +112,8 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
         known: Iterable[Known[State] | None] | None,
         forbidden: Iterable[Forbidden[State] | None] | None,
     ) -> Batch:
-        return self._chain.batch(Sequences.of(sequences, self.states, known, forbidden))
+        wanted = self._chain.columns.wanted
+        return self._chain.batch(Sequences.of(sequences, self.states, known, forbidden, wanted))
 
     def log_likelihood(
         self,
@@ -200,6 +220,46 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
         table = marginals.posteriors(batch, workers).reshape(-1, len(self.states))
         return Results(batch.bounds, lambda _, steps: table[steps])
 
+    def filtered(
+        self,
+        observations: Steps[Obs],
+        *,
+        known: Known[State] | None = None,
+        forbidden: Forbidden[State] | None = None,
+    ) -> Floats:
+        """P(state at t | observations up to t), as (time, states). End weights play no part."""
+        return filtered(self._one(observations, known, forbidden))
+
+    def forecast(
+        self,
+        observations: Steps[Obs],
+        steps: int = 1,
+        *,
+        future: Steps[object] | None = None,
+        seed: Seed = 0,
+    ) -> Forecast:
+        """The next ``steps`` states and observations. ``future`` has their covariates, if any.
+
+        ``seed`` matters only where they are simulated: after lags that are themselves forecasts.
+        """
+        require_whole(steps, "steps")
+        return Forecast.of(self._chain, self._single(observations), steps, future, generator(seed))
+
+    def residuals(self, observations: Steps[Obs]) -> Floats:
+        """Normal pseudo-residuals of the forecasts one step ahead. A missing step's is NaN."""
+        return forecasting.residuals(self._chain, self._single(observations))
+
+    def evaluate(
+        self,
+        sequences: Iterable[Steps[Obs]],
+        labels: Iterable[Observations[State | None] | Frame],
+        *,
+        workers: int = 1,
+    ) -> StateEvaluation[Hashable]:
+        """The Viterbi paths against known states. Steps without a label are left out."""
+        batch = self._many(sequences, None, None)
+        return evaluated(viterbi(batch, workers)[0], batch.bounds, labels, self.states)
+
     def pair_posteriors(
         self,
         observations: Steps[Obs],
@@ -218,14 +278,14 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
         forbidden: Forbidden[State] | None = None,
     ) -> Decoding[State]:
         """The likeliest state at each step, which as a whole may be an impossible path."""
-        sequence = Sequences.single(observations, self.states, known, forbidden)
+        sequence = self._single(observations, known, forbidden)
         table = marginals.posteriors(self._chain.batch(sequence))
         path = table.reshape(-1, len(self.states)).argmax(axis=1)
         return Decoding(path, self.states, self._chain.path_log_probability(sequence, path))
 
     def path_log_probability(self, observations: Steps[Obs], path: Sequence[State] | Ints) -> float:
         """log P(path, observations)."""
-        sequence = Sequences.single(observations)
+        sequence = self._single(observations)
         indices = StateIndex(self.states).path(path, len(sequence.observations))
         return self._chain.path_log_probability(sequence, indices)
 
@@ -281,21 +341,21 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
     ) -> Sample[State]:
         """A random path of ``length`` steps, and observations drawn along it.
 
-        ``covariates`` has a row for each step, if the start or the transitions read any.
+        ``covariates`` has a row for each step, if the model reads any.
         """
         require_whole(length, "length", least=0)
         require_memory(24 * int(length), "The sample")
-        rng = generator(seed)
-        path = markov.walk(self._chain, length, covariates, rng)
-        return Sample(path, self.states, parts.sample(self._chain.emission, path, rng))
+        path, observations = sampled(self._chain, length, covariates, generator(seed))
+        return Sample(path, self.states, observations)
 
     def transitions_at(self, rows: Steps[object]) -> Floats:
         """The matrix of the move into each row, as (time, source, target)."""
-        return self._chain.matrices(Sequences.single(rows))
+        table = covariate_table(self._chain.columns, rows, self._chain.columns.of_transitions)
+        return self._chain.matrices(unobserved(self._chain.columns, table, len(table), opens=False))
 
     def stationary_distribution(self) -> Floats:
         """The long-run share of each state. Of several, the one that ``start`` leads to."""
-        return markov.long_run_distribution(*map(self._chain.probabilities, ROLES[:2]))
+        return long_run_distribution(*map(self._chain.probabilities, ROLES[:2]))
 
     def filter(self) -> Filter[Obs]:
         """A new filter, for one stream."""
@@ -303,13 +363,18 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
 
     def to_vector(self) -> Floats:
         """The start's, the transitions' and the emission's parameters, as unconstrained numbers."""
-        return np.concatenate(list(map(parts.to_vector, self._chain.parts)))
+        return self._chain.to_vector()
 
     def from_vector(self, vector: ArrayLike) -> Self:
         """The model of this form, and with these zeros, whose ``to_vector`` is ``vector``."""
-        three = parts.from_vector(self._chain.parts, as_floats(vector, "vector", 1))
-        return self._with(self._chain.with_parts(three))
+        return self._with(self._chain.from_vector(as_floats(vector, "vector", 1)))
 
 
 #: An HMM, whatever its parts.
 Model: TypeAlias = HMM[Obs, State, object, Floats | Transitions, Floats | Start]
+
+
+def model_of(chain: Chain, states: Iterable[object] | None = None) -> HMM[object, Hashable]:
+    build: Callable[..., HMM[object, Hashable]] = HMM
+    three = map(unwrapped, chain.parts)
+    return build(*three, states, chain.end, columns=chain.names, stationary=chain.stationary)

@@ -1,8 +1,9 @@
 """Checks on what an HMM is made from."""
 
-from collections.abc import Sized
+from collections.abc import Hashable, Iterable, Sized
 from typing import cast
 
+import attrs
 from numpy.typing import ArrayLike
 
 from probmodels import parts
@@ -10,6 +11,7 @@ from probmodels.arrays import Floats, as_floats, as_probabilities, locked, requi
 from probmodels.emissions.distributions import Probabilities
 from probmodels.errors import InputError, InputTypeError, PluginError, plugin_name
 from probmodels.hmm.chain import ROLES, Chain
+from probmodels.hmm.stationary import stationary_start
 from probmodels.parts import Part
 
 _SUM_TOLERANCE = 1e-6  # Loose enough for a plugin that works in float32.
@@ -19,7 +21,8 @@ def checked_chain(
     start: object, transitions: object, emission: object, end: ArrayLike | None, names: object
 ) -> Chain:
     """Arrays become parts, over locked copies."""
-    first, moves = _as_part(start, "start", 1), _as_part(transitions, "transitions", 2)
+    moves = as_part(transitions, "transitions", 2)
+    first = moves if is_stationary(start) else as_part(start, "start", 1)
     if isinstance(emission, type) or not hasattr(emission, "log_likelihoods"):
         raise InputTypeError(
             "emission must be an object with a log_likelihoods method, such as Categorical(B), "
@@ -34,6 +37,8 @@ def checked_chain(
     for role, count in zip(ROLES, counts, strict=True):
         if count not in (None, states):
             raise InputError(f"start has {states} states, but the {role} has {count}")
+    if is_stationary(start):
+        first = stationary_start(moves, states)
     chain = Chain(first, moves, cast(Part, emission), states, _checked_end(end, states))
     for role, part in ("start", first), ("transitions", moves):
         if isinstance(part, Probabilities) or parts.reads(part):
@@ -43,12 +48,39 @@ def checked_chain(
     return chain
 
 
+def is_stationary(start: object) -> bool:
+    if isinstance(start, str) and start != "stationary":
+        raise InputError(f'start must be probabilities or "stationary", not {start!r:.40}')
+    return isinstance(start, str)
+
+
+def with_options(chain: Chain, columns: Iterable[Hashable] | None, stationary: bool) -> Chain:
+    if isinstance(columns, str) or not isinstance(columns, Iterable | None):
+        raise InputTypeError(f"columns must be a list of names, not {columns!r:.40}")
+    names = () if columns is None else tuple(columns)
+    if not all(isinstance(name, Hashable) for name in names) or len(set(names)) < len(names):
+        raise InputError(f"columns must be distinct names, not {names!r:.200}")
+    if names and getattr(chain.emission, "feature_count", len(names)) != len(names):
+        features = parts.feature_count(chain.emission)
+        raise InputError(
+            f"there are {len(names)} columns, but the emission has {features} features"
+        )
+    if stationary:
+        expected = stationary_start(chain.transitions, chain.states).probabilities
+        if abs(chain.probabilities("start") - expected).max() > _SUM_TOLERANCE:
+            raise InputError(
+                "the start is not these transitions' stationary distribution: "
+                'give start="stationary", or stationary=False'
+            )
+    return attrs.evolve(chain, names=names, stationary=stationary) if names or stationary else chain
+
+
 def unwrapped(part: Part) -> Part | Floats:
     """A part as users see it: a plain vector or matrix is that array."""
     return part.probabilities if isinstance(part, Probabilities) else part
 
 
-def _as_part(given: object, role: str, dimensions: int) -> Part:
+def as_part(given: object, role: str, dimensions: int) -> Part:
     if not hasattr(given, "log_likelihoods"):
         return Probabilities(as_probabilities(cast(ArrayLike, given), role, dimensions))
     parts.require_part(given, role)

@@ -2,23 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Generic, Literal, cast
+from contextlib import contextmanager, nullcontext
+from typing import Generic, Literal
 
 import attrs
+import numpy as np
+from numpy.typing import ArrayLike
 
 from probmodels import parts
 from probmodels.arrays import Seed
 from probmodels.checks import require_whole
 from probmodels.display import text_table
-from probmodels.emissions.specification import Learnt, Specification, drafted
+from probmodels.emissions.specification import Learnt, Recipe, Specification
 from probmodels.errors import InputError, ObservationError
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.expectation_maximization import log_likelihood
-from probmodels.hmm.fitting import LIGHT_SMOOTHER, fit_hmm
+from probmodels.hmm.fitting import LIGHT_SMOOTHER, fitted
 from probmodels.hmm.model import HMM, Begins, Emits, Moves, Obs
+from probmodels.hmm.outline import Beginning, ByColumn, Moving, Outline
 from probmodels.hmm.results import State
 from probmodels.hmm.sequences import Observed, Sequences, Steps
+from probmodels.hmm.summary import bic, steps_observed
 from probmodels.hmm.training import Fit, Progress
 from probmodels.protocols import Smoother
 from probmodels.tables import join
@@ -52,49 +56,50 @@ class Selection(Generic[Obs, State, Emits, Moves, Begins]):
 def choose_states(
     sequences: Iterable[Steps[Observed]],
     candidates: Iterable[int] = range(1, 7),
-    emission: Specification[Learnt] | None = None,
+    emission: Specification[Learnt] | ByColumn | None = None,
     *,
+    transitions: Recipe[Moving] | Moving | ArrayLike | None = None,
+    start: Beginning = None,
     held_out: Iterable[Steps[Observed]] | None = None,
     restarts: int = 10,
     seed: Seed = 0,
     max_iterations: int = 500,
     tolerance: float | None = 1e-4,
     smoother: Smoother | None = LIGHT_SMOOTHER,
-    callback: Callable[[Progress[Observed, int, Learnt]], object] | None = None,
+    callback: Callable[[Progress[Observed, int, Learnt, Moving]], object] | None = None,
     workers: int = 1,
-) -> Selection[Observed, int, Learnt]:
+) -> Selection[Observed, int, Learnt, Moving]:
     """Run ``fit_hmm`` for each candidate number of states, and choose the lowest BIC.
 
     Given ``held_out`` sequences, choose their highest log-likelihood instead. Ties go to fewer
     states. A callback that raises StopIteration ends the search among the candidates so far.
     """
     sizes = _sizes(candidates)
-    training = Sequences.to_fit(sequences)
-    testing = None if held_out is None else Sequences.to_fit(held_out)
-    # Symbols that occur only in the held-out sequences belong to the alphabet too.
-    both = join([each.observations for each in (training, testing) if each])[0]
-    fits: dict[int, Fit[Observed, int, Learnt]] = {}
+    outline = Outline.of(emission, transitions, start)
+    training = Sequences.to_fit(sequences, outline.columns.wanted)
+    names = getattr(training.observations, "names", ()) if not outline.columns.covariates else ()
+    testing = (
+        None if held_out is None else Sequences.to_fit(held_out, outline.columns.wanted or names)
+    )
+    both = training
+    if testing:  # Symbols that occur only in the held-out sequences belong to the alphabet too.
+        steps = join([training.observations, testing.observations])[0]
+        both = Sequences(
+            steps, np.append(training.bounds, training.bounds[-1] + testing.bounds[1:]), alone=True
+        )
+    fits: dict[int, Fit[Observed, int, Learnt, Moving]] = {}
     scores: dict[int, float] = {}
     for states in sizes:
-        with _placed_in(training, testing):
-            draft = cast(Learnt, drafted(emission, both, states))
-        size = 0 if testing else sum(map(parts.free_parameters, Chain.uniform(states, draft).parts))
-        fits[states] = fit = fit_hmm(
-            cast(list[Steps[Observed]], training),  # Joined already, which it recognises.
-            states,
-            draft,
-            restarts=restarts,
-            seed=seed,
-            max_iterations=max_iterations,
-            tolerance=tolerance,
-            smoother=smoother,
-            callback=callback,
-            workers=workers,
-        )
+        with _placed_in(training, testing) if testing else nullcontext():
+            blank, divided = outline.drafted(both, states)
+        size = 0 if testing else sum(map(parts.free_parameters, blank.free_parts))
+        divided = blank.columns.divided(training) if testing else divided
+        options = restarts, seed, max_iterations, tolerance, smoother, callback, workers
+        fits[states] = fit = fitted(blank, divided, *options)
         if testing:
             scores[states] = _held_out_score(fit.model._chain, testing, workers)
         else:
-            scores[states] = size * math.log(training.bounds[-1]) - 2 * fit.log_likelihoods[-1]
+            scores[states] = bic(fit.log_likelihoods[-1], size, steps_observed(blank, divided))
         if fit.stopped_by == "callback":
             break
     if not testing:
@@ -116,13 +121,13 @@ def _sizes(candidates: Iterable[int]) -> list[int]:
 
 
 @contextmanager
-def _placed_in(training: Sequences, testing: Sequences | None) -> Iterator[None]:
+def _placed_in(training: Sequences, testing: Sequences) -> Iterator[None]:
     """Restate an error's position in the training steps followed by the held-out ones."""
     try:
         yield
     except ObservationError as error:
         steps = len(training.observations)
-        if testing is None or error.position < steps:
+        if error.position < steps:
             raise training.placed(error) from None
         raise _held_out(testing.placed(error.shifted(-steps))) from None
 

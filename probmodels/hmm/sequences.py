@@ -1,6 +1,6 @@
 """Users' sequences joined end to end, with what is known of their states."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Protocol, Self, TypeAlias
 
@@ -12,7 +12,7 @@ from probmodels.arrays import Ints
 from probmodels.errors import InputError, InputTypeError, ObservationError
 from probmodels.hmm.states import UNKNOWN, Forbidden, Known, StateIndex
 from probmodels.protocols import Observations
-from probmodels.tables import Run, as_sequence, join
+from probmodels.tables import Run, Table, as_sequence, join
 from probmodels.trellis.graph import lone_bounds
 
 T = TypeVar("T")
@@ -27,7 +27,9 @@ class Frame(Protocol):
 
 
 #: One sequence. None, NaN and masked entries are missing observations.
-Steps: TypeAlias = Observations[T | None] | Frame | Mapping[str, Observations[object] | Frame]
+Steps: TypeAlias = (
+    Observations[T | None] | Table | Frame | Mapping[str, Observations[object] | Frame]
+)
 
 
 @attrs.define(eq=False)  # Freezing would add a tenth to the time of a small call.
@@ -44,6 +46,8 @@ class Sequences:
     alone: bool = False
     #: Once the columns are divided among a model's parts: those of its start and its transitions.
     covariates: tuple[Run, Run] | None = None
+    #: Of the columns that the emission observes, for errors.
+    names: tuple[Hashable, ...] = ()
 
     @classmethod
     def single(
@@ -52,8 +56,10 @@ class Sequences:
         states: Sequence[object] = (),
         known: Known[object] | None = None,
         forbidden: Forbidden[object] | None = None,
+        columns: Sequence[Hashable] = (),
     ) -> Self:
-        run = as_sequence(observations)
+        """Of a table that has names, only any given ``columns`` are kept."""
+        run = as_sequence(observations, columns)
         return cls(
             run,
             lone_bounds(len(run)),
@@ -69,9 +75,10 @@ class Sequences:
         states: Sequence[object] = (),
         known: Iterable[Known[object] | None] | None = None,
         forbidden: Iterable[Forbidden[object] | None] | None = None,
+        columns: Sequence[Hashable] = (),
     ) -> Self:
         """``known`` and ``forbidden`` have an entry, or None, for each sequence."""
-        run, bounds = join(sequences)
+        run, bounds = join(sequences, columns)
         if known is None and forbidden is None:
             return cls(run, bounds)
         index, edges = StateIndex(states), bounds.tolist()
@@ -99,9 +106,10 @@ class Sequences:
         sequences: object,
         states: Sequence[object] = (),
         known: Iterable[Known[object] | None] | None = None,
+        columns: Sequence[Hashable] = (),
     ) -> Self:
         """Refuses one column or one list of letters, passed in place of a list of sequences."""
-        joined = cls.of(sequences, states, known)
+        joined = cls.of(sequences, states, known, None, columns)
         if not len(joined.observations):
             raise InputError("there are no observations to train on")
         if isinstance(sequences, np.ndarray) or isinstance(joined.observations, str):
@@ -109,7 +117,7 @@ class Sequences:
         return joined
 
     @classmethod
-    def to_fit(cls, sequences: object) -> Self:
+    def to_fit(cls, sequences: object, columns: Sequence[Hashable] = ()) -> Self:
         """``to_train``, where no model and no labels would show up a mistaken shape."""
         if isinstance(sequences, cls):
             return sequences
@@ -118,7 +126,7 @@ class Sequences:
                 f"an array of shape {sequences.shape} is ambiguous. Pass [array] for one sequence "
                 "of vectors, or list(array) for one sequence a row"
             )
-        joined = cls.to_train(sequences)
+        joined = cls.to_train(sequences, columns=columns)
         joined._refuse_single_steps()
         return joined
 
@@ -136,6 +144,10 @@ class Sequences:
 
     def placed(self, error: ObservationError) -> ObservationError:
         """An error whose position counts from the very first step, placed in its own sequence."""
+        names = self.names or getattr(self.observations, "names", ())
+        if error.feature is not None and error.feature < len(names):
+            problem = f"in the column {names[error.feature]!r}, {error.problem}"
+            error = type(error)(problem, error.position, error.sequence)
         return error if self.alone or error.sequence is not None else error.within(self.bounds)
 
     @contextmanager

@@ -1,6 +1,6 @@
 """Filtering a stream as it arrives."""
 
-from collections.abc import Mapping
+from copy import deepcopy
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -12,6 +12,7 @@ from probmodels.errors import ObservationError
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.markov import ahead
 from probmodels.hmm.sequences import Sequences, Steps
+from probmodels.tables import Run, as_table, join
 from probmodels.trellis.forward import SUM_PRODUCT
 from probmodels.trellis.graph import Arcs, Weights, flat_weights, lone_bounds, own_rows
 from probmodels.trellis.spans import Batch, last_sweep
@@ -33,6 +34,7 @@ class Filter(Generic[Obs]):
         self._belief: Floats | None = None
         #: Each chunk is a span that begins on the latest step: what arrived there, and its scores.
         self._latest: tuple[Weights, Floats] | None = None
+        self._recent: Run = ()
 
     @property
     def steps(self) -> int:
@@ -57,8 +59,11 @@ class Filter(Generic[Obs]):
 
     def update(self, observation: Obs | None) -> Floats:
         """Take one observation, or None for a missing one. Returns the new belief."""
-        if isinstance(observation, Mapping) and self._chain.reads_columns:  # A row, by name.
-            return self._take({name: [value] for name, value in observation.items()})
+        columns = self._chain.columns
+        if columns.wanted or columns.covariates:
+            row: object = getattr(observation, "_asdict", lambda: observation)()
+            if hasattr(row, "items"):  # A mapping or a pandas row, which goes by name.
+                return self._take({name: [value] for name, value in row.items()})
         return self._take([observation])
 
     def extend(self, observations: Steps[Obs]) -> Floats:
@@ -66,11 +71,12 @@ class Filter(Generic[Obs]):
         return self._take(observations)
 
     def _take(self, observations: object) -> Floats:
-        chunk = Sequences.single(observations)
+        chunk = Sequences.single(observations, columns=self._chain.columns.wanted)
         if not (length := len(chunk.observations)):
             return self.belief
         overlap = 0
         try:
+            chunk, recent = self._divided(chunk)
             batch = self._batch(chunk)
             overlap = batch.bounds.item(1) - length
             (piece,) = batch.pieces(SUM_PRODUCT)
@@ -81,12 +87,23 @@ class Filter(Generic[Obs]):
         graph = swept.graph
         self._latest = swept.handover(), graph.scores.logs[graph.rows[-1]].copy()
         self._belief, self._log_likelihood = swept.last_distribution(), totals.item()
-        self._steps += length
+        self._steps, self._recent = self._steps + length, recent
         return self._belief.copy()
+
+    def _divided(self, chunk: Sequences) -> tuple[Sequences, Run]:
+        """The chunk, with lags that reach into the last; and the rows for the next one's lags."""
+        columns, kept = self._chain.columns, len(self._recent)
+        divided = columns.divided(chunk, opens=self._latest is None)
+        if not columns.lags:
+            return divided, ()
+        table = columns.named(chunk.observations, columns.wanted)
+        both = as_table(join([self._recent, table])[0])
+        rows = columns.emission_rows(columns.observations(both), both, Sequences.single(both))
+        divided.observations = rows[kept:]
+        return divided, deepcopy(both[-columns.lags :])
 
     def _batch(self, chunk: Sequences) -> Batch:
         chain = self._chain
-        chunk = chain.divided(chunk, opens=self._latest is None)
         batch = chain.batch(chunk)
         batch.end, batch.is_unfinished = flat_weights(chain.states), True
         if self._latest is not None:

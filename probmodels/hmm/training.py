@@ -36,6 +36,8 @@ class Fit(Generic[Obs, State, Emits, Moves, Begins]):
     model: HMM[Obs, State, Emits, Moves, Begins]
     log_likelihoods: tuple[float, ...]
     stopped_by: Reason
+    #: What ``fit_hmm`` noticed about the fit, such as a state that is spent on one reading.
+    notes: tuple[str, ...] = ()
 
     @property
     def converged(self) -> bool:
@@ -50,7 +52,7 @@ class Fit(Generic[Obs, State, Emits, Moves, Begins]):
         return (
             f"<Fit: log-likelihood {self.log_likelihoods[-1]:.10g} after {self.iterations} "
             f"iterations, stopped by {self.stopped_by}>"
-        )
+        ) + "".join(f"\n{note}" for note in self.notes)
 
 
 def baum_welch(
@@ -75,7 +77,8 @@ def baum_welch(
     require_hmm(hmm)
     chain = hmm._chain
     names = frozen_names(chain, frozen)
-    data = Data.of(chain.prepared(Sequences.to_train(sequences, hmm.states, known)), names, workers)
+    joined = Sequences.to_train(sequences, hmm.states, known, chain.columns.wanted)
+    data = Data.of(chain.prepared(joined), names, workers)
     return trained(hmm._with, chain, data, max_iterations, tolerance, smoother, names, callback)
 
 

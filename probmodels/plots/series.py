@@ -12,10 +12,10 @@ from probmodels.arrays import Bools, Floats, Ints
 from probmodels.emissions import Categorical
 from probmodels.errors import InputError
 from probmodels.hmm.model import Model
-from probmodels.hmm.sequences import Sequences, Steps
+from probmodels.hmm.sequences import Steps
 from probmodels.plots.canvas import INK, axes_or_new, colours, greatest
 from probmodels.plots.lettering import legend_beside, lettered, name_ticks
-from probmodels.tables import Run, as_numbers, untabled
+from probmodels.tables import Run, as_numbers, columns_at, untabled
 
 Obs = TypeVar("Obs")
 State = TypeVar("State")
@@ -86,8 +86,12 @@ def decoded_series(
 
 def emitted(hmm: Model[Obs, State], observations: Steps[Obs]) -> tuple[Steps[Obs], Run]:
     """The observations, fit to be read twice; and the columns of them that the emission reads."""
-    whole = Sequences.single(observations)
-    return cast(Steps[Obs], whole.observations), untabled(hmm._chain.divided(whole).observations)
+    whole = hmm._single(observations)
+    own, columns = whole.observations, hmm._chain.columns
+    if columns.need_dividing:
+        table = columns.observations(columns.named(own, columns.wanted))
+        own = columns_at(table, range(len(table.columns)))
+    return cast(Steps[Obs], whole.observations), untabled(own)
 
 
 def state_name(state: object) -> object:

@@ -9,10 +9,18 @@ from probmodels.tables.conversion import (
     plain_step,
     untabled,
 )
+from probmodels.tables.grouping import split_sequences
 from probmodels.tables.joining import join
 from probmodels.tables.missing import is_missing_step, without_missing
 from probmodels.tables.numbers import Numbers, as_numbers, refuse_first, refuse_infinite
-from probmodels.tables.selection import as_table, columns_of, other_columns, without_gaps
+from probmodels.tables.selection import (
+    as_table,
+    columns_at,
+    columns_of,
+    lagged,
+    taken,
+    without_gaps,
+)
 
 __all__ = [
     "Numbers",
@@ -21,15 +29,18 @@ __all__ = [
     "as_numbers",
     "as_sequence",
     "as_table",
+    "columns_at",
     "columns_of",
     "is_masked",
     "is_missing_step",
     "join",
+    "lagged",
     "listed",
-    "other_columns",
     "plain_step",
     "refuse_first",
     "refuse_infinite",
+    "split_sequences",
+    "taken",
     "untabled",
     "without_gaps",
     "without_missing",

@@ -1,12 +1,15 @@
 """The one conversion: from whatever holds a sequence to a str, a list, an array or a ``Table``."""
 
+import reprlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from itertools import chain
 from typing import TYPE_CHECKING, Self, TypeAlias, cast, overload
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from probmodels.arrays import Ints
 from probmodels.errors import InputError, InputTypeError
 from probmodels.protocols import Observations
 
@@ -20,13 +23,19 @@ Run: TypeAlias = Observations[object]
 NUMERIC = "biuf"
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, repr=False)
 class Table(Sequence[tuple[object, ...]]):
-    """Columns of one length, each of its own type. As a sequence, its items are rows."""
+    """Columns of one length, each of its own type. A name gives a column, and a number a row."""
 
     columns: tuple[Run, ...]
     #: Empty if the columns have none.
     names: tuple[Hashable, ...] = ()
+    #: The names of the columns that were declared to hold categories, even if those are numbers.
+    categorical: frozenset[Hashable] = frozenset()
+    #: The ids and times that its rows were grouped and ordered by. They are read only by name.
+    keys: "Table | None" = None
+    #: After ``split_sequences``: each row's position in the table that was split.
+    positions: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -35,10 +44,40 @@ class Table(Sequence[tuple[object, ...]]):
     def __getitem__(self, index: int) -> tuple[object, ...]: ...
     @overload
     def __getitem__(self, index: slice) -> Self: ...
-    def __getitem__(self, index: int | slice) -> tuple[object, ...] | Self:
+    @overload
+    def __getitem__(self, index: str) -> Run: ...
+    def __getitem__(self, index: int | slice | str) -> Run:
         if isinstance(index, slice):
-            return type(self)(tuple(column[index] for column in self.columns), self.names)
+            columns = tuple(column[index] for column in self.columns)
+            keys = None if self.keys is None else self.keys[index]
+            positions = None if self.positions is None else self.positions[index]
+            return type(self)(columns, self.names, self.categorical, keys, positions)
+        if isinstance(index, str):
+            return self.column(index)
         return tuple(plain_step(column[index]) for column in self.columns)
+
+    def column(self, name: Hashable) -> Run:
+        """By name, or else by position."""
+        if name in self.names:
+            return self.columns[self.names.index(name)]
+        if self.keys is not None and name in self.keys.names:
+            return self.keys.column(name)
+        if isinstance(name, int) and 0 <= name < len(self.columns):
+            return self.columns[name]
+        if self.names:
+            raise no_column(name, self.names)
+        raise InputError(
+            f"there is no column {name!r}: these rows have {len(self.columns)}, without names. "
+            "To name them, pass a data frame or a dict of columns"
+        )
+
+    def select(self, names: Iterable[Hashable]) -> "Table":
+        wanted = tuple(names)
+        return Table(tuple(map(self.column, wanted)), wanted, self.categorical)
+
+    def __repr__(self) -> str:
+        columns = reprlib.repr(list(self.names)) if self.names else len(self.columns)
+        return f"<Table of {len(self):,} rows, columns {columns}>"
 
     def stacked(self) -> NDArray[np.generic]:
         """(time, columns): numbers if every column has numbers, and otherwise Python objects."""
@@ -52,25 +91,34 @@ class Table(Sequence[tuple[object, ...]]):
         return stacked
 
 
-def as_sequence(observations: object) -> Run:
-    """One sequence. A str, a list, an ordinary array and a ``Table`` are not copied."""
+def no_column(name: Hashable, names: Iterable[Hashable]) -> InputError:
+    return InputError(f"there is no column {name!r}, among {list(names)!r:.200}")
+
+
+def as_sequence(observations: object, columns: Sequence[Hashable] = ()) -> Run:
+    """One sequence. A str, a list, an ordinary array and a ``Table`` are not copied.
+
+    Of a table that has names, only the given ``columns`` are converted, in their order.
+    """
     if isinstance(observations, (str, list)):
+        if columns and observations and isinstance(observations[0], Mapping):
+            return _records(cast(list[Mapping[Hashable, object]], observations), columns)
         return observations
     if isinstance(observations, np.ndarray):
         if observations.ndim and observations.dtype.kind not in "TV":
             return np.asarray(observations) if type(observations) is np.matrix else observations
         if observations.ndim:
-            return _unusual_array(observations)
+            return _unusual_array(observations, columns)
     elif isinstance(observations, Table):
-        return observations
+        return observations.select(columns) if columns and observations.names else observations
     elif isinstance(observations, bytes | bytearray):
         return np.frombuffer(observations, np.uint8)
     elif isinstance(observations, Mapping):
         if observations and all(isinstance(name, str) for name in observations):
-            return _table(observations)
+            return _table(observations, columns)
     elif hasattr(observations, "__array__") or hasattr(observations, "__arrow_c_stream__"):
         if not isinstance(observations, np.generic) and getattr(observations, "ndim", 1) != 0:
-            return _foreign(observations)
+            return _foreign(observations, columns)
     elif isinstance(observations, Iterable) and not isinstance(observations, Set):
         return list(observations)
     raise InputTypeError(
@@ -106,14 +154,27 @@ def is_masked(observations: object) -> bool:
     return isinstance(observations, np.ndarray) and hasattr(observations, "mask")
 
 
-def _unusual_array(array: NDArray[np.generic]) -> Run:
+def _unusual_array(array: NDArray[np.generic], wanted: Sequence[Hashable]) -> Run:
     """Variable-width strings, or records."""
     if array.dtype.names is None or array.ndim > 1:
         return listed(array)
-    return _table({name: cast(NDArray[np.void], array)[name] for name in array.dtype.names})
+    return _table({name: cast(NDArray[np.void], array)[name] for name in array.dtype.names}, wanted)
 
 
-def _table(columns: Mapping[str, object]) -> Table:
+def _chosen(names: Sequence[Hashable], wanted: Sequence[Hashable]) -> tuple[Hashable, ...]:
+    for name in wanted:
+        if name not in names:
+            raise no_column(name, names)
+    return tuple(wanted or names)
+
+
+def _records(rows: list[Mapping[Hashable, object]], wanted: Sequence[Hashable]) -> Table:
+    names = _chosen(list(dict.fromkeys(chain.from_iterable(rows))), wanted)
+    return Table(tuple([row.get(name) for row in rows] for name in names), names)
+
+
+def _table(given: Mapping[str, object], wanted: Sequence[Hashable]) -> Table:
+    columns = {name: given[cast(str, name)] for name in _chosen(list(given), wanted)}
     runs = tuple(map(as_sequence, columns.values()))
     if len(set(map(len, runs))) > 1:
         lengths = ", ".join(
@@ -123,7 +184,7 @@ def _table(columns: Mapping[str, object]) -> Table:
     return Table(runs, tuple(columns))
 
 
-def _foreign(values: object) -> Run:
+def _foreign(values: object, wanted: Sequence[Hashable]) -> Run:
     """A column or a table of pandas, polars or Arrow; or else anything that gives an array."""
     import narwhals  # Only a program that has such values pays for it.
 
@@ -138,7 +199,12 @@ def _foreign(values: object) -> Run:
         values = pandas.Series(values)
     wrapped = narwhals.from_native(values, allow_series=True, eager_only=True, pass_through=True)
     if isinstance(wrapped, narwhals.DataFrame):
-        return Table(tuple(map(_column, wrapped.iter_columns())), tuple(wrapped.columns))
+        if wrapped.columns == cast(list[str], list(range(wrapped.shape[1]))):  # pandas' default.
+            return Table(tuple(map(_column, wrapped.iter_columns())))
+        names = _chosen(wrapped.columns, wanted)
+        series = [wrapped.get_column(cast(str, name)) for name in names]
+        declared = (s.name for s in series if s.dtype in (narwhals.Categorical, narwhals.Enum))
+        return Table(tuple(map(_column, series)), names, frozenset(declared))
     if isinstance(wrapped, narwhals.Series):
         return _column(wrapped)
     return as_sequence(np.asarray(values))
@@ -152,6 +218,8 @@ def _column(series: "Series[IntoSeries]") -> Run:
     if dtype.is_float() or dtype.is_decimal():
         floats: NDArray[np.float64] = series.cast(narwhals.Float64).to_numpy()
         return _with_whole_numbers_restored(floats) if _hides_integers(series) else floats
+    if dtype == narwhals.Datetime:
+        return series.to_numpy()
     if not dtype.is_integer() and dtype != narwhals.Boolean:
         values: list[object] = series.to_list()
         for position in np.flatnonzero(series.is_null().to_numpy()).tolist():

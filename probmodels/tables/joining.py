@@ -1,6 +1,6 @@
 """Many sequences as one run. The outer level is always the sequences, and the next their steps."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set, Sized
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set, Sized
 from functools import reduce
 from itertools import chain
 from operator import iadd
@@ -20,10 +20,16 @@ from probmodels.tables.conversion import (
     listed,
     untabled,
 )
+from probmodels.tables.grouping import groups_of, is_group_by
 
 
-def join(sequences: object) -> tuple[Run, Ints]:
-    """The run, and the offsets at which each sequence starts and the last one ends."""
+def join(sequences: object, columns: Sequence[Hashable] = ()) -> tuple[Run, Ints]:
+    """The run, and the offsets at which each sequence starts and the last one ends.
+
+    ``columns`` is as for ``as_sequence``.
+    """
+    if is_group_by(sequences):
+        sequences = groups_of(sequences)
     if isinstance(sequences, str | bytes) or hasattr(sequences, "columns"):
         raise _not_a_batch(f"a {type(sequences).__name__} is a single sequence")
     if isinstance(sequences, np.ndarray) and sequences.ndim > 1:
@@ -36,8 +42,9 @@ def join(sequences: object) -> tuple[Run, Ints]:
     forms = set(map(type, parts))
     if forms == {np.ndarray} and (joined := _join_alike(cast(list[NDArray[np.generic]], parts))):
         return joined
-    if not (plain := forms <= {str, list, tuple}):
-        parts = [_member(part, index) for index, part in enumerate(parts)]
+    is_records = columns and any(type(p) is list and p and isinstance(p[0], Mapping) for p in parts)
+    if not (plain := forms <= {str, list, tuple} and not is_records):
+        parts = [_member(part, index, columns) for index, part in enumerate(parts)]
     bounds = _bounds(parts)
     if len(parts) == 1:
         return as_sequence(parts[0]), bounds
@@ -82,18 +89,23 @@ def _share_a_type(arrays: list[NDArray[np.generic]]) -> bool:
 
 
 def _joined_tables(tables: Mapping[int, Table]) -> Table:
-    """Columns that have the first table's names go by name, and any others by position."""
+    """Tables with names go by name, and any others by position."""
+    first = next(iter(tables.values()))
+    for index, table in tables.items():
+        if first.names and table.names and (odd := set(first.names) ^ set(table.names)):
+            raise InputError(
+                f"sequence {index} and an earlier one differ in their columns: "
+                f"only one has {min(odd, key=str)!r}"
+            )
     _require_alike({index: (len(table), len(table.columns)) for index, table in tables.items()})
-    names = next(iter(tables.values())).names
-
-    def in_order(table: Table) -> Sequence[Run]:
-        if not names or set(table.names) != set(names):
-            return table.columns
-        return [table.columns[table.names.index(name)] for name in names]
-
-    return Table(
-        tuple(map(_concatenated, zip(*map(in_order, tables.values()), strict=True))), names
+    ordered = (
+        table.select(first.names) if first.names and table.names not in ((), first.names) else table
+        for table in tables.values()
     )
+    columns = tuple(map(_concatenated, zip(*(table.columns for table in ordered), strict=True)))
+    keys = {index: table.keys for index, table in tables.items() if table.keys is not None}
+    joined_keys = _joined_tables(keys) if len(keys) == len(tables) else None
+    return Table(columns, first.names, first.categorical, joined_keys)
 
 
 def _require_alike(shapes: Mapping[int, tuple[int, ...]]) -> None:
@@ -110,9 +122,11 @@ def _bounds(parts: Sequence[Sized]) -> Ints:
     return np.fromiter(chain((0,), map(len, parts)), np.int64, len(parts) + 1).cumsum()
 
 
-def _member(sequence: object, index: int) -> Run:
+def _member(sequence: object, index: int, columns: Sequence[Hashable]) -> Run:
     try:
-        return as_sequence(sequence)
+        return as_sequence(sequence, columns)
+    except InputError as error:
+        raise InputError(f"sequence {index}: {error}") from None
     except InputTypeError:
         raise _not_a_batch(f"item {index} is {sequence!r:.40}") from None
 

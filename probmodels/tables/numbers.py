@@ -80,18 +80,20 @@ def _vector(step: object, features: int, position: int) -> list[float]:
             "and a batch is a list of sequences",
             position,
         )
-    return [_number(plain_step(value), position) for value in values]
+    return [_number(plain_step(value), position, at) for at, value in enumerate(values)]
 
 
-def _number(value: object, position: int) -> float:
+def _number(value: object, position: int, feature: int) -> float:
     if is_missing_step(value):
         return np.nan
     if not hasattr(value, "__float__") or isinstance(value, _NOT_NUMBERS):
-        raise ObservationError(f"{value!r:.60} is not a number", position)
+        raise ObservationError(f"{value!r:.60} is not a number", position, None, feature)
     try:
         return float(cast(SupportsFloat, value))
     except OverflowError:
-        raise ObservationError("the number is too large for a float", position) from None
+        raise ObservationError(
+            "the number is too large for a float", position, None, feature
+        ) from None
 
 
 def refuse_first(valid: Bools, values: Floats, rule: str) -> None:
@@ -100,7 +102,9 @@ def refuse_first(valid: Bools, values: Floats, rule: str) -> None:
     if len(faults):
         position, feature = faults[0].tolist()
         within = f" (feature {feature})" if values.shape[1] > 1 else ""
-        raise ObservationError(f"{values[position, feature]:.15g}{within} is not {rule}", position)
+        raise ObservationError(
+            f"{values[position, feature]:.15g}{within} is not {rule}", position, None, feature
+        )
 
 
 def refuse_infinite(values: Floats) -> None:

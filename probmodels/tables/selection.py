@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from probmodels.arrays import Ints
-from probmodels.errors import InputError, ObservationError
-from probmodels.tables.conversion import Run, Table, as_sequence, listed, plain_step
+from probmodels.errors import ObservationError
+from probmodels.tables.conversion import Run, Table, as_sequence, is_masked, listed, plain_step
 from probmodels.tables.missing import is_missing_step, without_missing
 
 
@@ -19,6 +19,8 @@ def as_table(observations: Run, width: int | None = None) -> Table:
         return run
     if isinstance(run, np.ndarray) and run.ndim == 2 and width in (None, run.shape[1]):
         return Table(tuple(run[:, place] for place in range(run.shape[1])))
+    if isinstance(run, np.ndarray) and run.ndim == 1 and run.dtype != object and width in (None, 1):
+        return Table((run,))
     rows = cast(list[Sequence[object]], listed(run))
     if width is None:
         first = next((row for row in map(plain_step, rows) if not is_missing_step(row)), None)
@@ -39,15 +41,32 @@ def _row(step: object, width: int, position: int) -> Sequence[object]:
 
 def columns_of(table: Table, wanted: Iterable[Hashable]) -> Run:
     """One column as it is, or several as a table."""
-    return _at(table, [_place(table, column) for column in wanted])
+    chosen = table.select(wanted)
+    return chosen.columns[0] if len(chosen.columns) == 1 else chosen
 
 
-def other_columns(table: Table, taken: Iterable[Hashable]) -> Run:
-    """``columns_of`` for all but those ``taken``."""
-    places = {_place(table, column) for column in taken}
-    if len(places) == len(table.columns):
-        raise InputError("the rows hold only covariates, and nothing for the emission to read")
-    return _at(table, [place for place in range(len(table.columns)) if place not in places])
+def columns_at(table: Table, places: Sequence[int]) -> Run:
+    """``columns_of`` by position alone."""
+    if len(places) == 1:
+        return table.columns[places[0]]
+    names = tuple(table.names[place] for place in places) if table.names else ()
+    return Table(tuple(table.columns[place] for place in places), names, table.categorical)
+
+
+def taken(column: Run, steps: Ints) -> Run:
+    if isinstance(column, np.ndarray):
+        return column[steps]
+    return list(map(column.__getitem__, steps.tolist()))
+
+
+def lagged(column: Run, ages: Ints, lag: int) -> Run:
+    """Each step's value of ``lag`` steps before: missing where its sequence is not that old."""
+    earlier, gaps = taken(column, np.maximum(np.arange(len(ages)) - lag, 0)), ages < lag
+    if not isinstance(earlier, np.ndarray):
+        return [None if gap else value for gap, value in zip(gaps.tolist(), earlier, strict=True)]
+    if earlier.dtype.kind == "f" and not is_masked(earlier):
+        return np.where(gaps, np.nan, earlier)
+    return np.ma.masked_where(gaps, earlier, copy=False)
 
 
 def without_gaps(
@@ -56,9 +75,7 @@ def without_gaps(
     """``columns_of`` as one array, at all steps or some. A missing value is an error."""
     picked = []
     for name in wanted:
-        column = columns_of(table, [name])
-        if steps is not None:
-            column = column[steps] if isinstance(column, np.ndarray) else [column[s] for s in steps]
+        column = table.column(name) if steps is None else taken(table.column(name), steps)
         values, present = without_missing(column)
         if present is not None and not present.all():
             gap = int(present.argmin() if steps is None else steps[present.argmin()])
@@ -73,23 +90,3 @@ def _typed(values: Run) -> NDArray[np.generic]:
     if set(map(type, plain := list(map(plain_step, values)))) <= {bool, int, float}:
         return np.array(plain)
     return np.fromiter(plain, np.object_, len(plain))
-
-
-def _at(table: Table, places: list[int]) -> Run:
-    if len(places) == 1:
-        return table.columns[places[0]]
-    names = tuple(table.names[place] for place in places) if table.names else ()
-    return Table(tuple(table.columns[place] for place in places), names)
-
-
-def _place(table: Table, column: Hashable) -> int:
-    if column in table.names:
-        return table.names.index(column)
-    if isinstance(column, int) and 0 <= column < len(table.columns):
-        return column
-    if table.names:
-        raise InputError(f"there is no column {column!r}, among {list(table.names)!r:.200}")
-    raise InputError(
-        f"there is no column {column!r}: these rows have {len(table.columns)}, without names. "
-        "To name them, pass a data frame or a dict of columns"
-    )

@@ -43,7 +43,7 @@ def check_emission(
         occasion = f"given the observations as {name}"
         if not alike(_scores(subject, moved, scores.shape[1:], occasion), scores):
             raise subject.fault(f"scores the same observations differently as {name}")
-    if isinstance(emission, Sampleable):
+    if isinstance(emission, Sampleable) and not parts.is_conditional(emission):
         with suppress(MissingMemberError):  # A part within it cannot.
             _check_sampling(subject, scores.shape[1])
     _check_options(subject, run, scores, best_fit)

@@ -57,7 +57,7 @@ def posteriors(batch: Batch, workers: int = 1) -> Floats:
     def fill(piece: Piece) -> None:
         for first, forward in _forward_sweeps(batch, piece):
             cell = batch.structure.cells(first)
-            _combined(forward, table[cell : cell + forward.graph.cells], with_arcs=False)
+            fill_shares(forward, table[cell : cell + forward.graph.cells], with_arcs=False)
 
     list(in_order(fill, marginal_pieces(batch), workers))
     return table
@@ -70,7 +70,7 @@ def marginals(
     for first, forward in _forward_sweeps(batch, piece):
         graph = forward.graph
         table = np.empty((len(graph.rows), forward.states))
-        forward, onward = _combined(forward, table.reshape(-1), with_arcs=True)
+        forward, onward = fill_shares(forward, table.reshape(-1), with_arcs=True)
         moves = _arc_marginals(forward, onward, arcs)
         log_total = float(forward.totals.sum()) if first + len(table) == piece.stop else 0.0
         if first == piece.first:
@@ -116,23 +116,31 @@ def _forward_sweeps(batch: Batch, piece: Piece) -> Iterator[tuple[int, Sweep]]:
         yield first, forward
 
 
-def _combined(forward: Sweep, table: Floats, with_arcs: bool) -> tuple[Sweep, Cells]:
+def fill_shares(
+    forward: Sweep, table: Floats, with_arcs: bool = False, looks_ahead: bool = True
+) -> tuple[Sweep, Cells]:
     """Fill ``table`` from ``forward`` and a backward pass, in an arithmetic that suits them all.
 
     Returns the forward sweep that was used, whose table now has the weight leaving each cell; and
-    for each cell, what turns the weight of an arc into it into a probability.
+    for each cell, what turns the weight of an arc into it into a probability. Unless it
+    ``looks_ahead``, every backward weight is one.
     """
     graph, turned = forward.graph, forward.graph.reversed()
     while True:
         arithmetic = forward.arithmetic
         planned, plain_floats = plan(graph, arithmetic), arithmetic.operations.underflows
         combine = arithmetic.kernel(_combiner, one_lane(planned.layout), fused=plain_floats)
-        backward = attempt(turned, arithmetic, True, None)
+        if looks_ahead:
+            swept = attempt(turned, arithmetic, True, None)
+            backward, is_exact = swept.out.arrivals, not math.isnan(swept.log_scale)
+        else:
+            backward, is_exact = arithmetic.empty(len(table)), True
+            backward.T[:] = arithmetic.operations.one
         onward = arithmetic.empty(len(table) + SLACK) if with_arcs else arithmetic.nothing
         scores = arithmetic.lifted(graph.scores).values
-        if not math.isnan(backward.log_scale) and combine(
+        if is_exact and combine(
             *(planned.table, scores, graph.rows, forward.out.scales),
-            *(forward.out.arrivals, backward.out.arrivals, table, onward),
+            *(forward.out.arrivals, backward, table, onward),
         ):
             return forward, onward
         forward = sweep(graph, cast(Arithmetic, arithmetic.fallback), table=True)

@@ -9,13 +9,20 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from probmodels import parts
 from probmodels.emissions import (
+    Beta,
+    Binomial,
     Categorical,
     FullGaussian,
+    Gamma,
     Gaussian,
     Independent,
+    LogNormal,
     Mixture,
     Multinomial,
+    NegativeBinomial,
     Poisson,
+    StudentT,
+    VonMises,
 )
 from probmodels.errors import InputError
 from probmodels.protocols import Sampleable, Trainable
@@ -33,6 +40,17 @@ EMISSIONS = {
     "multinomial": (Multinomial(TABLE, trials=12), 4),
     "mixture": (Mixture([[0.3, 0.7], [0.5, 0.5]], Gaussian([0, 6, 2, 9], [1, 1, 2, 1])), 10),
     "independent": (Independent([Gaussian([0, 5], [1, 4]), Categorical(TABLE, "abc")]), 8),
+    "tied": (Gaussian([0, 5], [2, 2], is_tied=True), 3),
+    "tied full": (FullGaussian([[0, 1], [5, -2]], TILTED[:1] * 2, is_tied=True), 7),
+    "gamma": (Gamma([1, 5], [0.8, 3]), 4),
+    "gamma with zeros": (Gamma([1, 5], [0.8, 3], [0.3, 0.1]), 6),
+    "gammas": (Gamma([[1, 2], [5, 1]], [[0.8, 2], [3, 9]]), 8),
+    "log-normal": (LogNormal([0, 2], [1, 0.5]), 4),
+    "von Mises": (VonMises([3, 0.5], [0.8, 6]), 4),
+    "beta": (Beta([0.7, 9], [2, 3]), 4),
+    "student": (StudentT([0, 5], [1, 2], [3, 8]), 6),
+    "negative binomial": (NegativeBinomial([2, 20], [1.5, 6]), 4),
+    "binomial": (Binomial([0.2, 0.6], 12), 2),
 }
 
 
@@ -132,7 +150,7 @@ def test_a_state_without_weight_keeps_its_parameters(emission):
     _, observations = drawn(emission, 50)
     fitted = refitted(emission, observations, np.tile([1.0, 0.0], (50, 1)))
     before, after = emission.log_likelihoods(observations), fitted.log_likelihoods(observations)
-    assert_array_equal(after[:, 1], before[:, 1])
+    assert np.array_equal(after[:, 1], before[:, 1]) != getattr(emission, "is_tied", False)
 
 
 def test_freezing_everything_changes_nothing(emission):

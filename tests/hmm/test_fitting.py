@@ -14,6 +14,7 @@ from probmodels.emissions import (
 )
 from probmodels.errors import InputError, ObservationError
 from probmodels.hmm import choose_states, fit_hmm
+from probmodels.hmm.chain import Chain
 from probmodels.hmm.initialization import Starts
 from probmodels.hmm.sequences import Sequences
 
@@ -110,7 +111,9 @@ def test_rearranging_escapes_two_states_on_one_cluster(simulate):
     guess = HMM(np.full(3, 1 / 3), np.full((3, 3), 1 / 3), Gaussian([-1, 1, 23], [1, 1, 9]))
     stuck = baum_welch(guess, [values], max_iterations=30).model
     assert stuck.emission.means[1] < 5
-    starts = Starts(stuck.emission, Sequences.of([values]), 3, np.random.default_rng(0))
+    starts = Starts(
+        Chain.uniform(3, stuck.emission), Sequences.of([values]), np.random.default_rng(0)
+    )
     rivals = map(stuck._with, starts.rearranged(stuck._chain, 3))
     freed = max(rivals, key=lambda hmm: hmm.log_likelihood(values))
     assert_allclose(np.sort(freed.emission.means), [0, 20, 26], atol=0.2)

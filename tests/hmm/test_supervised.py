@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from probmodels import HMM
 from probmodels.emissions import Categorical, FullGaussian, Gaussian, Independent, Mixture, Poisson
 from probmodels.errors import InputError
 from probmodels.hmm import train_supervised
@@ -65,8 +66,7 @@ def test_mixed_columns():
     [
         (["ab", "a"], ["PQ"], {}, "2 sequences, but labels for 1"),
         (["ab", "a"], ["PQ", "PP"], {}, "sequence 1 has 1 observations, but 2 labels"),
-        (["a", "ab"], ["P", ["P", None]], {}, "position 1 of sequence 1: the label is missing"),
-        (["ab"], [[None, None]], {}, "position 0 of sequence 0: the label is missing"),
+        (["ab"], [[None, None]], {}, "every label is missing"),
         (["ab"], ["PZ"], {"states": "PQ"}, "position 1 of sequence 0: the label 'Z'"),
         ([[1.0], [np.inf]], ["P", "Q"], {}, "position 0 of sequence 1: inf"),
         ([[1, 2]], ["PQ"], {}, "symbols, counts or measurements"),
@@ -78,3 +78,17 @@ def test_mixed_columns():
 def test_bad_input_is_named(sequences, labels, options, message):
     with pytest.raises(InputError, match=message):
         train_supervised(sequences, labels, **options)
+
+
+def test_unlabelled_steps_are_learnt_from_too():
+    sample = HMM([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], Gaussian([0, 5], [1, 1])).sample(
+        2000, seed=0
+    )
+    labels = np.array(["low", "high"])[sample.path].tolist()
+    few = [label if step % 100 == 0 else None for step, label in enumerate(labels)]
+    model = train_supervised([sample.observations], [few])
+    assert_allclose(model.transitions, [[0.8, 0.2], [0.1, 0.9]], atol=0.04)
+    evaluation = model.evaluate([sample.observations], [labels])
+    right = np.mean(np.array(model.viterbi(sample.observations).states) == labels)
+    assert evaluation.accuracy == right > 0.99
+    assert model.evaluate([sample.observations], [few]).steps == 20

@@ -52,6 +52,14 @@ EMISSIONS = [
     emissions.Multinomial([[0.5, 0.3, 0.2], [0.1, 0.2, 0.7]], trials=5),
     emissions.Mixture([[0.3, 0.7], [0.5, 0.5]], emissions.Gaussian([0, 3, 1, 6], [1, 1, 2, 1])),
     emissions.Independent((emissions.Gaussian([0, 1], [1, 1]), emissions.Poisson([2, 4]))),
+    emissions.Gamma([1, 4], [1, 3], [0.2, 0.1]),
+    emissions.LogNormal([0, 1], [1, 0.5]),
+    emissions.VonMises([0, 2], [1, 3]),
+    emissions.Beta([1, 4], [2, 3]),
+    emissions.StudentT([0, 2], [1, 2], [3, 6]),
+    emissions.NegativeBinomial([2, 9], [1, 4]),
+    emissions.Binomial([0.3, 0.6], 8),
+    emissions.Regression([[0], [2]], [1, 2]),
 ]
 
 
@@ -75,7 +83,7 @@ def refused(explanation):
 def test_no_built_in_is_left_unchecked(module, method, checked):
     exported = [getattr(module, each) for each in module.__all__]
     plugins = {each for each in exported if isinstance(each, type) and method in dir(each)}
-    assert plugins == set(map(type, checked))
+    assert plugins - {emissions.Univariate} == set(map(type, checked))
 
 
 @pytest.mark.parametrize("tokenizer", [*TOKENIZERS, str.split], ids=name)
