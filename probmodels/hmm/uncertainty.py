@@ -77,7 +77,11 @@ def estimates(
         if not (np.abs(slope) > 1e-13 * abs(value)).any():
             found.append(None)
         elif shares[is_flat].sum() > shares[~is_flat].sum():
-            note = BOUNDARY if is_edge[shares.argmax()] else "not determined by the data"
+            # A probability can be so near its edge that even a long step does not bring it back.
+            is_stuck = min(abs(value), abs(value - 1)) + np.abs(slope).max() < 1e-9
+            note = (
+                BOUNDARY if is_stuck or is_edge[shares.argmax()] else "not determined by the data"
+            )
             found.append(Estimate(value, None, None, None, note))
         else:
             error = float(np.sqrt(shares[~is_flat].sum()))
