@@ -72,7 +72,9 @@ class Answers:
         return [] if decision is None else [decision]
 
     def _decisions(self, items: object) -> list[Hashable]:
-        least = {} if self._least is None else {"min_probability": self._least}
+        # With several labels a text, the model's own thresholds have been set to it.
+        given = self._least is not None and not hasattr(self._model, "thresholds")
+        least = {"min_probability": self._least} if given else {}
         decisions: list[Hashable] = self._model.predict(items, **least)
         return decisions
 

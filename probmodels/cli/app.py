@@ -7,7 +7,7 @@ import rich  # noqa: F401 (so that half an extra is noticed now, and not in mid-
 from typer import Context, Exit, Option, Typer
 from typer.main import get_command
 
-from probmodels.cli import classify, hmm, hmm_fit, inspection, tagger, train
+from probmodels.cli import classify, hmm, hmm_fit, hmm_statistics, inspection, tagger, train
 from probmodels.cli.options import expanded
 from probmodels.cli.output import say
 
@@ -72,7 +72,7 @@ _app = _group(
 )
 _app.add_typer(
     _group(
-        """Score, decode, fit and sample hidden Markov models.
+        """Fit, decode, summarize and forecast with hidden Markov models.
 
         \b
         Examples:
@@ -80,7 +80,15 @@ _app.add_typer(
           probmodels hmm decode islands.json genome.fa -o islands.bed
           echo walk shop read | probmodels hmm score weather.json
         """,
-        {"score": hmm.score, "decode": hmm.decode, "fit": hmm_fit.fit, "sample": hmm.sample},
+        {
+            "fit": hmm_fit.fit,
+            "score": hmm.score,
+            "decode": hmm.decode,
+            "evaluate": hmm.evaluate,
+            "summary": hmm_statistics.summary,
+            "forecast": hmm_statistics.forecast,
+            "sample": hmm.sample,
+        },
     ),
     name="hmm",
 )

@@ -56,6 +56,8 @@ def evaluate(
     check_files([model, data, where.labels], [plot, plot_reliability])
     check_plots(plot, plot_reliability)
     classifier = load_classifier(model, plugins)
+    if gives_sets(classifier):
+        refuse_options("with several labels a text", plot=plot, plot_reliability=plot_reliability)
     if takes_rows(classifier):
         rows = examples.rows_for(classifier, data, where, file)
         evaluation, report = classifier.evaluate(rows.table, rows.labels), rows.report
@@ -63,7 +65,7 @@ def evaluate(
         with examples.texts_in(data, suited(where, classifier), file, "Evaluating") as corpus:
             texts, truths = corpus.streams()
             evaluation = classifier.evaluate(texts, respelt(truths, classifier.labels))
-        report = examples.Report.of_texts(corpus.columns)
+        report = examples.report_of(corpus.columns)
     if plot or plot_reliability:
         from probmodels import plots
 
@@ -117,11 +119,19 @@ def predict(
       probmodels predict reviews.model new.csv --text-column body --csv -o labelled.csv
       probmodels predict intents.model queries.txt --top 3 --min-probability 0.1
     """
+    import attrs
+
     from probmodels.cli.answers import Answers
 
     require_one_format(csv=csv, json=json)
     check_files([model, data], [output])
     classifier = load_classifier(model, plugins)
+    if gives_sets(classifier) and min_probability is not None:
+        classifier = attrs.evolve(
+            classifier,
+            thresholds=dict.fromkeys(classifier.labels, min_probability),
+            at_least_one=False,
+        )
     answers = Answers(classifier, top, min_probability)
     style = answers.csv if csv else answers.json if json else answers.plain
     with (
@@ -156,6 +166,10 @@ def explain(
         str | None,
         Option("--against", metavar="LABEL", help="Compare with this label, not the runner-up."),
     ] = None,
+    label: Annotated[
+        str | None,
+        Option("--label", metavar="LABEL", help="Of several labels a text, the one to explain."),
+    ] = None,
     plot: Annotated[
         str | None, Option("--plot", metavar="FILE", help="Draw the words' contributions.")
     ] = None,
@@ -188,8 +202,13 @@ def explain(
         refuse_options("with a model of texts", row=row, **file.for_tables())
         if text == "-":
             item = "\n".join(read_lines(text, encoding=file.encoding))
-    (rival,) = [None] if against is None else respelt([against], classifier.labels)
-    explanation = classifier.explain(item, against=rival)
+    rival, own = respelt([against, label], classifier.labels)
+    if gives_sets(classifier):
+        refuse_options("with several labels a text; give --label", against=against)
+        explanation = classifier.explain(item, own)
+    else:
+        refuse_options("with one label a text; give --against", label=label)
+        explanation = classifier.explain(item, against=rival)
     if plot:
         from probmodels import plots
 
@@ -247,7 +266,7 @@ def _unlabelled(
         return
     if text_columns:
         batches = column_batches(
-            source, text_columns, file.layout(), lambda c: remark(examples.Report.of_texts(c).line)
+            source, text_columns, file.layout(), lambda c: remark(examples.report_of(c).line)
         )
     else:
         refuse_options("without --text-column", **file.for_tables())

@@ -1,6 +1,8 @@
 """Each kind of model in words and tables, and as data."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import attrs
@@ -8,7 +10,7 @@ import numpy as np
 
 from probmodels.arrays import Floats
 from probmodels.cli.output import counted
-from probmodels.display import Cell, printable, text_table
+from probmodels.display import Cell, Figure, printable, text_table
 from probmodels.errors import plugin_name
 from probmodels.files.values import fields_of
 
@@ -45,7 +47,8 @@ def sizes_of(model: "NaiveBayes[Hashable] | MixedNaiveBayes[Hashable]") -> Descr
         text = f"{counted(rows, 'row')}, {labels}, {counted(len(model.families), 'column')}"
         facts = {"documents": rows, "labels": model.labels, "families": model.families}
         return Description(facts, text)
-    documents, words = round(model.counts.documents.sum()), len(model.vocabulary)
+    documents = round(getattr(model, "documents", model.counts.documents.sum()))
+    words = len(model.vocabulary)
     text = f"{counted(documents, 'document')}, {labels}, {counted(words, 'word')}"
     return Description({"documents": documents, "labels": model.labels, "words": words}, text)
 
@@ -60,10 +63,15 @@ def settings_of(model: "NaiveBayes[Hashable]") -> str:
 
 
 def _classifier(model: "NaiveBayes[Hashable]", top: int) -> Description:
-    documents, sizes = model.counts.documents.tolist(), sizes_of(model)
-    telling, priors = model.informative_words(top), model.priors
+    # With several labels a text, a first row counts all the texts.
+    counts, sizes = model.counts.documents.tolist(), sizes_of(model)
+    documents, telling = counts[-len(model.labels) :], model.informative_words(top)
+    if several := hasattr(model, "thresholds"):
+        priors = {y: size / counts[0] for y, size in zip(model.labels, documents, strict=True)}
+    else:
+        priors = model.priors
     facts = {
-        "kind": "classifier",
+        "kind": "multi-label classifier" if several else "classifier",
         **sizes.facts,
         "costs": _costs(model),
         **{name: _setting(getattr(model, name)) for name in _SETTINGS},
@@ -75,7 +83,7 @@ def _classifier(model: "NaiveBayes[Hashable]", top: int) -> Description:
         for label, size in zip(model.labels, documents, strict=True)
     ]
     lines = [
-        f"A Naive Bayes classifier: {sizes.text}",
+        f"A Naive Bayes {facts['kind']}: {sizes.text}",
         settings_of(model),
         *_cost_lines(model),
         "",
@@ -130,6 +138,7 @@ def _hmm(model: "Model[object, Hashable]") -> Description:
     facts = {
         "kind": "hmm",
         "states": model.states,
+        "columns": model.columns,
         "start": _as_data(start),
         "transitions": _as_data(moves),
         "end": _as_data(model.end),
@@ -141,16 +150,18 @@ def _hmm(model: "Model[object, Hashable]") -> Description:
         columns += zip((f"to {name}" for name in names), moves.T, strict=True)
     chain = [(name, column) for name, column in columns if isinstance(column, np.ndarray)]
     others = [
-        f"The {role}: {printable(repr(part)[:300])}"
+        _moves(part, names) or f"The {role}: {printable(repr(part)[:300])}"
         for role, part in (("start", start), ("transitions", moves))
         if not isinstance(part, np.ndarray)
     ]
+    observed = list(map(str, model.columns or ()))
     kind = printable(plugin_name(model.emission))
+    of = f" of {printable(', '.join(observed)[:200])}" if observed else ""
     parts = [
-        f"An HMM: {counted(len(names), 'state')}, {kind} emissions",
+        f"An HMM: {counted(len(names), 'state')}, {kind} emissions{of}",
         _by_state(names, chain),
         *others,
-        *_emission_tables(model.emission, names),
+        *_emission_tables(model.emission, names, observed),
     ]
     return Description(facts, "\n\n".join(filter(None, parts)))
 
@@ -182,13 +193,26 @@ def _as_data(value: object) -> object:
         return value.tolist()
     if isinstance(value, tuple):
         return list(map(_as_data, value))
-    if not hasattr(value, "log_likelihoods"):
+    if not (hasattr(value, "log_likelihoods") or hasattr(value, "term_names")):
         return value
     fields = fields_of(value) or {}
     return {"type": plugin_name(value), **{name: _as_data(item) for name, item in fields.items()}}
 
 
-def _emission_tables(emission: object, states: list[str]) -> Iterator[str]:
+def _moves(part: object, states: list[str]) -> str:
+    """The log odds of transitions that read covariates, a row for each move that has any."""
+    table, terms = np.asarray(getattr(part, "coefficients", ())), getattr(part, "term_names", None)
+    if terms is None or table.ndim != 3:
+        return ""
+    moves = [(i, j) for i, j in np.ndindex(table.shape[:2]) if table[i, j].any()]
+    rows = [
+        (f"{states[i]} to {states[j]}", *(Figure(f"{x:.4g}") for x in table[i, j]))
+        for i, j in moves
+    ]
+    return text_table(("log odds of", *terms), rows)
+
+
+def _emission_tables(emission: object, states: list[str], names: list[str]) -> Iterator[str]:
     """The emission's own numbers, and then those of the emissions within it."""
     fields, columns = fields_of(emission) or {}, []
     for name, value in fields.items():
@@ -197,21 +221,30 @@ def _emission_tables(emission: object, states: list[str]) -> Iterator[str]:
             and value.dtype == float
             and value.shape[:1] == (len(states),)
         ):
-            symbols = getattr(emission, "symbols", None)
             for place in np.ndindex(value.shape[1:]):
-                if name == "probabilities" and len(place) == 1:
-                    title = f"P({symbols[place[0]] if symbols else place[0]})"
-                else:
-                    title = f"{name.removesuffix('s')} {','.join(str(at + 1) for at in place)}"
-                columns.append((title.strip(), value[:, *place]))
+                columns.append((_title(emission, name, place, names), value[:, *place]))
     yield _by_state(states, columns)
     held = (
         item for value in fields.values() for item in (value if type(value) is tuple else [value])
     )
+    widths, left = iter(getattr(emission, "widths", None) or ()), iter(names)
     for inner in (item for item in held if hasattr(item, "log_likelihoods")):
         parts = (getattr(inner, "state_count", None) or len(states)) // len(states)
         rows = [f"{state}, component {part + 1}" for state in states for part in range(parts)]
-        yield from _emission_tables(inner, rows if parts > 1 else states)
+        own = list(islice(left, next(widths, None) or getattr(inner, "feature_count", None) or 1))
+        yield from _emission_tables(inner, rows if parts > 1 else states, own)
+
+
+def _title(emission: object, field: str, place: tuple[int, ...], names: list[str]) -> str:
+    if field == "probabilities" and len(place) == 1 and len(names) < 2:
+        symbol = (getattr(emission, "symbols", None) or range(place[0] + 1))[place[0]]
+        return f"P({names[0]}={symbol})" if names else f"P({symbol})"
+    if field == "coefficients" and (terms := getattr(emission, "term_names", None)):
+        return ": ".join([*names, terms[place[0]]])
+    by_feature = names and field != "weights" and all(at < len(names) for at in place)
+    which = [names[at] for at in place or [0]] if by_feature else [str(at + 1) for at in place]
+    singular = re.sub("(?<=ss)es$|(?<!s)s$", "", re.sub("ies$", "y", field))
+    return f"{singular.replace('_', ' ')} {','.join(which)}".strip()
 
 
 def _by_state(states: list[str], columns: list[tuple[str, Floats]]) -> str:
@@ -229,6 +262,6 @@ def _by_state(states: list[str], columns: list[tuple[str, Floats]]) -> str:
 def _legible(column: list[float], name: str) -> Sequence[Cell]:
     """Four decimals suit probabilities, and not a variance of 1e-7."""
     small = any(0 < abs(value) < 0.01 for value in column)
-    if small and name.startswith(("mean", "variance", "covariance", "rate")):
+    if small and not name.startswith(("P(", "to ", "start", "long run", "end", "weight", "prob")):
         return [f"{value:.4g}" for value in column]
     return column

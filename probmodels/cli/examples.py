@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from probmodels.cli import options, progress
 from probmodels.cli.failures import refuse_options
-from probmodels.cli.output import columns_facts, columns_line
+from probmodels.cli.output import Report
 from probmodels.cli.spelling import respelt, with_numbers
 from probmodels.emissions import Categorical
 from probmodels.errors import FileFormatError
@@ -24,23 +24,12 @@ if TYPE_CHECKING:
     from probmodels.naive_bayes import MixedNaiveBayes
 
 
-class Report(NamedTuple):
-    """The columns that were read and left, for JSON and in a line. Empty if there were none."""
-
-    facts: dict[str, object]
-    line: str
-
-    @staticmethod
-    def of(roles: Mapping[str, Sequence[object]], left: Sequence[object]) -> "Report":
-        used = [name for names in roles.values() for name in names]
-        return Report(columns_facts(used, left), columns_line(roles, left))
-
-    @staticmethod
-    def of_texts(columns: Columns | None) -> "Report":
-        if columns is None:
-            return Report(columns_facts((), ()), "")
-        label = [columns.label] if columns.label else []
-        return Report.of({"text": columns.text, "label": label}, columns.left)
+def report_of(columns: Columns | None) -> Report:
+    if columns is None:
+        return Report.of({})
+    return Report.of(
+        {"text": columns.text, "label": [columns.label] * bool(columns.label)}, columns.left
+    )
 
 
 class Rows(NamedTuple):

@@ -1,6 +1,7 @@
-"""``hmm fit``: unlabelled sequences to a saved HMM."""
+"""``hmm fit``: sequences, with or without known states, to a saved HMM."""
 
 import re
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -8,9 +9,9 @@ from typer import Option
 from probmodels.cli import guessing, options, progress
 from probmodels.cli.failures import UsageError, refuse_options
 from probmodels.cli.figures import check_plots, save_plot
-from probmodels.cli.hmm import load_hmm
+from probmodels.cli.hmm import load_hmm, reader_for
 from probmodels.cli.output import as_json, check_files, counted, require_file, say
-from probmodels.cli.plugins import chosen, given
+from probmodels.cli.plugins import chosen, for_column, given, plugin
 from probmodels.display import printable
 from probmodels.errors import InputError
 
@@ -32,15 +33,24 @@ def fit(
             help="The number of states, or a range to choose from by BIC. By default, 1-6.",
         ),
     ] = None,
-    emission: Annotated[
-        str | None,
+    emissions: Annotated[
+        list[str] | None,
         Option(
             "--emission",
-            metavar="PLUGIN",
-            help="Such as poisson, full-gaussian or 'mixture.of(gaussian, 2)'. By default, "
-            "categorical for symbols and gaussian for numbers, unless all are whole.",
+            metavar="[COLUMN=]PLUGIN",
+            help="Such as poisson, student-t, step=gamma or 'mixture.of(gaussian, 2)'. By default, "
+            "categorical for symbols and gaussian for numbers, unless all are whole. "
+            "May be repeated.",
         ),
     ] = None,
+    transitions_on: Annotated[
+        list[str] | None,
+        Option("--transitions-on", metavar="COLUMN", help="A covariate of them. May be repeated."),
+    ] = None,
+    stationary: Annotated[
+        bool, Option("--stationary", help="Start from the long-run distribution of the states.")
+    ] = False,
+    state_column: options.StateColumn = None,
     start: Annotated[
         str | None, Option("--start", metavar="MODEL", help="Improve this model instead.")
     ] = None,
@@ -67,20 +77,16 @@ def fit(
         Option("--tolerance", metavar="GAIN", min=0, help="Stop when an iteration gains less."),
     ] = None,
     smoother: options.Smoother = None,
-    format: options.SequenceFormat = None,
-    columns: options.Columns = None,
-    separator: options.Separator = None,
-    header: options.Header = None,
-    decimal: options.DecimalMark = None,
-    missing: options.Missing = None,
-    encoding: options.Encoding = "utf-8",
+    *,
+    series: options.Series,
+    file: options.File,
     plot: Annotated[
         str | None, Option("--plot", metavar="FILE", help="Draw the training curve.")
     ] = None,
     plugins: options.Plugins = None,
     json: options.Json = False,
 ) -> None:
-    """Learn a model from unlabelled sequences.
+    """Learn a model from sequences, with or without known states.
 
     A MODEL whose name ends in .json is saved as JSON, which you can edit.
 
@@ -88,54 +94,77 @@ def fit(
     Examples:
       probmodels hmm fit flow.csv --column flow --states 2 -o flow.json
       probmodels hmm fit counts.txt --emission poisson --states 1-4 -o counts.json
+      probmodels hmm fit elk.csv --sequence-column ID --emission step=gamma -o elk.model
+      probmodels hmm fit load.csv --column load --transitions-on hour -o load.model
+      probmodels hmm fit rates.csv --emission 'rate=regression.on("gap", lags=1)' -o rates.model
+      probmodels hmm fit room.csv --state-column occupied -o room.model
       probmodels hmm fit genome.fa --start guess.json --frozen transitions -o islands.json
     """
     from probmodels import baum_welch, save
+    from probmodels.cli.needs import of_recipes
     from probmodels.cli.sequences import Reader, naming
-    from probmodels.hmm import choose_states, fit_hmm
+    from probmodels.hmm import choose_states, fit_hmm, train_supervised
+    from probmodels.transitions import Logistic
 
     paths = files or ["-"]
     require_file(output)
     check_files([start, *paths], [output, plot])
     check_plots(plot)
-    search = {"restarts": restarts, "seed": seed}
-    if start is None:
-        refuse_options("without --start", frozen=frozen, plugin=plugins)
-    else:
-        refuse_options("with --start", states=states, emission=emission, **search)
     sizes = _sizes(states or "1-6")
     stopping = {"max_iterations": max_iterations, "tolerance": tolerance}
-    settings = chosen(smoother=smoother) | given(search | stopping)
-    guess = None if start is None else load_hmm(start, plugins)
-    recipe: Any = guess.emission if guess else chosen(emission=emission).get("emission")
-    reader = Reader(recipe, format, columns, separator, header, decimal, missing, encoding)
-    data = list(reader.read(paths))
-
-    if guess is None:
-        recipe = _recipe(recipe, data)
-        if format is None:
+    settings = chosen(smoother=smoother) | given({"restarts": restarts, "seed": seed} | stopping)
+    if start is None:
+        refuse_options("without --start", frozen=frozen, plugin=plugins)
+        if state_column is not None:
+            refuse_options("with --state-column", restarts=restarts, plot=plot, **stopping)
+        asked = {name: plugin("emission", text) for name, text in map(for_column, emissions or ())}
+        moves = Logistic.on(*transitions_on) if transitions_on else None
+        with_text = any("categorical" in written.lower() for written in emissions or ())
+        needs = of_recipes(asked, moves, state_column, with_text)
+        data = _alike(list(Reader(asked.get(None), needs, series, file).read(paths)))
+        if series.format is None:
             _refuse_case_slips(data)
-
-    selection = None
-    result: Fit[Any, Any, Any]
-    with progress.working("Fitting") as advance, naming(data) as sequences:
-        settings["callback"] = lambda step: advance(
-            f"{counted(len(step.model.states), 'state')}, iteration {step.iteration}, "
-            f"log-likelihood {step.log_likelihood:,.2f}"
+        settings["emission"] = _recipe(asked, data, needs.covariates)
+        settings |= {"transitions": moves, "start": "stationary" if stationary else None}
+    else:
+        form = {"emission": emissions, "transitions_on": transitions_on, "states": states}
+        refuse_options(
+            "with --start", **form, stationary=stationary or None, restarts=restarts, seed=seed
         )
-        if guess is not None:
-            result = baum_welch(guess, sequences, frozen=frozen or (), **settings)
+        guess = load_hmm(start, plugins)
+        data = list(reader_for(guess, series, file, state_column).read(paths))
+    known: Any = state_column and [each.states for each in data]
+
+    result: Fit[Any, Any, Any] | None = None
+    selection = None
+    with progress.working("Fitting") as advance, naming(data) as sequences:
+
+        def show(step: Any) -> None:
+            advance(
+                f"{counted(len(step.model.states), 'state')}, iteration {step.iteration}, "
+                f"log-likelihood {step.log_likelihood:,.2f}"
+            )
+
+        if start is not None:
+            settings |= {"known": known, "frozen": frozen or ()}
+            result = baum_welch(guess, sequences, callback=show, **settings)
+        elif known:
+            model = train_supervised(sequences, known, **settings)
+            if states is not None and len(model.states) not in sizes:
+                raise UsageError(f"{state_column} has {len(model.states)} states, not {states}")
         elif len(sizes) == 1:
-            result = fit_hmm(sequences, sizes[0], recipe, **settings)
+            result = fit_hmm(sequences, sizes[0], callback=show, **settings)
         else:
-            selection = choose_states(sequences, sizes, recipe, **settings)
+            selection = choose_states(sequences, sizes, callback=show, **settings)
             result = selection.fit
-    save(result.model, output)
-    if plot:
+        model = model if result is None else result.model
+        total = result.log_likelihoods[-1] if result else model.log_likelihood_many(sequences).sum()
+    save(model, output)
+    if plot and result is not None:
         from probmodels import plots
 
         save_plot(plots.training_curve(result), plot)
-    _report(result, selection, data, output, json)
+    _report(model, float(total), result, selection, data, output, json)
 
 
 def _sizes(written: str) -> range:
@@ -146,39 +175,65 @@ def _sizes(written: str) -> range:
     raise UsageError(f"--states takes a number such as 3 or a range such as 2-5, not {written!r}")
 
 
-def _recipe(asked: Any, data: "list[Named]") -> Any:
-    import numpy as np
-
-    from probmodels.emissions import Categorical
+def _alike(data: "list[Named]") -> "list[Named]":
+    """Several files must hold the same kind of steps, and tables the same columns."""
+    from probmodels.tables import Table
 
     if len({each.format is options.Format.NUMBERS for each in data}) > 1:
         raise UsageError("some of the files hold numbers, and others symbols. Give --format")
-    numbers = data[0].format is options.Format.NUMBERS
-    if (
-        numbers
-        and asked is None
-        and not any((np.mod(np.asarray(each.steps), 1) > 0).any() for each in data)
-    ):
+    kinds = {frozenset(e.steps.names): e.steps.names for e in data if isinstance(e.steps, Table)}
+    if len(named := list(filter(None, kinds.values()))) > 1:
+        raise UsageError(
+            f"some files have the columns {list(named[0])!r:.200}, and others "
+            f"{list(named[1])!r:.200}. Name each --column to fit"
+        )
+    return data
+
+
+def _recipe(
+    asked: dict[str | None, Any], data: "list[Named]", covariates: Sequence[Hashable]
+) -> Any:
+    """What was asked for, with the usual emission wherever nothing was."""
+    import numpy as np
+
+    from probmodels.emissions import Categorical, Gaussian, Independent
+    from probmodels.tables import as_numbers
+
+    usual = asked.get(None)
+    if (origin := data[0].origin) is None:
+        if usual not in (None, Categorical):
+            return usual
+        dna = all(
+            each.format is options.Format.FASTA
+            and isinstance(each.steps, str)
+            and guessing.is_dna(each.steps)
+            for each in data
+        )
+        return Categorical.over(missing="N") if dna else Categorical
+    tables = {id(each.origin): each.origin.values for each in data if each.origin}.values()
+    names = [
+        n for n in origin.values.names or range(len(origin.values.columns)) if n not in covariates
+    ]
+    rest = [name for name in names if name not in asked]
+    numeric = [name for name in rest if isinstance(origin.values.column(name), np.ndarray)]
+    real = any((as_numbers(t.column(name)) % 1 > 0).any() for t in tables for name in numeric)
+    if usual is None and numeric and not real:
         raise UsageError(
             "whole numbers could be measurements, counts or symbols. "
             "Give --emission gaussian, poisson or categorical"
         )
-    if numbers or asked not in (None, Categorical):
-        return asked
-    dna = all(
-        each.format is options.Format.FASTA
-        and isinstance(each.steps, str)
-        and guessing.is_dna(each.steps)
-        for each in data
-    )
-    return Categorical.over(missing="N") if dna else Categorical
+    each = {name: usual or (Gaussian if name in numeric else Categorical) for name in rest}
+    if rest == names and (len(rest) == 1 or Categorical not in each.values()):
+        return each[rest[0]]
+    by_column = {name: each.get(name) or asked[str(name)] for name in names}
+    return by_column if origin.values.names else Independent.of(*by_column.values())
 
 
 def _refuse_case_slips(data: "list[Named]") -> None:
     spellings: dict[str, str] = {}
     for each in data:
         if each.format is options.Format.SYMBOLS:
-            for symbol in dict.fromkeys(each.steps):
+            for symbol in dict.fromkeys(getattr(each.steps, "columns", [each.steps])[0]):
                 if not isinstance(symbol, str):
                     continue
                 if (first := spellings.setdefault(symbol.casefold(), symbol)) != symbol:
@@ -190,31 +245,34 @@ def _refuse_case_slips(data: "list[Named]") -> None:
 
 
 def _report(
-    result: "Fit[Any, Any]",
-    selection: "Selection[object] | None",
+    model: Any,
+    total: float,
+    result: "Fit[Any, Any, Any] | None",
+    selection: "Selection[Any, Any, Any, Any] | None",
     data: "list[Named]",
     output: str,
     json: bool,
 ) -> None:
     from probmodels.cli.descriptions import describe
+    from probmodels.cli.sequences import report_of
 
-    steps, total = sum(len(each.steps) for each in data), result.log_likelihoods[-1]
+    steps, report = sum(len(each.steps) for each in data), report_of(data)
+    facts = {"states": len(model.states), "sequences": len(data), "steps": steps}
+    ending, notes = "", result.notes if result else ()
+    more: dict[str, object] = {"log_likelihood": total, "notes": notes}
+    if result is not None:
+        more |= {"iterations": result.iterations, "converged": result.converged}
+        ending = (
+            f", {'' if result.converged else 'not '}converged after "
+            f"{counted(result.iterations, 'iteration')}"
+        )
     if json:
-        facts = {
-            "states": len(result.model.states),
-            "sequences": len(data),
-            "steps": steps,
-            "log_likelihood": total,
-            "iterations": result.iterations,
-            "converged": result.converged,
-        }
-        say(as_json(facts | ({} if selection is None else {"bic": dict(selection.scores)})))
+        bic = {} if selection is None else {"bic": dict(selection.scores)}
+        say(as_json(facts | more | bic | report.facts))
         return
-    if selection is not None:
-        say(f"{selection}\n")
-    say(
-        f"{describe(result.model).text}\n\n"
+    saved = (
         f"Saved {printable(output)}: log-likelihood {total:,.4f} on {counted(steps, 'step')} in "
-        f"{counted(len(data), 'sequence')}, {'' if result.converged else 'not '}converged after "
-        f"{counted(result.iterations, 'iteration')}"
+        f"{counted(len(data), 'sequence')}{ending}"
     )
+    last = "\n".join(filter(None, [*map(printable, notes), report.line, saved]))
+    say("\n\n".join([*[str(selection)] * (selection is not None), describe(model).text, last]))

@@ -117,23 +117,39 @@ class Labelled(NamedTuple):
 
 Sequences = Annotated[
     list[str] | None,
-    Argument(metavar="FILE", help="FASTA, symbols or numbers. By default, standard input."),
+    Argument(
+        metavar="FILE", help="FASTA, symbols, numbers or a table. By default, standard input."
+    ),
 ]
-SequenceFormat = Annotated[
-    Format | None, Option("--format", help="What the files hold, where that is not obvious.")
-]
-Columns = Annotated[
-    list[str] | None,
-    Option("--column", metavar="COLUMN", help="Read this column of a table. May be repeated."),
-]
-DecimalMark = Annotated[Decimal | None, Option("--decimal", help="The decimal mark of numbers.")]
-Missing = Annotated[
-    list[str] | None,
-    Option("--missing", metavar="SYMBOL", help="A symbol for a missing step. May be repeated."),
+StateColumn = Annotated[
+    str | None,
+    Option("--state-column", metavar="COLUMN", help="Known states, for all rows or only some."),
 ]
 
-Separator = Annotated[str | None, Option("--separator")]
-Header = Annotated[bool | None, Option("--header/--no-header")]
+
+def _repeated(flag: str, metavar: str, help: str) -> Any:
+    return Option(flag, metavar=metavar, help=f"{help} May be repeated.")
+
+
+class Series(NamedTuple):
+    """What files of sequences hold, where that is not obvious."""
+
+    format: Annotated[Format | None, Option("--format", help="What the files hold.")] = None
+    columns: Annotated[list[str] | None, _repeated("--column", "COLUMN", "Observe this one.")] = (
+        None
+    )
+    sequence_columns: Annotated[
+        list[str] | None, _repeated("--sequence-column", "COLUMN", "The id of each row's sequence.")
+    ] = None
+    time_columns: Annotated[
+        list[str] | None, _repeated("--time-column", "COLUMN", "Put rows in the order of this.")
+    ] = None
+    as_is: Annotated[
+        bool, Option("--as-is", help="Heed no column of ids or dates that is not named.")
+    ] = False
+    missing: Annotated[
+        list[str] | None, _repeated("--missing", "VALUE", "This stands for a missing step.")
+    ] = None
 
 
 def expanded(command: Callable[..., None]) -> Callable[..., None]:

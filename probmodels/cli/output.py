@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
-from typing import IO, TypeAlias
+from typing import IO, NamedTuple, TypeAlias
 
 from probmodels.cli.failures import PipeClosedError, UsageError
 from probmodels.display import printable
@@ -21,6 +21,22 @@ _LINES_TOGETHER = 4096
 _NAMES_SHOWN = 30
 # A spreadsheet computes a cell that starts like this, unless it is just a number.
 _FORMULA = re.compile(r"\s*(?:[=@＝＠＋－]|[-+](?!\d+(?:\.\d+)?$))")
+
+
+class Report(NamedTuple):
+    """The columns that were read and left, for JSON and in a line, which is empty for no table."""
+
+    facts: dict[str, object]
+    line: str
+
+    @staticmethod
+    def of(roles: Mapping[str, Sequence[str]], left: Sequence[str] = ()) -> "Report":
+        """Columns under the role "" are a model's observations or features."""
+        inputs = [name for role in ("", "text", "covariate") for name in roles.get(role, ())]
+        others = {name: role for role, names in roles.items() if role for name in names}
+        facts = {"columns": inputs, "column_roles": others, "columns_left": list(left)}
+        read = "; ".join(f"{_names(n)}{role and f' as {role}'}" for role, n in roles.items() if n)
+        return Report({**facts}, read and f"Columns read: {read}. Left: {_names(left) or 'none'}")
 
 
 def say(text: object) -> None:
@@ -60,16 +76,6 @@ def csv_cell(value: object) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'s' * (count != 1)}"
-
-
-def columns_facts(used: Sequence[object], left: Sequence[object]) -> dict[str, object]:
-    return {"columns": list(used), "columns_left": list(left)}
-
-
-def columns_line(roles: Mapping[str, Sequence[object]], left: Sequence[object]) -> str:
-    """Which columns were read, and as what, and which were not."""
-    read = (f"{_names(names)}{role and f' as {role}'}" for role, names in roles.items() if names)
-    return f"Columns read: {'; '.join(read)}. Left: {_names(left) or 'none'}"
 
 
 def remark(text: str) -> None:

@@ -15,16 +15,22 @@ import attrs
 import numpy as np
 
 from probmodels import files
+from probmodels.arrays import Ints
 from probmodels.cli import guessing
 from probmodels.cli.failures import UsageError, refuse_options
-from probmodels.cli.options import Decimal, Format
-from probmodels.cli.spelling import by_spelling
+from probmodels.cli.long_tables import LongTable, Needs, Origin
+from probmodels.cli.options import File, Format, Series
+from probmodels.cli.output import Report
+from probmodels.cli.spelling import by_spelling, with_numbers
 from probmodels.emissions import Categorical
-from probmodels.errors import FileFormatError, InputError, ObservationError
+from probmodels.errors import InputError, ObservationError
+from probmodels.files.cells import folded
+from probmodels.files.fasta import MAX_RECORD_LETTERS
+from probmodels.files.records import is_json
+from probmodels.files.source import Binary, open_file
 from probmodels.tables import Run
 
-_WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
-TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
+_TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
 _STEPS_TOGETHER = 1 << 20
 #: Stands for a missing letter until it is masked, where the model has no letter for one.
 _MASKED = "?"
@@ -35,6 +41,10 @@ class Named(NamedTuple):
     name: str
     steps: Run
     format: Format
+    #: From a table: the table, each step's row in it, and any known states.
+    origin: Origin | None = None
+    rows: Ints | None = None
+    states: Run | None = None
 
 
 class _Rereadable:
@@ -62,30 +72,83 @@ class Reader:
     """The reading options. ``emission`` is the model's or, before there is a model, its recipe."""
 
     emission: object
-    format: Format | None
-    columns: list[str] | None
-    separator: str | None
-    header: bool | None
-    decimal: Decimal | None
-    missing: list[str] | None
-    encoding: str
+    needs: Needs
+    series: Series
+    file: File
 
     def read(self, paths: Iterable[str]) -> Iterator[Named]:
         for source in map(_Rereadable, paths):
-            kind = self.format or self._guess(source)
-            if kind is Format.NUMBERS:
-                yield Named(source.name, self._numbers(source), kind)
+            kind = self.series.format or self._guess(source)
+            if kind is Format.NUMBERS or (kind is Format.SYMBOLS and self._is_table(source)):
+                yield from self._table(source, kind)
                 continue
-            refuse_options("with symbols", decimal=self.decimal)
+            for_tables = self.file.for_tables() | self._column_options | {"header": None}
+            refuse_options(f"with {kind.value}, and no table", **for_tables)
             if kind is Format.FASTA:
-                refuse_options("with FASTA", column=self.columns, separator=self.separator)
-                for record in files.read_fasta(source(), encoding=self.encoding):
+                for record in files.read_fasta(source(), encoding=self.file.encoding):
                     yield Named(record.name, self._residues(record.sequence), kind)
                 continue
             found = self._translated(self._spelt(source))
             for number, steps in enumerate(found, 1):
                 name = source.name if len(found) == 1 else f"{source.name}#{number}"
                 yield Named(name, steps, Format.SYMBOLS)
+
+    def covariates(self, path: str, names: Sequence[Hashable]) -> dict[str | None, Run]:
+        """A table of covariates alone: by id, or under None if it has no column of ids."""
+        needs = attrs.evolve(self.needs, observed=(), covariates=names, state_column=None)
+        with self.file.layout().open(path, map(str, names)) as table:
+            known = set(map(folded, table.names))
+            ids, times = (
+                [column for column in columns or () if folded(column) in known]
+                for columns in (self.series.sequence_columns, self.series.time_columns)
+            )
+            series = self.series._replace(sequence_columns=ids, time_columns=times)
+            _, found = LongTable(table, series, needs).read(self.file.decimal, observing=False)
+        return {part.id: part.steps for part in found}
+
+    @property
+    def _column_options(self) -> dict[str, object]:
+        return {
+            "column": self.series.columns,
+            "sequence_column": self.series.sequence_columns,
+            "time_column": self.series.time_columns,
+            "state_column": self.needs.state_column,
+        }
+
+    def _is_table(self, source: _Rereadable) -> bool:
+        """Whether the options, the model or the file's own format say so."""
+        needs = self.needs
+        if any(self._column_options.values()) or needs.covariates or self.file.header:
+            return True
+        if len(needs.observed) > 1 or (needs.observed and needs.is_new):
+            return True
+        with open_file(source(), self.file.encoding, line_limit=MAX_RECORD_LETTERS) as file:
+            if isinstance(file, Binary) or is_json(file):
+                return True
+            top = set(map(folded, re.split(r'[\n,;\t|"]', file.head[:5000])))
+        return any(folded(str(name)) in top - self._known.keys() for name in needs.observed)
+
+    def _table(self, source: _Rereadable, kind: Format) -> Iterator[Named]:
+        series, needs = self.series, self.needs
+        if series.format is not None and needs.is_new:
+            needs = attrs.evolve(needs, numeric=kind is Format.NUMBERS)
+        given = *(series.columns or ()), *(series.sequence_columns or ()), needs.state_column
+        names = [*given, *(series.time_columns or ())]
+        if not series.columns and (needs.is_new or self.file.header is not False):
+            names += [
+                name for name in (*needs.observed, *needs.covariates) if isinstance(name, str)
+            ]
+        with self.file.layout().open(source(), names, "series") as table:
+            origin, found = LongTable(table, series, needs).read(self.file.decimal)
+        columns = origin.values.columns
+        symbols = len(columns) == 1 and not isinstance(columns[0], np.ndarray)
+        for id, steps, states, rows in found:
+            yield Named(
+                source.name if id is None else id,
+                steps if steps.names or len(columns) > 1 else steps.columns[0],
+                Format.SYMBOLS if symbols else Format.NUMBERS,
+                *(origin, rows, states),
+            )
 
     @cached_property
     def _known(self) -> dict[str, Hashable]:
@@ -97,29 +160,13 @@ class Reader:
 
     def _guess(self, source: _Rereadable) -> Format:
         kind = self.emission if isinstance(self.emission, type) else type(self.emission)
-        if hasattr(kind, "reads_missing") and self.columns:
-            return Format.SYMBOLS if kind is Categorical else Format.NUMBERS
-        if self.columns:
-            sample = guessing.sample_of(self._column(source, self.columns[0], header=True))
-        elif guessing.is_fasta(sample := self._sample(source)) and ">" not in self._known:
+        if self._is_table(source):
+            return Format.NUMBERS
+        if guessing.is_fasta(sample := self._sample(source)) and ">" not in self._known:
             return Format.FASTA
-        numeric = (
-            kind is not Categorical
-            if hasattr(kind, "reads_missing")
-            else guessing.is_numeric(sample)
-        )
-        return Format.NUMBERS if numeric else Format.SYMBOLS
-
-    def _numbers(self, source: _Rereadable) -> Run:
-        refuse_options("with numbers, where NaN or NA is missing", missing=self.missing)
-        return files.read_numbers(
-            source(),
-            columns=self.columns,
-            separator=self.separator,
-            header=self.header,
-            decimal=None if self.decimal is None else "," if self.decimal == "," else ".",
-            encoding=self.encoding,
-        )
+        if hasattr(kind, "reads_missing"):
+            return Format.SYMBOLS if kind is Categorical else Format.NUMBERS
+        return Format.NUMBERS if guessing.is_numeric(sample) else Format.SYMBOLS
 
     @cached_property
     def _respellings(self) -> dict[bool, dict[int, str]]:
@@ -129,7 +176,7 @@ class Reader:
         for dna in False, True:
             mark = "N" if dna and not self._known else getattr(self.emission, "missing", None)
             mark = mark if isinstance(mark, str) and len(mark) == 1 else _MASKED
-            gaps = {*"".join(self.missing or ()).upper()}
+            gaps = {*"".join(self.series.missing or ()).upper()}
             gaps |= {*guessing.AMBIGUITY_CODES * dna} - capitals.keys()
             table = capitals | dict.fromkeys(gaps, mark)
             tables[dna] = {ord(old): new for old, new in table.items() if len(old) == len(new) == 1}
@@ -148,56 +195,52 @@ class Reader:
         return np.ma.masked_array(steps, steps == _MASKED)
 
     def _spelt(self, source: _Rereadable) -> list[Sequence[str]]:
-        if self.columns:
-            if len(self.columns) > 1:
-                raise UsageError("symbols come from one --column, not from several")
-            if not (cells := list(self._column(source, self.columns[0], self.header))):
-                raise FileFormatError(f"{source.name} holds no symbols")
-            return [[_composed(cell.strip()) for cell in cells]]
-        refuse_options("with symbols, without --column", separator=self.separator)
-        if self.header or (TABLE_NAME.search(source.name) and not (self._known or self.format)):
+        if _TABLE_NAME.search(source.name) and not (self._known or self.series.format):
             raise UsageError(
                 f"{source.name} seems to be a table. Give the --column of symbols or, if each row "
                 "is a sequence, --format symbols"
             )
-        letters = self.format is Format.LETTERS
-        if self.format is None:
+        letters = self.series.format is Format.LETTERS
+        if self.series.format is None:
             letters = guessing.spells_letters(self._sample(source), source.name, self._known)
-        return files.read_symbols(source(), letters=letters, encoding=self.encoding)
+        return files.read_symbols(source(), letters=letters, encoding=self.file.encoding)
 
     def _translated(self, sequences: list[Sequence[str]]) -> list[Run]:
         """Symbols as the model has them. For a new model, whole numbers become numbers."""
         declared = getattr(self.emission, "missing", None)
-        gaps = [*(self.missing or ()), *[str(declared)] * (declared is not None)]
+        gaps = [*(self.series.missing or ()), *[str(declared)] * (declared is not None)]
         gaps = ["", *map(_composed, gaps)]
         spelt = set(chain.from_iterable(sequences))
         present = spelt.difference(gaps)
-        whole = not self._known and all(map(_WHOLE.fullmatch, present))
-        values: dict[str, Hashable] = {text: int(text) if whole else text for text in present}
+        texts = list(present)
+        values = dict(zip(texts, texts if self._known else with_numbers(texts), strict=True))
         values |= self._known | dict.fromkeys(gaps)
         if all(values[text] == text for text in spelt):
             return list(sequences)
         return [list(map(values.__getitem__, steps)) for steps in sequences]
 
     def _sample(self, source: _Rereadable) -> list[str]:
-        return guessing.sample_of(files.read_lines(source(), encoding=self.encoding))
-
-    def _column(self, source: _Rereadable, column: str, header: bool | None) -> Iterator[str]:
-        return files.read_column(
-            source(), column, separator=self.separator, header=header, encoding=self.encoding
-        )
+        return guessing.sample_of(files.read_lines(source(), encoding=self.file.encoding))
 
 
 def in_groups(sequences: Iterable[Named]) -> Iterator[list[Named]]:
-    """Enough at a time to be quick on short sequences, and never a whole genome."""
-    group, steps = [], 0
-    for sequence in sequences:
-        group.append(sequence)
-        if (steps := steps + len(sequence.steps) + 100) >= _STEPS_TOGETHER:
+    """A table's together. Of others, enough to be quick if they are short, and never a genome."""
+    group: list[Named] = []
+    steps = 0
+    for each in sequences:
+        if group and (
+            each.origin is not group[0].origin or (steps >= _STEPS_TOGETHER and not each.origin)
+        ):
             yield group
             group, steps = [], 0
+        group.append(each)
+        steps += len(each.steps) + 100
     if group:
         yield group
+
+
+def report_of(sequences: Sequence[Named]) -> Report:
+    return next((each.origin.report for each in sequences if each.origin), Report.of({}))
 
 
 @contextmanager
@@ -206,5 +249,8 @@ def naming(group: Sequence[Named]) -> Iterator[list[Any]]:
     try:
         yield [sequence.steps for sequence in group]
     except ObservationError as error:
-        name = group[error.sequence or 0].name
-        raise InputError(f"{name}, step {error.position} (from 0): {error.problem}") from None
+        name, _, _, origin, rows, _ = group[error.sequence or 0]
+        place = f"{name}, step {error.position} (from 0)"
+        if origin is not None and rows is not None and error.position < len(rows):
+            place = origin.frame.place(rows[error.position])
+        raise InputError(f"{place}: {error.problem}") from None

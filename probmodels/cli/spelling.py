@@ -11,15 +11,15 @@ from probmodels.errors import InputError
 if TYPE_CHECKING:
     from probmodels.tables import Run
 
-_WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
+_WHOLE = re.compile(r"(0|-?[1-9]\d{0,14})(\.0)?")
 
 
 def with_numbers(symbols: "Run") -> "Run":
     """For a new model, symbols that are all whole numbers become numbers."""
-    spelt = {symbol for symbol in symbols if isinstance(symbol, str)}
+    spelt = {symbol for symbol in set(symbols) if isinstance(symbol, str)}
     if not all(map(_WHOLE.fullmatch, spelt)):
         return symbols
-    numbers: dict[object, int] = {text: int(text) for text in spelt}
+    numbers: dict[object, int] = {text: int(text.removesuffix(".0")) for text in spelt}
     return list(map(numbers.get, symbols))
 
 

@@ -3,20 +3,17 @@
 import os
 import re
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from typer import Option
 
 from probmodels.cli import options, progress
-from probmodels.cli.classify import load_classifier, suited, takes_rows
+from probmodels.cli.classify import gives_sets, load_classifier, suited, takes_rows
 from probmodels.cli.failures import UsageError, refuse_options
-from probmodels.cli.output import as_json, check_files, counted, require_file, say
+from probmodels.cli.output import Report, as_json, check_files, counted, require_file, say
 from probmodels.cli.plugins import chosen, for_column, given, plugin
 from probmodels.cli.spelling import respelt
 from probmodels.display import printable
-
-if TYPE_CHECKING:
-    from probmodels.cli.examples import Report
 
 
 class Prior(StrEnum):
@@ -45,7 +42,7 @@ class _Rows(NamedTuple):
 
 class _Trained(NamedTuple):
     model: Any
-    report: "Report"
+    report: Report
     tuning: Any = None
 
 
@@ -82,6 +79,10 @@ def train(
     ] = None,
     max_words: Annotated[
         int | None, Option("--max-words", metavar="N", min=1, help="Keep the N most telling words.")
+    ] = None,
+    metric: Annotated[
+        str | None,
+        Option("--metric", metavar="NAME", help="What --tune improves, such as macro_f1."),
     ] = None,
     costs: Annotated[
         list[str] | None,
@@ -123,11 +124,15 @@ def train(
         )
     else:
         refuse_options("without --update", plugin=plugins)
+    if where.multilabel:
+        refuse_options("with --multilabel", prior=prior, cost=costs)
     if tune:
         refuse_options(
             "with --tune, which chooses it", smoother=smoother, variant=variant, **limits
         )
-    settings = chosen(**named) | given(limits)
+    else:
+        refuse_options("without --tune", metric=metric)
+    settings = chosen(**named) | given(limits | {"metric": metric})
     if costs:
         settings["costs"] = dict(map(_cost, costs))
 
@@ -162,20 +167,23 @@ def _of_texts(
     data: str, where: options.Labelled, file: options.File, settings: dict[str, Any], tune: bool
 ) -> _Trained:
     import probmodels
-    from probmodels.cli.examples import Report, texts_in
+    from probmodels.cli.examples import report_of, texts_in
 
     with texts_in(data, where, file, "Reading") as corpus:
         if not tune:
-            kind: Any = probmodels.NaiveBayes
+            kind: Any = (
+                probmodels.MultiLabelNaiveBayes if where.multilabel else probmodels.NaiveBayes
+            )
             model = kind.train(*corpus.streams(), **settings)
-            return _Trained(model, Report.of_texts(corpus.columns))
+            return _Trained(model, report_of(corpus.columns))
         texts, labels = corpus.lists()
     if "tokenizer" in settings:
         settings["tokenizers"] = [settings.pop("tokenizer")]
     with progress.working("Tuning") as advance:
         settings["callback"] = lambda step: advance("", step.done, step.total)
+        settings["multilabel"] = bool(where.multilabel)
         tuning = probmodels.tune(texts, labels, **settings)
-    return _Trained(tuning.model, Report.of_texts(corpus.columns), tuning)
+    return _Trained(tuning.model, report_of(corpus.columns), tuning)
 
 
 def _of_rows(
@@ -190,7 +198,13 @@ def _of_rows(
     from probmodels.naive_bayes import MixedNaiveBayes, tune_table
     from probmodels.tokenizers import Words
 
-    for_texts = "variant", "min_count", "max_words", *["tokenizer"] * (not where.text_columns)
+    for_texts = (
+        "variant",
+        "metric",
+        "min_count",
+        "max_words",
+        *["tokenizer"] * (not where.text_columns),
+    )
     refuse_options("with a table's rows", **{name: settings.get(name) for name in for_texts})
     families = dict.fromkeys(where.text_columns or (), settings.pop("tokenizer", Words()))
     for column, family in map(for_column, rows.families or ()):
@@ -209,7 +223,7 @@ def _of_rows(
 
 
 def _updated(old: Any, data: str, where: options.Labelled, file: options.File) -> _Trained:
-    from probmodels.cli.examples import Report, rows_for, texts_in
+    from probmodels.cli.examples import report_of, rows_for, texts_in
 
     if takes_rows(old):
         rows = rows_for(old, data, where, file)
@@ -217,7 +231,7 @@ def _updated(old: Any, data: str, where: options.Labelled, file: options.File) -
     with texts_in(data, suited(where, old), file, "Reading") as corpus:
         texts, labels = corpus.streams()
         model = old.updated(texts, respelt(labels, old.labels))
-    return _Trained(model, Report.of_texts(corpus.columns))
+    return _Trained(model, report_of(corpus.columns))
 
 
 def _report(trained: _Trained, output: str, json: bool) -> None:
@@ -229,10 +243,14 @@ def _report(trained: _Trained, output: str, json: bool) -> None:
         facts["held_out_accuracy"] = tuning.evaluation.accuracy
         lines.append(str(tuning))
     elif tuning is not None:
-        facts["held_out_accuracy"] = accuracy = tuning.trials[0].evaluation.accuracy
+        best = tuning.trials[0].evaluation
+        facts["held_out_accuracy"], measure = best.accuracy, f"accuracy {best.accuracy:.2%}"
+        if gives_sets(model):
+            facts |= {"held_out_micro_f1": best.micro_f1, "held_out_macro_f1": best.macro_f1}
+            measure = f"micro F1 {best.micro_f1:.4f} and macro F1 {best.macro_f1:.4f}"
         lines.append(
-            f"The best of {counted(len(tuning.trials), 'candidate')}, with accuracy "
-            f"{accuracy:.2%} on held-out folds:\n{settings_of(model)}"
+            f"The best of {counted(len(tuning.trials), 'candidate')}, with "
+            f"{measure} on held-out folds:\n{settings_of(model)}"
         )
     if json:
         say(as_json(sizes.facts | facts | report.facts))

@@ -60,7 +60,7 @@ class Layout:
             refuse_options(kind, self.separator, self.sheet, None if self.header else self.header)
             return ArrowTable(file) if isinstance(file, Binary) else Records(file)
         refuse_options("a text file", self.sheet)
-        if holds == "series" and not (names or self.header) and (line := self._one_line(file)):
+        if holds == "series" and not self.header and (line := self._one_line(file)):
             return RowTable(file.name, [line], (), False, prose=False)
         rows = Delimited(file, self.separator, self.decimal, prose)
         return RowTable(file.name, rows, names, self.header, prose=prose)

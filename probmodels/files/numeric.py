@@ -1,7 +1,7 @@
 """Series of numbers: a column for each feature and a row for each step."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -85,12 +85,14 @@ def stream_numbers(
             raise FileFormatError(f"{table.name} holds no numbers")
 
 
-def measurements(table: OpenTable, taken: Collection[int] = ()) -> list[int]:
+def measurements(
+    table: OpenTable, taken: Collection[int] = (), groups: Sequence[Hashable] = ()
+) -> list[int]:
     """The columns of numbers, less those ``taken`` and those that count rows or time."""
     free = [place for place in table.filled() if place not in taken]
     if not (numeric := [place for place in free if holds_numbers(table.sample[place])]):
         raise FileFormatError(f"{table.name} holds no column of numbers")
-    measured = [place for place in numeric if not is_counter(table, place)]
+    measured = [place for place in numeric if not is_counter(table, place, groups)]
     for place in measured if len(measured) > 1 else ():
         if _runs_like_time(table.sample[place]):
             raise FileFormatError(
@@ -130,12 +132,20 @@ class Watch:
                 )
 
 
-def is_counter(table: OpenTable, place: int) -> bool:
-    """Whether a column is named as ids are; or as row numbers or times, and runs as they do."""
+def is_counter(table: OpenTable, place: int, groups: Sequence[Hashable] = ()) -> bool:
+    """Whether a column is named as ids are; or as row numbers or times, and runs as they do.
+
+    ``groups`` has the sequence of each row of the sample.
+    """
     name = folded(table.names[place])
     if not any(table.names) or name not in KEYS - {"id"}:
         return is_identifier(table, place)
-    steps = np.diff(_values(table.sample[place]))
+    values = _values(table.sample[place])
+    if name == "step" and (values % 1 > 0).any():  # Such as an animal takes.
+        return False
+    ids = np.array(list(map(groups.index, groups)) or [0] * len(values), np.int64)
+    order = ids.argsort(kind="stable")
+    steps = np.diff(values[order])[np.diff(ids[order]) == 0]
     return name in CALENDAR or bool((steps > 0).all() or (steps < 0).all())
 
 
@@ -143,11 +153,11 @@ def is_identifier(table: OpenTable, place: int) -> bool:
     return bool(_IDENTIFIER.fullmatch(table.names[place]))
 
 
-def is_time(table: OpenTable, place: int) -> bool:
+def is_time(table: OpenTable, place: int, groups: Sequence[Hashable] = ()) -> bool:
     cells = [cell for cell in table.sample[place] if not is_absent(cell)]
     if cells and all(map(is_date, cells)):
         return True
-    return folded(table.names[place]) in TIMES and is_counter(table, place)
+    return folded(table.names[place]) in TIMES and is_counter(table, place, groups)
 
 
 def _one_series(table: OpenTable) -> list[int]:

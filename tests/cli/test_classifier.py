@@ -49,7 +49,8 @@ def test_a_gzipped_table_on_standard_input(cli):
         "documents": 3,
         "labels": ["bad", "good"],
         "words": 6,
-        "columns": ["words", "verdict"],
+        "columns": ["words"],
+        "column_roles": {"words": "text", "verdict": "label"},
         "columns_left": ["id"],
     }
 

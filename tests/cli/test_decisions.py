@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from probmodels import MixedNaiveBayes, NaiveBayes, load, save
+from probmodels import MixedNaiveBayes, MultiLabelNaiveBayes, NaiveBayes, load, save, tune
 from probmodels.emissions import Categorical, Poisson
 from probmodels.naive_bayes import Bins, tune_table
 from probmodels.tokenizers import Words
@@ -70,6 +70,29 @@ def test_text_columns_are_joined_and_reported(cli):
     assert cli("predict", "m", "t.csv", *both).split() == ["neg", "pos"]
 
 
+def test_several_labels_a_text(cli):
+    texts = ["wheat and grain", "oil price", "grain for oil", "nothing here"] * 5
+    texts = [f"{text} {n}" for n, text in enumerate(texts)]
+    sets = [{"grain"}, {"oil"}, {"grain", "oil"}, set()] * 5
+    rows = (f'{text},"{",".join(labels)}"\n' for text, labels in zip(texts, sets, strict=True))
+    Path("news.csv").write_text("text,tags\n" + "".join(rows))
+    assert cli.json("train", "news.csv", "--multilabel", "-o", "m")["documents"] == 20
+    model = MultiLabelNaiveBayes.train(texts, sets)
+    assert load("m") == model
+    assert cli.json("evaluate", "m", "news.csv")["micro_f1"] == model.evaluate(texts, sets).micro_f1
+    stdin = "\n".join(texts[:4])
+    assert cli("predict", "m", stdin=stdin) == "grain\noil\ngrain,oil\n\n"
+    assert cli.records("predict", "m", stdin=stdin)[2]["labels"] == ["grain", "oil"]
+    assert rows_of(cli("predict", "m", "--csv", stdin=stdin))[2]["label"] == "grain,oil"
+    assert cli("predict", "m", "--min-probability", 0, stdin="nothing") == "grain,oil\n"
+    assert cli.json("explain", "m", "wheat", "--label", "oil")["rival"] == "not oil"
+    assert cli.json("inspect", "m")["priors"] == {"grain": 0.5, "oil": 0.5}
+    cli("train", "news.csv", "--update", "m", "-o", "m")
+    assert load("m") == model.updated(texts, sets)
+    assert "micro F1" in cli("train", "news.csv", "--multilabel", "--tune", "-o", "m")
+    assert load("m") == tune(texts, sets, multilabel=True).model
+
+
 @pytest.fixture
 def birds(cli):
     rng = np.random.default_rng(0)
@@ -93,7 +116,7 @@ FEATURES, LABEL = ["mass", "island", "eggs"], ("--label-column", "species")
 
 def test_a_table_with_no_text_trains_the_librarys_model_of_rows(cli, birds):
     facts = cli.json("train", "birds.csv", *LABEL, "-o", "m")
-    assert (facts["columns"], facts["columns_left"]) == ([*FEATURES, "species"], ["bird_id"])
+    assert (facts["columns"], facts["columns_left"]) == (FEATURES, ["bird_id"])
     model = MixedNaiveBayes.train(birds[FEATURES], birds["species"])
     assert load("m") == model
     accuracy = model.evaluate(birds, birds["species"]).accuracy

@@ -78,3 +78,26 @@ def test_the_geyser_has_two_features(cli, public_data):
     options = "--states", 2, "--emission", "full-gaussian", "-o", "m"
     assert cli.json("hmm", "fit", public_data / "series/geyser.csv", *options)["steps"] == 299
     assert load("m").emission.means.shape == (2, 2)
+
+
+def test_a_room_is_found_occupied_in_two_commands(cli, public_data):
+    train, test = (public_data / f"occupancy/data{part}.txt" for part in ("training", "test"))
+    assert "'Occupancy' could be" in cli.refusal("hmm", "fit", train, "-o", "m")
+    cli("hmm", "fit", train, "--state-column", "Occupancy", "-o", "m")
+    assert (
+        cli.json("hmm", "evaluate", "m", test, "--state-column", "Occupancy")["accuracy"] >= 0.977
+    )
+
+
+def test_the_elk_reach_the_published_likelihood(cli, public_data):
+    options = "--emission", "step=gamma", "--emission", "angle=von-mises", "--states", 2
+    options += "--sequence-column", "ID", "--transitions-on", "dist_water"
+    options += "--smoother", "maximum-likelihood", "-o", "m"
+    facts = cli.json("hmm", "fit", public_data / "series/elk.csv", *options)
+    assert facts["log_likelihood"] == pytest.approx(-1884.747, abs=0.01)
+
+
+def test_adult_is_read_as_it_is_published(cli, public_data):
+    train, test = (public_data / f"tables/adult-{part}.csv.gz" for part in ("train", "test"))
+    cli("train", train, "--label-column", 15, "--tune", "-o", "m")
+    assert cli.json("evaluate", "m", test, "--label-column", 15)["accuracy"] >= 0.86
