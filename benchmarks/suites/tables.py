@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import attrs
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -29,7 +30,7 @@ CATEGORIES = {f"category {size}": size for size in (2, 5, 12, 40, 300, 2000)}
 def run() -> Iterator[Row]:
     yield from speed()
     yield from accuracy()
-    yield out_of_scope()
+    yield from out_of_scope()
 
 
 def speed() -> Iterator[Row]:
@@ -115,17 +116,22 @@ def _logistic() -> Any:
     return make_pipeline(encoded, LogisticRegression(max_iter=1000))
 
 
-def out_of_scope() -> Row:
-    """The threshold is set on the validation queries, which are all in scope."""
+def out_of_scope() -> Iterator[Row]:
+    """The threshold is set on the validation queries, which are all in scope.
+
+    Doubling the temperature was chosen on the out-of-scope queries for training and validation.
+    """
     [path] = (public_data() / "clinc").glob("*.json")
     parts = json.loads(path.read_text(encoding="utf-8"))
     train, validation, strange = (
         ([text for text, _ in parts[name]], [label for _, label in parts[name]])
         for name in ("train", "val", "oos_test")
     )
-    model = tune(*train).model
-    threshold = model.evaluate(*validation).threshold(coverage=0.9)
-    answers = model.predict(strange[0], min_probability=threshold)
-    answered = 100 * (1 - answers.count(None) / len(answers))
-    work = "clinc: out-of-scope queries answered, at 90% coverage of validation queries"
-    return Row(work, answered, ceiling=12.5, unit="%")
+    tuned = tune(*train).model
+    softened = attrs.evolve(tuned, temperature=2 * tuned.temperature)
+    for name, model in ("as tuned", tuned), ("temperature doubled", softened):
+        threshold = model.evaluate(*validation).threshold(coverage=0.9)
+        answers = model.predict(strange[0], min_probability=threshold)
+        answered = 100 * (1 - answers.count(None) / len(answers))
+        work = f"clinc, {name}: out-of-scope queries answered at 90% coverage"
+        yield Row(work, answered, ceiling=12.5 if model is tuned else None, unit="%")

@@ -25,7 +25,9 @@ from probmodels.arrays import (
     same_array,
 )
 from probmodels.checks import is_missing
+from probmodels.compiled import kernel
 from probmodels.emissions import Categorical, Gaussian
+from probmodels.emissions.family import UNVISITED
 from probmodels.emissions.moments import Moments
 from probmodels.emissions.specification import Learnable, drafted
 from probmodels.errors import InputError, ObservationError, plugin_name
@@ -117,20 +119,12 @@ class GaussianColumn(Tallied):
     def counted(self, values: Run, targets: Targets) -> Self:
         """A column of this form, of these rows alone."""
         numbers, (truth, weights, labels) = numbers_in(values), targets
-        if (gaps := np.isnan(numbers)).any():
-            numbers, truth, weights = numbers[~gaps], truth[~gaps], weights[~gaps]
-        # The emission's own statistics would take time in proportion to rows × labels.
-        sizes, means = np.bincount(truth, weights, labels), np.zeros(labels)
-        with np.errstate(all="ignore"):
-            for _ in range(2):  # The second pass mends the rounding of the first.
-                offsets = numbers - means.take(truth)
-                weighted = weights * offsets
-                shift = np.bincount(truth, weighted, labels) / np.where(sizes > 0, sizes, 1)
-                means += shift
-            scatter = np.bincount(truth, weighted * offsets, labels) - sizes * shift**2
-        if not np.isfinite(scatter).all():
+        assert len(numbers) == len(truth) == len(weights)
+        table = np.zeros((labels, 3))
+        _add_moments(numbers, truth, weights, table, np.zeros(labels))
+        if not np.isfinite(table).all():
             raise InputError("the numbers are too large to square: use a larger unit")
-        return type(self)(np.column_stack([sizes, means, np.maximum(scatter, 0)]))
+        return type(self)(table)
 
     def __add__(self, other: Self) -> Self:
         total = self._moments + other._moments
@@ -153,6 +147,26 @@ class GaussianColumn(Tallied):
 
     def __str__(self) -> str:
         return "Gaussian"
+
+
+@kernel
+def _add_moments(values: Floats, truth: Ints, weights: Floats, sums: Floats, drift: Floats) -> None:
+    """Two passes, as in ``diagonal_moments``, whose time would grow as rows × labels."""
+    for row in range(len(values)):
+        if values[row] == values[row]:
+            sums[truth[row], 0] += weights[row]
+            sums[truth[row], 1] += weights[row] * values[row]
+    for label in range(len(sums)):
+        sums[label, 1] /= max(sums[label, 0], UNVISITED)
+    for row in range(len(values)):
+        if values[row] == values[row]:
+            gap = values[row] - sums[truth[row], 1]
+            drift[truth[row]] += weights[row] * gap
+            sums[truth[row], 2] += weights[row] * gap * gap
+    for label in range(len(sums)):
+        shift = drift[label] / max(sums[label, 0], UNVISITED)
+        sums[label, 1] += shift
+        sums[label, 2] = max(sums[label, 2] - shift * drift[label], 0.0)
 
 
 @attrs.frozen(slots=False, unsafe_hash=False)
