@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.preprocessing import OrdinalEncoder
 
-from probmodels import HMM, MixedNaiveBayes, NaiveBayes, load, save
+from probmodels import HMM, MixedNaiveBayes, NaiveBayes, emissions, load, save
 from probmodels.emissions import Categorical, Gaussian, Independent, Mixture, Poisson
 from probmodels.errors import ImpossibleError, ProbModelsError
 from probmodels.naive_bayes import Bernoulli, Bins, Candidate
@@ -289,3 +289,27 @@ def test_a_spread_far_from_zero_keeps_its_digits():
     values = 1e12 + np.random.default_rng(0).normal(size=5000)
     [variance] = train(values, ["a"] * 5000).emissions[0].variances
     assert variance == pytest.approx((values - 1e12).var(), rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("family", "law"),
+    [
+        (emissions.Gamma, lambda k: stats.gamma(2 + k, scale=3)),
+        (emissions.LogNormal, lambda k: stats.lognorm(0.5, scale=1 + k)),
+        (emissions.StudentT, lambda k: stats.t(4, loc=k)),
+        (emissions.Beta, lambda k: stats.beta(2 + k, 3)),
+        (emissions.VonMises, lambda k: stats.vonmises(2, loc=k - 1)),
+        (emissions.NegativeBinomial, lambda k: stats.nbinom(3, 0.5 - 0.1 * k)),
+        (Gaussian.tied(), lambda k: stats.norm(k)),
+    ],
+)
+def test_each_family_recovers_the_true_posteriors_after_a_new_label(family, law, tmp_path):
+    truth = np.repeat([2, 1, 0], 3000)
+    x = law(truth).rvs(random_state=0)
+    first = train(x[:6000], truth[:6000], columns={0: family})
+    save(first, tmp_path / "model")
+    model = load(tmp_path / "model").updated(x[6000:], truth[6000:])
+    laws = law(np.arange(3))
+    densities = (laws.pdf if hasattr(laws.dist, "pdf") else laws.pmf)(x[:, None])
+    expected = densities / densities.sum(axis=1, keepdims=True)
+    assert np.abs(model.predict_proba(x) - expected).mean() < 0.01
