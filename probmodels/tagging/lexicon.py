@@ -54,7 +54,7 @@ class Lexicon:
     def __init__(self, counts: TagCounts[T], scheme: Scheme | None) -> None:
         words = list(counts.vocabulary)
         spelling = Spelling(words)
-        cues, sides = neighbour_tables(counts, spelling.vocabulary_features)
+        cues, sides = neighbour_tables(counts, spelling.vocabulary_features, scheme is not None)
         self._edge, self._sides = len(counts.tags), (*sides,)
         self._legal = None if scheme is None else SpanTags(counts.tags).legal(scheme)
         self._guesser = Guesser(counts, spelling, cues, scheme)

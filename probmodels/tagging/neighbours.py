@@ -20,10 +20,12 @@ BEFORE, AFTER = 0, 1
 _TO_TAG = BackOff(3.0, 4.0)
 # The evidence overlaps, so its ratios are raised to these powers: for BEFORE, and for AFTER.
 _FORM_POWERS = 0.8, 1.0
-_KIND_POWERS = 0.8, 0.5
+_KIND_POWERS, _KIND_POWERS_FOR_SPANS = (0.8, 0.5), (0.4, 0.25)
 
 
-def neighbour_tables(counts: TagCounts[T], features: Ints) -> tuple[SparseRows, SparseRows]:
+def neighbour_tables(
+    counts: TagCounts[T], features: Ints, for_spans: bool
+) -> tuple[SparseRows, SparseRows]:
     """The cues, as (feature, tag), each with its log ratio for neighbours that it never had.
 
     Then what is added for those it had: row ``2 * (cue + 1) + side``, and a column for each tag.
@@ -35,6 +37,7 @@ def neighbour_tables(counts: TagCounts[T], features: Ints) -> tuple[SparseRows, 
     cue_groups, cue_tags = np.divmod(cues, size)
     seen = counts.occurrences.repeat(2)
 
+    kind_powers = _KIND_POWERS_FOR_SPANS if for_spans else _KIND_POWERS
     unseen, keys, bonuses = np.zeros(len(cues)), [], []
     for side, neighbours in (BEFORE, before), (AFTER, after):
         pairs = np.bincount(tags * size + neighbours, counts.occurrences, size**2)
@@ -42,7 +45,7 @@ def neighbour_tables(counts: TagCounts[T], features: Ints) -> tuple[SparseRows, 
         found, amounts = summed(cue_of * size + neighbours.repeat(2), seen)
         cue, neighbour = np.divmod(found, size)
         gains, kept = _TO_TAG(cue, amounts)
-        power = np.where(cue_groups < FIRST_FOLDED, _KIND_POWERS[side], _FORM_POWERS[side])
+        power = np.where(cue_groups < FIRST_FOLDED, kind_powers[side], _FORM_POWERS[side])
         unseen += power * np.log(kept)
         keys.append((2 * (cue + 1) + side) * size + neighbour)
         bonuses.append(power[cue] * np.log1p(gains / usual[cue_tags[cue], neighbour]))
