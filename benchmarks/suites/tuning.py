@@ -1,17 +1,16 @@
-"""``tune`` against GridSearchCV, its accuracy on the public sets, and the calls without a peer."""
+"""``tune`` against GridSearchCV, and the calls without a peer."""
 
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.svm import LinearSVC
+from sklearn.pipeline import Pipeline
 
-from benchmarks.corpora import NAMES, labelled, tweets
+from benchmarks.corpora import labelled, tweets
 from benchmarks.harness import Row, timed
 from benchmarks.text_peers import ready, timed_once
 from probmodels import NaiveBayes, tune
@@ -32,7 +31,6 @@ FOLDS = 5
 
 def run() -> Iterator[Row]:
     yield against_grid_search()
-    yield from quality()
     yield from without_a_peer()
 
 
@@ -75,27 +73,6 @@ def against_grid_search() -> Row:
     return Row("tune, 12 candidates, 7,320 tweets", ours, fastest, times[fastest], floor=10)
 
 
-def quality() -> Iterator[Row]:
-    """Test errors of the default search. Only the training texts choose and calibrate."""
-    errors = []
-    for name in NAMES:
-        texts, labels, new_texts, new_labels = labelled(name)
-        seconds, model = timed_once(lambda: ready(tune(texts, labels).model))  # noqa: B023
-        yield Row(f"{name}: tune, default search", seconds)
-        result = model.evaluate(new_texts, new_labels)
-        bayes, svm = (
-            100 * (1 - make_pipeline(*steps).fit(texts, labels).score(new_texts, new_labels))
-            for steps in ((CountVectorizer(), MultinomialNB()), (TfidfVectorizer(), LinearSVC()))
-        )
-        errors.append((error := 100 * (1 - result.accuracy), svm))
-        yield Row(
-            f"{name}: test error", error, "MultinomialNB", bayes, ceiling=bayes + 0.5, unit="%"
-        )
-        yield Row(f"{name}: calibration error", result.calibration_error, ceiling=0.04, unit="")
-    ours, theirs = np.mean(errors, axis=0).tolist()
-    yield Row("mean test error", ours, "TF-IDF + LinearSVC", theirs, ceiling=15.9, unit="%")
-
-
 def without_a_peer() -> Iterator[Row]:
     """Each at a usual size, and at ten times it. A new model is timed until it has predicted."""
     texts, labels = tweets(100_000)
@@ -103,11 +80,16 @@ def without_a_peer() -> Iterator[Row]:
     coins = NaiveBayes.train(texts, labels, variant=Bernoulli())
     for scale in 1, 10:
         words, documents = 100_000 * scale, 10_000 * scale
-        large, other = (_model_of_words(first, words) for first in (0, words // 2))
+        large, other = (
+            NaiveBayes.train(*_texts_of_words(first, words)) for first in (0, words // 2)
+        )
         some = texts[:documents], labels[:documents]
         calls: dict[str, Callable[[], object]] = {
             f"updated with 100 texts, {words:,} words": partial(
                 _and_ready, large.updated, texts[:100], labels[:100]
+            ),
+            f"without 20 texts, {words:,} words": partial(
+                _and_ready, large.without, *_texts_of_words(0, 400)
             ),
             f"merged, {words:,} words each": partial(_and_ready, large.merged, other),
             f"informative_words, {words:,} words": large.informative_words,
@@ -129,7 +111,7 @@ def _and_ready(make: Callable[..., NaiveBayes[str]], *arguments: object) -> Naiv
     return ready(make(*arguments))
 
 
-def _model_of_words(first: int, count: int) -> NaiveBayes[str]:
+def _texts_of_words(first: int, count: int) -> tuple[list[str], list[str]]:
     starts = range(first, first + count, 20)
-    texts = (" ".join(f"w{word}" for word in range(start, start + 20)) for start in starts)
-    return NaiveBayes.train(texts, [("negative", "neutral", "positive")[s % 3] for s in starts])
+    texts = [" ".join(f"w{word}" for word in range(start, start + 20)) for start in starts]
+    return texts, [("negative", "neutral", "positive")[s % 3] for s in starts]

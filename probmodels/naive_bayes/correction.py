@@ -92,7 +92,8 @@ def admit_newcomers(
     """Score the labels that came after the correction, which would otherwise always outvote them.
 
     Each takes the scores of the corrected labels that would have had its mean text, plus the
-    Naive Bayes log odds of itself against those labels together.
+    Naive Bayes log odds of itself against those labels together. The prior odds count for
+    half: in full, a small label wins little beyond its own texts, and without them it takes others'.
     """
     old, new = corrected & (counts.documents > 0), ~corrected & (counts.documents > 0)
     if not old.any() or not new.any():
@@ -104,4 +105,4 @@ def admit_newcomers(
         [shares] = posteriors((words / documents @ table + bias[old])[np.newaxis], temperature)
         logs = np.maximum(log_thetas(_TOWARDS_CORPUS, np.stack([others, words])), _RULED_OUT)
         weights[:, label] = table @ shares + temperature * (logs[:, 1] - logs[:, 0])
-        bias[label] = bias[old] @ shares + temperature * np.log(documents / size)
+        bias[label] = bias[old] @ shares + temperature * np.log(documents / size) / 2

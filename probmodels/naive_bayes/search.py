@@ -50,7 +50,7 @@ class Plan(NamedTuple):
 
     tokenizers: Sequence[Ladder[str]]
     probes: Sequence[Setting]
-    refinements: Sequence[Setting]
+    refinements: Sequence[Setting] = ()
     corrections: Sequence[float] = (0,)
 
     def candidates(
@@ -77,9 +77,8 @@ class Plan(NamedTuple):
 # Beside an SVM, the focused multinomial does best on nearly every corpus, so little else is tried.
 CORRECTED = Plan(
     [[_WORDS], [_BOTH, _BOTH_SHORTER, _BIGRAMS]],
-    [(_FOCUSED, 0.2)],
-    [(_FOCUSED, 0.05), (_COMPLEMENT, 1.0)],
-    (0.7, 2.0),
+    [(_FOCUSED, 0.2), (_FOCUSED, 0.05), (_FOCUSED, None)],
+    corrections=(0.7, 2.0),
 )
 PURE = Plan(
     [[_WORDS], [_BIGRAMS], [_CHARACTERS], [_BOTH, _BOTH_SHORTER]],

@@ -45,7 +45,7 @@ class Features:
         self._rows = documents.indices, documents.indptr, (values / unit).astype(np.float32)
         self._squares = squares / unit**2 + BIAS_SQUARE
 
-    def machines(self, signs: NDArray[np.int8], cost: float, settled: float = _SETTLED) -> Machines:
+    def machines(self, signs: Ints, cost: float) -> Machines:
         """One for each column of ``signs``, which are 1, -1, or 0 for a document left out.
 
         The weights apply to the documents as they were given. ``cost`` is C.
@@ -68,7 +68,7 @@ class Features:
         for _ in range(_MOST_PASSES):
             before = gains.copy()
             descend(rng.permutation(documents), wanted)
-            if (gains - before <= settled * gains).all():
+            if (gains - before <= _SETTLED * gains).all():
                 break
         # With no signs nothing moves, and the margins are those of the final weights.
         descend(np.arange(documents), np.zeros_like(wanted))

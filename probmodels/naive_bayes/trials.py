@@ -78,6 +78,7 @@ def tested(corpus: Folds[Row, Doc], labels: int, whole: bool) -> Folds[Row, Doc]
 class _Leader(Generic[Label, Row, Model, Doc, Result]):
     trial: Trial[Label, Doc, Result]
     corpus: Tokenized[Row, Doc]
+    held_out: HeldOut
     trained: Callable[[], Model]
 
 
@@ -140,8 +141,9 @@ class Trials(Generic[Label, Row, Model, Doc, Result]):
                 self._total -= len(plan.probes)
         corpus = self._best.corpus
         self._try(corpus, plan.candidates(corpus, plan.refinements))
-        best = self._best.trial.candidate
-        self._try(corpus, [attrs.evolve(best, correction=cost) for cost in others])
+        best = self._best
+        for cost in others:
+            self._judge(corpus, attrs.evolve(best.trial.candidate, correction=cost), best.held_out)
 
     def _first_to_fit(self, ladder: Ladder[Doc], most_cells: float) -> Tokenized[Row, Doc] | None:
         folds = self.task.folds
@@ -176,7 +178,7 @@ class Trials(Generic[Label, Row, Model, Doc, Result]):
         trial = Trial[Label, Doc, Result](candidate, score, evaluation)
         self._trials.append(trial)
         if self._leader is None or score > self._leader.trial.score:
-            self._leader = _Leader(trial, corpus, trained)
+            self._leader = _Leader(trial, corpus, held_out, trained)
         if self.callback is not None:
             self.callback(Progress(len(self._trials), self._total, trial, self._leader.trial))
 

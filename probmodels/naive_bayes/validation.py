@@ -14,7 +14,7 @@ from probmodels.naive_bayes.calibration import HeldOut
 from probmodels.naive_bayes.candidates import Candidate, TrainingSet
 from probmodels.naive_bayes.counts import Counts, refuse_identifiers
 from probmodels.naive_bayes.decisions import Decider, best_labels
-from probmodels.naive_bayes.discriminant import Discriminant, parts_of, word_scales
+from probmodels.naive_bayes.discriminant import Discriminant, Learner, parts_of
 from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.event_models import EventModel, uses_idf, weighting_of
@@ -23,7 +23,6 @@ from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.priors import Prior
 from probmodels.naive_bayes.scorer import Scorer
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS
-from probmodels.naive_bayes.svm import Features
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import VocabularyBuilder
 
@@ -87,7 +86,7 @@ class Tokenized(Generic[Label, Doc]):
         self.tokenizer = tokenizer
         self.whole = TrainingSet(raw, folds.truth, also, folds.labels, builder.build())
         self._weighed = Weighting(), raw
-        self._discriminant: tuple[Weighting, float, Discriminant[Label]] | None = None
+        self._learner: Learner[Label] | None = None
 
     def counts(self, variant: EventModel) -> Counts[Label]:
         return self.whole.counts(variant, self.weighed(weighting_of(variant)))
@@ -118,22 +117,11 @@ class Tokenized(Generic[Label, Doc]):
         return list(map(HeldOut.joined, scores))
 
     def discriminant(self, weighting: Weighting, cost: float) -> Discriminant[Label]:
-        if self._discriminant is None or self._discriminant[:2] != (weighting, cost):
-            weighed, folds = self.weighed(weighting), []
-            for documents, words, _ in self._held_out:
-                # A model normalises a text after it has dropped the words that it does not know.
-                lengths = np.ones(len(documents))
-                if weighting.normalize:
-                    known = weighed.select(documents, words)
-                    np.sqrt(squares := known.row_sums(known.data**2), lengths, where=squares > 0)
-                folds.append((documents, 1 / lengths))
-            features = Features(weighed, word_scales(weighed, self._parts))
-            self._discriminant = weighting, cost, Discriminant.of(self.whole, features, folds, cost)
-        return self._discriminant[2]
-
-    @cached_property
-    def _parts(self) -> Ints:
-        return parts_of(self.folds.texts, self.tokenizer, self.whole)
+        if self._learner is None or self._learner.weighting != weighting:
+            folds = [(documents, words) for documents, words, _ in self._held_out]
+            parts = parts_of(self.folds.texts, self.tokenizer, self.whole)
+            self._learner = Learner(self.whole, weighting, self.weighed(weighting), parts, folds)
+        return self._learner.discriminant(cost)
 
     @cached_property
     def _held_out(self) -> list[tuple[Ints, Ints, TrainingSet[Label]]]:
