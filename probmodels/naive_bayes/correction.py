@@ -92,8 +92,8 @@ def admit_newcomers(
     """Score the labels that came after the correction, which would otherwise always outvote them.
 
     Each takes the scores of the corrected labels that would have had its mean text, plus the
-    Naive Bayes log odds of itself against those labels together. The prior odds count for
-    half: in full, a small label wins little beyond its own texts, and without them it takes others'.
+    Naive Bayes log odds of itself against those labels together. The prior odds count for half: in
+    full, a small label wins little but its own texts, and without them it takes too many.
     """
     old, new = corrected & (counts.documents > 0), ~corrected & (counts.documents > 0)
     if not old.any() or not new.any():

@@ -38,8 +38,7 @@ def difference(
     block = np.ix_(rows, columns)
     documents[rows] = sizes = _less(documents[rows], part.documents)
     refuse(sizes < 0, "the model has fewer texts of the label {label!r}")
-    before = words[block]
-    words[block] = left = _less(before, part.words)
+    words[block] = left = _less(words[block], part.words)
     refuse(left < 0, "the label {label!r} has fewer of {word!r}")
     for table, own in zip(by_word, part._tables[2:], strict=True):
         table[columns] = _less(table[columns], own)
@@ -48,7 +47,8 @@ def difference(
     # What remains must be the counts of some texts.
     labels, kept = np.ones(len(documents), np.bool_), np.ones(len(whole.vocabulary), np.bool_)
     labels[rows], kept[columns] = (sizes > 0) | (part.documents == 0), by_word[0][columns] > 0
-    refuse(~kept[columns] & (left > DOUBT * before), "{word!r} came from other texts")
+    stray = (words[:, columns] > DOUBT * whole.words[:, columns]).any(axis=0) & ~kept[columns]
+    refuse(stray, "{word!r} came from other texts", of_words=True)
     if whole.weighting.frequency == "presence" or whole.weighting.normalize:
         most = sizes  # No text counts a word more than once.
     else:

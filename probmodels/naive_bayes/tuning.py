@@ -156,6 +156,11 @@ def tune(
         sets = MultiLabel.of(texts, labels, folds, seed, fit_offsets, for_macro_f1)
         plan = search.MULTILABEL if correct else search.PURE_MULTILABEL
         return MultiLabelTuning(*Trials(sets, measure, callback).run(plan, candidates, tokenizers))
+    if isinstance(labels, Sequence) and labels and isinstance(labels[0], list | set):
+        raise InputTypeError(
+            f"labels[0] is a {type(labels[0]).__name__}: for several labels a text, pass "
+            "multilabel=True"
+        )
     corpus = Folds.of(texts, labels, folds, seed)
     corpus = tested(corpus, len(corpus.labels), whole=folds is not None)
     given = None if for_macro_f1 else settled_costs(costs, corpus.labels)

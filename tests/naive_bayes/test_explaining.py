@@ -12,7 +12,16 @@ from probmodels.display import printable, text_table
 from probmodels.errors import InputError, LimitError
 from probmodels.naive_bayes import Bernoulli, Complement, Multinomial
 from probmodels.smoothers import AddLambda, MaximumLikelihood
-from probmodels.tokenizers import Whitespace
+from probmodels.tokenizers import (
+    CharacterNgrams,
+    Mapped,
+    StopWords,
+    Tweets,
+    Union,
+    Whitespace,
+    WordNgrams,
+    Words,
+)
 
 TEXTS = ["a b b d", "a c d", "a c d c a", "c c e"]
 LABELS = ["one", "one", "two", "two"]
@@ -138,3 +147,59 @@ def test_sampling_options():
         attrs.evolve(model, variant=Complement()).sample()
     with pytest.raises(LimitError):
         model.sample(10**13)
+
+
+@pytest.mark.parametrize(
+    "tokenizer",
+    [
+        WordNgrams(1, 3),
+        WordNgrams(2, 2, Tweets()),
+        CharacterNgrams(1, 4),
+        CharacterNgrams(4, 6, across_words=True),
+        CharacterNgrams(2, 3, Words()),
+        CharacterNgrams(2, 3, Whitespace()),
+        Union([WordNgrams(), CharacterNgrams()]),
+        StopWords(["the bag"], WordNgrams()),
+        Mapped(str.upper, WordNgrams()),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize(
+    "text", ["", "a", "The bag, the BAG arrived!! @crew", "航班很好 ไม่ดีเลย ß 👍🏽", "zzz bag"]
+)
+def test_gathering_onto_words_loses_nothing(tokenizer, text):
+    texts = ["the bag arrived late!! a", "lovely @crew, the best", "航班很好 👍🏽", "ไม่ดีเลย ß"]
+    model = NaiveBayes.train(texts, [0, 1, 1, 0], tokenizer=tokenizer)
+    words, tokens = model.explain(text), model.explain(text, by_token=True)
+    assert {c.token for c in tokens.contributions} == set(model.bag_of_words(text))
+    assert words.margin == tokens.margin
+    assert words.baseline + sum(c.share for c in words.contributions) == pytest.approx(words.margin)
+    assert all(
+        c.token.casefold() in text.casefold() or " " in c.token or "@" in c.token
+        for c in words.contributions
+    )
+
+
+def test_an_ngram_is_divided_among_its_words():
+    texts = ["not good", "very good", "bag arrived, at last"]
+    model = NaiveBayes.train(texts, [0, 1, 1], tokenizer=WordNgrams())
+    share = {c.token: c.share for c in model.explain(texts[0], by_token=True).contributions}
+    told = model.explain("not good sadly")
+    assert told.contributions == (
+        ("not", 1, pytest.approx(share["not"] + share["not good"] / 2)),
+        ("good", 1, pytest.approx(share["good"] + share["not good"] / 2)),
+    )
+    assert told.skipped == ("sadly",)
+
+    model = NaiveBayes.train(texts, [0, 1, 1], tokenizer=Union([WordNgrams(), CharacterNgrams()]))
+    told = model.explain("Arriving, arriving qq")
+    assert {c[:2] for c in told.contributions} == {("arriving", 2), (",", 1)}
+    assert told.skipped == ("qq",)
+
+
+def test_the_label_that_costs_choose_is_the_one_explained():
+    model = NaiveBayes.train(TEXTS, LABELS, costs={("two", "one"): 50})
+    told = model.explain("b")
+    assert (told.label, told.rival) == (model.predict_one("b"), "one") == ("two", "one")
+    assert told.margin == pytest.approx(math.log((1 / 13) / (3 / 12)))
+    assert "trails one" in str(told)

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import attrs
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -9,11 +10,19 @@ from benchmarks.corpora import labelled
 from probmodels import tune
 from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.files import read_parallel
-from probmodels.naive_bayes import Bernoulli, Candidate, Complement, Multinomial, cross_validate
+from probmodels.naive_bayes import (
+    Bernoulli,
+    Candidate,
+    Complement,
+    Multinomial,
+    cross_validate,
+    trials,
+    tune_table,
+)
 from probmodels.naive_bayes.calibration import HeldOut, calibrate
 from probmodels.naive_bayes.folds import Evidence, Folds
 from probmodels.smoothers import AddLambda, MaximumLikelihood
-from probmodels.tokenizers import WordNgrams
+from probmodels.tokenizers import WordNgrams, Words
 
 VARIANTS = [Multinomial(), Bernoulli(), Complement("log", normalize=True)]
 SPAM = ["WIN a FREE prize now, click here", "Cheap pills online, buy today"]
@@ -222,6 +231,10 @@ def test_own_tokenizers(corpus):
         ({"tokenizers": []}, "no candidates"),
         ({"candidates": [AddLambda()]}, "must be a Candidate"),
         ({"candidates": [Candidate()], "tokenizers": [str.split]}, "not both"),
+        ({"metric": "micro_f1"}, "accuracy"),
+        ({"metric": "macro_f1", "costs": {(0, 1): 2}}, "pass only one"),
+        ({"costs": {(0, 7): 2}}, "7 is not one of the labels"),
+        ({"columns": {}}, "for a table"),
         ({"metric": "auc"}, "accuracy"),
         ({"metric": lambda _: np.nan}, "NaN"),
     ],
@@ -231,11 +244,11 @@ def test_bad_options(options, message):
         tune(["a", "b"], [0, 1], **options)
 
 
-@pytest.mark.parametrize(("name", "linear_svm"), [("airline", 0.7974), ("rt-polarity", 0.7735)])
+@pytest.mark.parametrize(("name", "linear_svm"), [("airline", 0.8191), ("rt-polarity", 0.7997)])
 def test_tuned_models_are_accurate_and_calibrated(public_data, name, linear_svm):
     texts, labels, new_texts, new_labels = labelled(name, public_data)
     result = tune(texts, labels).model.evaluate(new_texts, new_labels)
-    assert result.accuracy > linear_svm
+    assert result.accuracy > linear_svm - 0.003
     assert result.calibration_error <= 0.04
 
 
@@ -248,3 +261,62 @@ def test_swapped_arguments_are_refused_at_once():
 def test_one_choice_outside_a_list_is_refused(option):
     with pytest.raises(InputTypeError, match=f"{next(iter(option))} must be iterable"):
         tune(["a", "b"], [0, 1], **option)
+
+
+def test_costs_change_decisions_and_never_probabilities(corpus):
+    texts, _ = corpus
+    plain, costly = tune(*corpus), tune(*corpus, costs={("sport", "news"): 5})
+    chances = costly.model.predict_proba(texts)
+    assert (chances == plain.model.predict_proba(texts)).all()
+    cheapest = (chances @ [[0, 1, 1], [5, 0, 1], [1, 1, 0]]).argmin(axis=1)
+    assert costly.model.predict(texts) == [costly.model.labels[column] for column in cheapest]
+    dear, usual = (tuning.trials[0].evaluation.confusion[1, 0] for tuning in (costly, plain))
+    assert dear < usual / 2
+
+
+@pytest.mark.parametrize("shares", [[0.96, 0.04], [0.05, 0.9, 0.05]])
+def test_macro_f1_moves_the_decision(shares):
+    rng = np.random.default_rng(0)
+    truth = rng.choice(len(shares), 12_000, p=shares)
+    words = rng.normal(0.4 * truth[:, np.newaxis], 1, (12_000, 8))
+    texts = [
+        " ".join(f"w{i}x{round(2 * x)}".replace("-", "m") for i, x in enumerate(row))
+        for row in words
+    ]
+    plain, moved = (
+        tune(texts[:6000], truth[:6000], candidates=[Candidate()], metric=metric).model
+        for metric in ("accuracy", "macro_f1")
+    )
+    assert (moved.predict_proba(texts) == plain.predict_proba(texts)).all()
+    before, after = (model.evaluate(texts[6000:], truth[6000:]) for model in (plain, moved))
+    assert after.macro_f1 > before.macro_f1 + 0.04
+
+
+def test_the_report_fits_a_terminal_and_says_what_was_left_out(corpus, monkeypatch):
+    whole = tune(*corpus, correct=False)
+    assert whole.untried == ()
+    for trial in whole.trials:
+        assert "".join(repr(trial.candidate.tokenizer).split()) in "".join(str(whole).split())
+    monkeypatch.setattr(trials, "MOST_CELLS", 10)
+    monkeypatch.setattr(trials, "_ENOUGH_HELD_OUT", 100)
+    reports = []
+    cut = tune(*corpus, callback=reports.append)
+    assert {trial.candidate.tokenizer for trial in cut.trials} == {Words()}
+    assert reports[-1].done == reports[-1].total
+    assert [reason.count("the limit is 10.") for reason in cut.untried] == [1, 1, 1, 0]
+    assert str(cut).count("Not tried: ") == cut._repr_html_().count("Not tried: ") == 4
+    own = tune(*corpus, candidates=[Candidate(prior=np.array([1, 1, 1]) / 3, min_count=2.5)])
+    for tuning in whole, cut, own:
+        assert max(map(len, str(tuning).split("\n"))) <= 100
+
+
+@pytest.mark.parametrize(
+    "form", [dict, pd.DataFrame, lambda t: np.c_[t["x"]], lambda t: [[x] for x in t["x"]]]
+)
+def test_a_table_gets_a_model_of_tables(form):
+    truth = np.arange(200) % 2
+    table = form({"x": np.random.default_rng(0).normal(truth)})
+    options = {"costs": {(0, 1): 3}, "folds": 3, "seed": 1}
+    assert tune(table, truth, **options).model == tune_table(table, truth, **options).model
+    with pytest.raises(InputError, match="log loss"):
+        tune(table, truth, metric="accuracy")

@@ -17,8 +17,29 @@ from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Batch, iterate
 from probmodels.tokenizers.batching import described
 
-#: Names a row of counts: ``(label,)`` has the texts with that label, and ``()`` has all texts.
-Row: TypeAlias = tuple[Label, ...]
+#: Names a row of counts. A label's is (its type's name, the label), which sorts as labels do.
+Row: TypeAlias = tuple[str] | tuple[str, Label]
+#: The first row, which has all the texts.
+EVERY_TEXT = ("",)
+
+
+def row_of(label: Label) -> Row[Label]:
+    return type(label).__name__, label
+
+
+def rows_for(labels: Iterable[Label]) -> tuple[Row[Label], ...]:
+    return in_label_order([EVERY_TEXT, *map(row_of, in_label_order(labels))])
+
+
+def labels_of(rows: tuple[Row[Label], ...]) -> tuple[Label, ...]:
+    return tuple(row[1] for row in rows if len(row) == 2)
+
+
+def are_rows(rows: tuple[Row[Label], ...]) -> bool:
+    """Whether counts with these labels were made by ``counted_sets``."""
+    if not all(isinstance(row, tuple) for row in rows):
+        return False
+    return not rows or rows == rows_for(labels_of(rows))
 
 
 def checked_sets(label_sets: Iterable[Iterable[Label]]) -> Iterator[tuple[Label, ...]]:
@@ -72,14 +93,14 @@ def counted_sets(
     weights: Iterable[float] | None,
 ) -> Counts[Row[Label]]:
     """``counts``, and those of more texts. Each text is tokenized once."""
-    rows = LabelIndex[Row[Label]](counts.labels or [()])
-    labels = LabelIndex(label for [label] in counts.labels[1:])
+    rows = LabelIndex[Row[Label]](counts.labels or [EVERY_TEXT])
+    labels = LabelIndex(labels_of(counts.labels))
 
     def jobs() -> Iterator[tuple[Batch[Doc], Ints, Floats, Also]]:
         for batch, (documents, numbers), amounts in batches_with_sets(
             texts, label_sets, weights, labels
         ):
-            rows.numbers([(label,) for label in labels.labels[len(rows.labels) - 1 :]])
+            rows.numbers(list(map(row_of, labels.labels[len(rows.labels) - 1 :])))
             yield batch, np.zeros(len(batch), np.int64), amounts, (documents, numbers + 1)
 
     return counts.extended(jobs(), rows, tokenizer)
@@ -88,7 +109,7 @@ def counted_sets(
 def require_subsets(counts: Counts[Row[Label]]) -> None:
     """After forgetting: a label can have no more than all the texts have."""
     if counts.labels and (
-        counts.labels[0] != ()
+        counts.labels[0] != EVERY_TEXT
         or any((t.max(axis=0) > (1 + DOUBT) * t[0]).any() for t in (counts.documents, counts.words))
     ):
         raise InputError("cannot forget what was never learnt: these texts had other labels too")

@@ -21,8 +21,10 @@ from probmodels.naive_bayes.model import NaiveBayes
 from probmodels.naive_bayes.multilabel.evaluation import MultiLabelEvaluation, logistic
 from probmodels.naive_bayes.multilabel.label_sets import (
     Row,
+    are_rows,
     batches_with_sets,
     counted_sets,
+    labels_of,
     require_subsets,
 )
 from probmodels.naive_bayes.priors import ByLabel, as_pairs
@@ -58,8 +60,8 @@ class MultiLabelNaiveBayes(Value, Generic[Label, Doc]):
     """Gives a text each label whose probability is above its threshold, which is 0.5 unless named.
 
     With ``at_least_one``, a text that would have none gets the most probable. The other fields
-    are those of ``NaiveBayes``, and act on each label's log odds. In ``counts``, the row
-    ``(label,)`` has the texts with that label, and the row ``()`` has all texts.
+    are those of ``NaiveBayes``, and act on each label's log odds. The first row of ``counts``
+    has all the texts, and each of the others has those with one label.
     """
 
     counts: Counts[Row[Label]]
@@ -75,10 +77,7 @@ class MultiLabelNaiveBayes(Value, Generic[Label, Doc]):
     correction: Correction[Label] | None = None
 
     def __attrs_post_init__(self) -> None:
-        if not isinstance(self.counts, Counts) or not all(
-            type(row) is tuple and len(row) == min(place, 1)
-            for place, row in enumerate(self.counts.labels)
-        ):
+        if not isinstance(self.counts, Counts) or not are_rows(self.counts.labels):
             raise InputTypeError("a model is made by MultiLabelNaiveBayes.train(texts, label_sets)")
         if not self.labels:
             raise InputError("no training document has a label")
@@ -215,7 +214,7 @@ class MultiLabelNaiveBayes(Value, Generic[Label, Doc]):
     @cached_property
     def labels(self) -> tuple[Label, ...]:
         """The column order of ``predict_proba``."""
-        return tuple(label for [label] in self.counts.labels[1:])
+        return labels_of(self.counts.labels)
 
     @property
     def documents(self) -> float:

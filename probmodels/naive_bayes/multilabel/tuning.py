@@ -9,7 +9,7 @@ import numpy as np
 
 from probmodels.arrays import Bools, Floats, log
 from probmodels.errors import InputError
-from probmodels.labels import Label, LabelIndex, in_label_order
+from probmodels.labels import Label, LabelIndex
 from probmodels.naive_bayes.calibration import HeldOut, blend
 from probmodels.naive_bayes.candidates import Candidate
 from probmodels.naive_bayes.correction import Correction
@@ -18,7 +18,13 @@ from probmodels.naive_bayes.event_models import weighting_of
 from probmodels.naive_bayes.folds import Evidence, Folds
 from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.multilabel.evaluation import MultiLabelEvaluation, logistic
-from probmodels.naive_bayes.multilabel.label_sets import Row, checked_sets, memberships
+from probmodels.naive_bayes.multilabel.label_sets import (
+    Row,
+    checked_sets,
+    labels_of,
+    memberships,
+    rows_for,
+)
 from probmodels.naive_bayes.multilabel.model import MultiLabelNaiveBayes, given_labels
 from probmodels.naive_bayes.thresholds import f1_thresholds
 from probmodels.naive_bayes.trials import tested
@@ -50,13 +56,14 @@ class MultiLabel(Generic[Label, Doc]):
     ) -> "MultiLabel[Label, Doc]":
         """Folds are stratified by whole sets of labels."""
         sets = list(checked_sets(label_sets))
-        rows = in_label_order([(), *((x,) for x in in_label_order(chain.from_iterable(sets)))])
+        rows = rows_for(chain.from_iterable(sets))
         if len(rows) == 1:
             raise InputError("no training document has a label")
         corpus = tested(Folds.of(texts, sets, folds, seed), len(rows) - 1, folds is not None)
         members = np.zeros((len(sets), len(rows)), np.bool_)
-        members[:, 1:][memberships(sets, LabelIndex(label for [label] in rows[1:]))] = True
-        by_row = attrs.evolve(corpus, labels=rows, truth=np.zeros(len(sets), np.int64))
+        members[:, 1:][memberships(sets, LabelIndex(labels_of(rows)))] = True
+        first = np.zeros(len(sets), np.int64)
+        by_row = Folds(corpus.texts, rows, first, corpus.held_out, corpus.groups)
         return MultiLabel(
             by_row, members, corpus.votes()[np.concatenate(corpus.held_out)], *options
         )
@@ -73,7 +80,7 @@ class MultiLabel(Generic[Label, Doc]):
         self, corpus: Tokenized[Row[Label], Doc], candidate: Candidate[Doc], held_out: HeldOut
     ) -> tuple[MultiLabelEvaluation[Label], Callable[[], MultiLabelNaiveBayes[Label, Doc]]]:
         """All labels share a temperature and the correction's factor, since most have few texts."""
-        labels = tuple(label for [label] in self.folds.labels[1:])
+        labels = labels_of(self.folds.labels)
         truth = self.members[np.concatenate(self.folds.held_out), 1:]
         # The prior is weighed apart from the words, since only they are overconfident.
         prior = np.where(np.isfinite(held_out.empty) & self.fit_offsets, held_out.empty, 0.0)
