@@ -14,11 +14,10 @@ machine = HMM(
 watts = machine.sample(2000, seed=0).observations.astype(np.float64)
 watts[700:720] = np.nan  # The meter was off.
 
-selection = choose_states([watts], range(1, 6))
+selection = choose_states([watts], range(1, 6), Gaussian)
 print(selection, end="\n\n")
 
 model = selection.model
-assert isinstance(model.emission, Gaussian)
 for state, share in enumerate(model.stationary_distribution()):
     mean, spread = model.emission.means[state], np.sqrt(model.emission.variances[state])
     stay = 1 / (1 - model.transitions[state, state])

@@ -206,3 +206,46 @@ def test_loan_decisions(printed):
     assert answered > 30
     assert right == pytest.approx(95, abs=1.5)
     assert "Skipped: income, home" in text
+
+
+def test_switching_regimes(printed):
+    out = printed()
+    for name, truth in (r"lag 1\[0\]", 0.6), (r"lag 1\[1\]", 0.9), ("variance", 0.25):
+        ((value, error, low, high),) = numbers(out, f"rate: {name} # # # #")
+        assert low < value < high
+        assert abs(value - truth) < 3 * error < 0.1
+    mean, low, high = numbers(out, "^ +[1-4] # # #$").T
+    assert (low < mean).all()
+    assert (np.diff(high - low) > 0).all()
+
+
+def test_animal_tracks(printed):
+    out = printed()
+    assert_allclose(numbers(out, "dist_water #").ravel(), [-0.5, 1], atol=0.25)
+    assert_allclose(numbers(out, r"step: mean\[.\] #").ravel(), [0.4, 3], rtol=0.1)
+    assert numbers(out, "of # steps").ravel().tolist() == [600] * 4
+
+
+def test_hamilton(printed):
+    out = printed()
+    assert_allclose(numbers(out, "growth # in recession, and #"), [[-0.5, 1.2]], atol=0.1)
+    assert numbers(out, "for # of 796").item() / 796 == pytest.approx(2 / 7, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("example", "arguments", "pattern", "published"),
+    [
+        (
+            "hamilton",
+            "rgnp.csv",
+            "likelihood #\nMean growth # in .* and #",
+            [-181.2634, -0.3588, 1.1635],
+        ),
+        ("animal_tracks", "elk.csv", "likelihood -1,#, AIC", [884.747]),
+        ("switching_regimes", "fedfunds.csv fedfunds ogap inf", "likelihood #, AIC", [-229.2561]),
+    ],
+)
+def test_published_fits(python, root, public_data, example, arguments, pattern, published):
+    file, *columns = arguments.split()
+    out = python(root / f"examples/{example}.py", public_data / "series" / file, *columns).stdout
+    assert_allclose(numbers(out, pattern), [published], atol=1e-3)

@@ -113,7 +113,7 @@ class Forecast:
 
     @cached_property
     def _numeric(self) -> list[int]:
-        return _numeric_features(self._chain.emission)
+        return numeric_features(self._chain.emission)
 
     @cached_property
     def _exact_mean(self) -> Floats:
@@ -165,7 +165,7 @@ def residuals(chain: Chain, sequence: Sequences) -> Floats:
     from scipy.special import ndtri
 
     sequence, emission = chain.columns.divided(sequence), chain.emission
-    if not (numeric := _numeric_features(emission)):
+    if not (numeric := numeric_features(emission)):
         raise InputError("symbols have no order, and so no residuals")
     ahead, shares = filtered(chain.batch(sequence)), np.empty((sequence.bounds[-1], len(numeric)))
     if not len(ahead):
@@ -180,17 +180,17 @@ def residuals(chain: Chain, sequence: Sequences) -> Floats:
                 weights[0] = np.exp(parts.scores(chain.start, first, chain.states))
             values = as_numbers(Table(tuple(table.columns[at][steps] for at in numeric)))
             ends = values, np.nextafter(values, -np.inf)
-        below = [_cumulative(emission, table[steps], weights, numeric, end) for end in ends]
+        below = [cumulative_at(emission, table[steps], weights, numeric, end) for end in ends]
         shares[steps] = np.mean(below, axis=0)
     return _squeezed(ndtri(shares.clip(_SUREST, 1 - _SUREST)))
 
 
-def _numeric_features(emission: Part) -> list[int]:
+def numeric_features(emission: Part) -> list[int]:
     symbols = parts.symbol_tables(emission)
     return [feature for feature in range(parts.feature_count(emission)) if feature not in symbols]
 
 
-def _cumulative(
+def cumulative_at(
     emission: Part, rows: Table, weights: Floats, at: list[int], values: Floats
 ) -> Floats:
     """The emission's distribution function, with ``values`` in the columns ``at``."""
@@ -203,7 +203,7 @@ def _inverted(emission: Part, rows: Table, weights: Floats, at: list[int], q: fl
     """Bisection on the floats themselves, so that counts come out whole and zeros exact."""
 
     def is_enough(bits: Ints) -> NDArray[np.bool_]:
-        return _cumulative(emission, rows, weights, at, _mirrored(bits).view(np.float64)) >= q
+        return cumulative_at(emission, rows, weights, at, _mirrored(bits).view(np.float64)) >= q
 
     def filled(value: float) -> Ints:
         return _mirrored(np.full((len(weights), len(at)), value).view(np.int64))

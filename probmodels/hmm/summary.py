@@ -96,7 +96,7 @@ def summarize(
     occupancy, peak = Occupancy.of(chain, rows), log_likelihood(chain, rows)
 
     def natural(vector: Floats) -> Floats:
-        return np.fromiter(_parameters(chain.from_vector(vector), names).values(), np.float64)
+        return np.fromiter(named_parameters(chain.from_vector(vector), names).values(), np.float64)
 
     with np.errstate(all="ignore"):
         found = estimates(
@@ -105,7 +105,7 @@ def summarize(
             vector,
             NormalDist().inv_cdf(0.5 + level / 2),
         )
-    pairs = zip(_parameters(chain, names).items(), found, strict=True)
+    pairs = zip(named_parameters(chain, names).items(), found, strict=True)
     parameters = {
         name: Estimate(value, None, None, None, BOUNDARY) if estimate is None else estimate
         for (name, value), estimate in pairs
@@ -126,7 +126,7 @@ def steps_observed(chain: Chain, sequences: Sequences) -> int:
     return int(np.maximum(np.diff(sequences.bounds) - chain.columns.lags, 0).sum())
 
 
-def _parameters(chain: Chain, states: Sequence[str]) -> dict[str, float]:
+def named_parameters(chain: Chain, states: Sequence[str]) -> dict[str, float]:
     found: dict[str, float] = {}
     columns = list(map(str, chain.columns.observed))
     for role, part in list(zip(ROLES, chain.parts, strict=True))[chain.stationary :]:

@@ -37,6 +37,11 @@ def lettered(values: Iterable[object], widest: int = _WIDEST) -> tuple[list[str]
     return labels, {"fontfamily": families, "parse_math": False, "usetex": False}
 
 
+def name_axis(axis: Axis, name: object) -> None:
+    (label,), style = lettered([name], widest=50)
+    axis.set_label_text(label, **style)
+
+
 def name_ticks(axis: Axis, values: Iterable[object], room: float | None = None) -> None:
     """A tick at 0, 1, 2, ... for each value. Labels wider than ``room`` letters are slanted."""
     labels, style = lettered(values)

@@ -8,14 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from probmodels import parts
 from probmodels.arrays import Bools, Floats, Ints
 from probmodels.emissions import Categorical
 from probmodels.errors import InputError
+from probmodels.hmm.forecasting import numeric_features
 from probmodels.hmm.model import Model
 from probmodels.hmm.sequences import Steps
 from probmodels.plots.canvas import INK, axes_or_new, colours, greatest
 from probmodels.plots.lettering import legend_beside, lettered, name_ticks
-from probmodels.tables import Run, as_numbers, columns_at, untabled
+from probmodels.tables import Run, as_numbers, as_table, columns_at, untabled
 
 Obs = TypeVar("Obs")
 State = TypeVar("State")
@@ -47,7 +49,8 @@ def decoded_series(
     if not len(steps):
         raise InputError("there are no observations to draw")
     path, posteriors = hmm.viterbi(observations).path, hmm.posteriors(observations)
-    series = _numeric(hmm, steps)
+    series, symbols = _numeric(hmm, steps), parts.symbol_tables(hmm._chain.emission)
+    features = features or [str(n) for at, n in enumerate(hmm.columns or ()) if at not in symbols]
     rows = 1 if series is None else min(series.shape[1], _MOST_FEATURES)
 
     ax = axes_or_new(ax, 9, 2.6 + 1.3 * rows)
@@ -99,10 +102,12 @@ def state_name(state: object) -> object:
 
 
 def _numeric(hmm: Model[Obs, State], steps: Run) -> Floats | None:
-    """The observations as (time, features), unless they are symbols."""
-    if isinstance(hmm.emission, Categorical):
+    """The numeric observations as (time, features), if there are any."""
+    if not (numeric := numeric_features(hmm._chain.emission)):
         return None
     try:
+        if parts.symbol_tables(hmm._chain.emission):
+            steps = columns_at(as_table(steps, parts.feature_count(hmm.emission)), numeric)
         return as_numbers(steps)
     except (ValueError, TypeError):
         return None
