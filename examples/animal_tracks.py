@@ -18,7 +18,8 @@ from probmodels.transitions import Logistic
 
 def simulated(animals: int = 4, length: int = 600) -> dict[str, object]:
     """Far from water, these animals are slower to set out and quicker to stop."""
-    moves = Logistic([[[0, 0], [-2, -0.5]], [[-1, 1], [0, 0]]], ["dist_water"])
+    intercepts, slopes = np.array([[0, -2], [-1, 0]]), np.array([[0, -0.5], [1, 0]])
+    moves = Logistic(np.dstack([intercepts, slopes]), ["dist_water"])
     gait = Independent([Gamma([0.4, 3.0], [1.5, 2.0]), VonMises([3.0, 0.0], [0.6, 2.0])])
     water = np.random.default_rng(0).normal(size=animals * length)
     walk = HMM([0.5, 0.5], moves, gait).sample(len(water), covariates={"dist_water": water}, seed=1)

@@ -40,8 +40,8 @@ def trellis(parameters: Floats, growth: Floats) -> Trellis:
 def simulated(quarters: int = 800) -> Floats:
     cycle = HMM("stationary", [[0.75, 0.25], [0.1, 0.9]], Gaussian([-0.5, 1.2], [1e-12, 1e-12]))
     noise = HMM([1], [[1]], Regression([[0, 0.1, 0, -0.2, -0.2]], [0.3], lags=LAGS))
-    parts = (each.sample(quarters, seed=at).observations for at, each in enumerate((cycle, noise)))
-    return np.asarray(np.sum(list(parts), axis=0), np.float64)
+    means = cycle.sample(quarters, seed=0).observations.astype(np.float64)
+    return means + noise.sample(quarters, seed=1).observations.astype(np.float64)
 
 
 growth = read_numbers(sys.argv[1]) if len(sys.argv) > 1 else simulated()

@@ -14,16 +14,17 @@ from probmodels.arrays import (
     Ints,
     Value,
     as_floats,
-    exp,
     locked,
     log,
     require,
     same_array,
 )
+from probmodels.compiled import fused_kernel
 from probmodels.compiled.exponential import exponentiate
 from probmodels.emissions import linear
 from probmodels.emissions.family import brief, state_rows
 from probmodels.emissions.linear import Covariate, Curvature, Encoded
+from probmodels.emissions.moments import BLOCK
 from probmodels.emissions.specification import Recipe
 from probmodels.errors import InputError
 from probmodels.protocols import Observations
@@ -122,6 +123,13 @@ class Logistic(Value):
     def _standard(self) -> Floats:
         return self.coefficients @ self._standardizer
 
+    @cached_property
+    def _barred(self) -> Floats:
+        """With an intercept of -inf for each move that is impossible."""
+        standard = self._standard.copy()
+        standard[~self._possible, 0] = -np.inf
+        return standard
+
     def _with(self, standard: Floats) -> Self:
         return type(self)(linear.in_units(standard, self._standardizer), self.terms, self.allowed)
 
@@ -131,33 +139,43 @@ class Logistic(Value):
         table = as_table(rows, len(self.terms))
         return linear.design(self.terms, table.columns, len(table)).view(Encoded)
 
+    def _odds(self, terms: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each move's log odds against its source's likeliest, those odds, and their sums.
+
+        Time comes last, so that sums over a few states run along whole rows.
+        """
+        states = self.state_count
+        logs, odds = np.empty((2, states, states, len(terms)))
+        _predict(self._barred, np.ascontiguousarray(terms.T), logs, odds)
+        exponentiate(odds.reshape(-1), 0.0)
+        return logs, odds, np.ones(states) @ odds
+
     def log_likelihoods(self, rows: Observations[object], /) -> Floats:
-        terms, states = np.asarray(self.prepared(rows)), self.state_count
-        # Time comes last, so that sums over a few states run along whole rows.
-        odds = (self._standard.reshape(states**2, -1) @ terms.T).reshape(states, states, len(terms))
-        odds[~self._possible] = -np.inf
-        odds -= odds.max(axis=1, keepdims=True)
-        exponentiate((shares := odds.copy()).reshape(-1), 0.0)
-        odds -= np.log(shares.sum(axis=1, keepdims=True))
-        return np.ascontiguousarray(odds.transpose(2, 0, 1))
+        logs, _, sums = self._odds(np.asarray(self.prepared(rows)))
+        scores = np.empty((logs.shape[2], *logs.shape[:2]))
+        _by_step(logs, np.log(sums), scores)
+        return scores
 
     @np.errstate(under="ignore")
     def statistics(self, rows: Observations[object], weights: Floats, /) -> Curvature:
         terms, states = np.asarray(self.prepared(rows)), self.state_count
-        chances, moves = (
-            t.transpose(1, 2, 0).copy() for t in (exp(self.log_likelihoods(rows)), weights)
+        (_, chances, sums), (steps, width) = self._odds(terms), terms.shape
+        moves = weights.reshape(steps, states**2)
+        departures = np.eye(states).repeat(states, axis=1) @ moves.T
+        # With the root of the departures in it, a table times its transpose is the cross term.
+        chances *= ((roots := np.sqrt(departures)) / sums)[:, np.newaxis]
+        rooted = (chances[:, :, np.newaxis] * terms.T.copy()).reshape(states, states * width, steps)
+        chances *= roots[:, np.newaxis]
+        expected = chances.reshape(states**2, steps) @ linear.products(terms)
+        blocks = (
+            expected.reshape(states, states, width, 1, width) * np.eye(states)[:, None, :, None]
         )
-        free = self._free[:, :, np.newaxis]
-        expected = moves.sum(axis=1, keepdims=True) * chances * free
-        covariances = expected[:, :, None] * (
-            np.eye(states)[:, :, None] - (chances * free)[:, None]
-        )
-        width = terms.shape[1]
-        blocks = (covariances @ linear.products(terms)).reshape(*[states] * 3, width, width)
+        free = self._free.repeat(width, axis=1)
+        information = blocks.reshape(states, -1, states * width) - rooted @ rooted.mT
         return Curvature(
-            ((moves * free - expected) @ terms).reshape(states, -1),
-            blocks.transpose(0, 1, 3, 2, 4).reshape(states, states * width, -1),
-            np.abs(terms).max(axis=0, initial=0.0),
+            (moves.T @ terms - expected[:, :width]).reshape(states, -1) * free,
+            information * free[:, np.newaxis] * free[:, :, np.newaxis],
+            np.abs(terms.T.copy()).max(axis=1, initial=0.0),
             np.empty(0),
         )
 
@@ -196,3 +214,36 @@ class Logistic(Value):
             for i, j in np.argwhere(self._free).tolist()
             for name, value in zip(self.term_names, self.coefficients[i, j].tolist(), strict=True)
         }
+
+
+@fused_kernel
+def _predict(coefficients: Floats, terms: Floats, logs: Floats, copies: Floats) -> None:
+    """Each (source, target, time) predictor, less its source's greatest. It is written twice."""
+    for source in range(len(logs)):
+        peaks = copies[source, len(logs) - 1]
+        for target in range(len(logs)):
+            row, own = logs[source, target], coefficients[source, target]
+            for step in range(len(row)):
+                row[step] = own[0]
+            for term in range(1, len(terms)):
+                for step in range(len(row)):
+                    row[step] += own[term] * terms[term, step]
+            for step in range(len(row)):
+                peaks[step] = row[step] if target == 0 or row[step] > peaks[step] else peaks[step]
+        for target in range(len(logs)):
+            row = logs[source, target]
+            for step in range(len(row)):
+                row[step] -= peaks[step]
+            for step in range(len(row)):
+                copies[source, target, step] = row[step]
+
+
+@fused_kernel
+def _by_step(logs: Floats, log_sums: Floats, scores: Floats) -> None:
+    for first in range(0, len(scores), BLOCK):
+        for source in range(len(logs)):
+            for target in range(len(logs)):
+                row, below = logs[source, target, first:], log_sums[source, first:]
+                block = scores[first : first + BLOCK]
+                for step in range(len(block)):
+                    block[step, source, target] = row[step] - below[step]

@@ -22,9 +22,9 @@ from probmodels.transitions import Logistic
 
 REPEATS, STEPS = 300, 600
 MATRIX = [[0.9, 0.1], [0.2, 0.8]]
-MOVES = Logistic([[[0, 0], [-2, -0.5]], [[-1, 1], [0, 0]]], ["x"])
+MOVES = Logistic(np.array([[[0, 0], [-2, -0.5]], [[-1, 1], [0, 0]]]), ["x"])
 GAIT = Independent([Gamma([0.4, 3.0], [1.5, 2.0]), VonMises([2.0, 0.0], [1.0, 2.0])])
-TRUTHS: dict[str, Model[object, int]] = {
+TRUTHS: dict[str, Model[float, int]] = {
     "Gaussian, stationary": HMM("stationary", MATRIX, Gaussian([0, 3], [1, 2])),
     "Poisson": HMM([1, 0], MATRIX, Poisson([3, 9])),
     "Student's t": HMM([1, 0], MATRIX, StudentT([0, 5], [1, 1], [3, 3])),
@@ -43,7 +43,7 @@ def run() -> Iterator[Row]:
         yield Row(work, float(each.mean()), unit="%")
 
 
-def _covered(truth: Model[object, int], seed: int) -> list[bool]:
+def _covered(truth: Model[float, int], seed: int) -> list[bool]:
     """Training starts from the truth, which keeps the states' order. No interval is a miss."""
     rng, has_covariate = np.random.default_rng(seed), bool(truth._chain.columns.covariates)
     x = rng.normal(size=STEPS)

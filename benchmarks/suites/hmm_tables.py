@@ -63,7 +63,7 @@ def _covariates() -> Iterator[Row]:
 
 
 def _groups() -> Iterator[Row]:
-    hmm = HMM(START, MATRIX, Gaussian(np.arange(4), np.ones(4)), columns=["level"])
+    hmm: HMM[float] = HMM(START, MATRIX, Gaussian(np.arange(4), np.ones(4)), columns=["level"])
     for rows in STEPS, 10 * STEPS:
         order = np.random.default_rng(0).permutation(rows)
         times, ids = np.divmod(order, rows // 1000)

@@ -16,7 +16,7 @@ from probmodels.hmm.simulation import covariate_table
 from probmodels.labels import in_label_order
 from probmodels.plots.canvas import axes_or_new, colours, greatest
 from probmodels.plots.lettering import legend_beside, name_axis, name_ticks
-from probmodels.tables import Table, as_numbers, listed, without_missing
+from probmodels.tables import Table, listed, without_missing
 
 _MOST_LINES, _GRID = 12, 200
 
@@ -67,7 +67,7 @@ def _range_of(table: Table, name: Hashable, levels: tuple[Hashable, ...] | None)
     distinct = list(levels or in_label_order(set(values)))
     if levels or not _are_numbers(distinct) or float not in set(map(type, distinct)):
         return distinct[:: len(distinct) // _GRID + 1]
-    return listed(np.linspace(*as_numbers([distinct[0], distinct[-1]])[:, 0], num=_GRID))
+    return listed(np.linspace(cast(float, distinct[0]), cast(float, distinct[-1]), _GRID))
 
 
 def _usual(table: Table, name: Hashable, levels: tuple[Hashable, ...] | None) -> object:

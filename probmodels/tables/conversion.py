@@ -236,8 +236,9 @@ def _hides_integers(series: "Series[IntoSeries]") -> bool:
     return getattr(series.to_native(), "dtype", None) is np.dtype(np.float64)
 
 
+@np.errstate(invalid="ignore")
 def _with_whole_numbers_restored(floats: NDArray[np.float64]) -> Run:
-    if not (gaps := np.isnan(floats)).any():
+    if (floats[:64] % 1 > 0).any() or not (gaps := np.isnan(floats)).any():
         return floats
     whole = np.where(np.abs(floats) < 2.0**53, floats, 0.0).astype(np.int64)
     return np.ma.masked_array(whole, gaps) if (gaps | (whole == floats)).all() else floats
