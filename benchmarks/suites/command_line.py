@@ -1,5 +1,7 @@
 """Whole processes, as a user starts them, once kernels are cached."""
 
+import json
+import random
 import re
 import sys
 import tempfile
@@ -7,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Row, public_data
-from benchmarks.processes import PROBMODELS, quickest
+from benchmarks.processes import PROBMODELS, finish, quickest
 
 _EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "airline_sentiment.py"
 _SCIKIT_LEARN = """
@@ -51,6 +53,44 @@ def run() -> Iterator[Row]:
         for command, size, arguments in jobs:
             finished = quickest([*PROBMODELS, *command.split(), *arguments], 2)
             yield Row(f"`probmodels {command}`, {size}", finished.seconds)
+        yield from _tables(data, model)
+        yield from _long_tables(Path(folder), model)
+
+
+def _tables(data: Path, model: Path) -> Iterator[Row]:
+    jobs = (
+        ("hmm fit", "hmm evaluate", "occupancy/data{}.txt", "training", "--state-column=Occupancy"),
+        ("train --tune", "evaluate", "tables/adult-{}.csv.gz", "train", "--label-column=15"),
+    )
+    for (fit, evaluate, name, part, option), least in zip(jobs, (0.977, 0.86), strict=True):
+        train, test = (data / name.format(each) for each in (part, "test"))
+        trained = quickest([*PROBMODELS, *fit.split(), train, option, "-o", model], 1)
+        tested = quickest([*PROBMODELS, *evaluate.split(), model, test, option, "--json"], 1)
+        if (accuracy := json.loads(tested.output)["accuracy"]) < least:
+            raise AssertionError(f"{test.name}: the accuracy is {accuracy:.2%}")
+        work = f"`probmodels {fit}` and `{evaluate}`, {test.name}: accuracy {accuracy:.2%}"
+        yield Row(work, trained.seconds + tested.seconds)
+
+
+def _long_tables(folder: Path, model: Path) -> Iterator[Row]:
+    """Subjects are interleaved, and the newest rows are first."""
+    table, levels = folder / "long.csv", [random.Random(n).gauss(0, 1) for n in range(997)]
+    options: list[str | Path] = [table, "--sequence-column=id", "--time-column=t", "--json"]
+    for groups in 10, 1_000, 10_000:
+        with table.open("w", encoding="utf-8") as file:
+            file.write("id,t,level\n")
+            for t in range(1_000, 0, -1):
+                file.writelines(f"{n},{t},{levels[n * t % 997]:.3f}\n" for n in range(groups))
+        if groups == 10:
+            finish([*PROBMODELS, "hmm", "fit", *options, "--states=2", "-o", model])
+            finish([*PROBMODELS, "hmm", "score", model, *options])
+            continue
+        scored = finish([*PROBMODELS, "hmm", "score", model, *options])
+        if [each["steps"] for each in json.loads(scored.output)["sequences"]] != [1_000] * groups:
+            raise AssertionError("the sequences are not those that were written")
+        work = f"`probmodels hmm score`, {1_000 * groups:,} rows of CSV in {groups:,} groups"
+        yield Row(work, scored.seconds)
+        yield Row(f"{work}: peak memory", scored.megabytes, unit="MB")
 
 
 def _accuracy(output: str) -> float:

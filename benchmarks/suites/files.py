@@ -71,6 +71,15 @@ def _tables(folder: Path, texts: Texts, labels: Texts) -> Iterator[Row]:
         agree=lambda ours, theirs: ours == theirs == (texts, labels),
         floor=1,
     )
+    frame = pandas.DataFrame({"text": texts, "label": labels})
+    frame.to_parquet(folder / "parquet")
+    frame.to_feather(folder / "feather")
+    frame.to_json(folder / "json", orient="records")
+    for form, name in ("Parquet", "parquet"), ("Feather", "feather"), ("a JSON array", "json"):
+        yield _corpus_row(form, files.read_corpus(folder / name), len(texts))
+    few = frame[: len(frame) // 10].replace(r"^=", "", regex=True)
+    few.to_excel(folder / "tweets.xlsx", index=False)
+    yield _corpus_row("a workbook", files.read_corpus(folder / "tweets.xlsx"), len(few))
     zipped = folder / "tweets.csv.gz"
     zipped.write_bytes(gzip.compress(path.read_bytes(), compresslevel=1))
     yield _corpus_row("gzipped CSV", files.read_corpus(zipped), len(texts))
@@ -113,6 +122,9 @@ def _sequences(folder: Path, scale: int) -> Iterator[Row]:
     )
     steps = rng.normal(size=(50_000 * scale, 3)).round(6).tolist()
     series = _written(folder / "series", ["a,b,c", *(f"{a},{b},{c}" for a, b, c in steps)])
+    rows = (f"s{n % 100},{n},{step[0]}" for n, step in enumerate(steps))
+    long = _written(folder / "long", ["subject,time,level", *rows])
+    yield _row("ids, times and numbers", lambda: len(files.read_frame(long)), len(steps), "rows")
     yield _row("3 numeric columns", lambda: len(files.read_numbers(series)), len(steps), "rows")
 
 

@@ -1,6 +1,6 @@
-"""Training from a 1 GB CSV file, as whole processes. The peer takes minutes and gigabytes.
+"""Training from 1 GB of CSV, and from the same table in Parquet, as whole processes.
 
-PROBMODELS_CSV_MEGABYTES sets another size.
+The peer takes minutes and gigabytes. PROBMODELS_CSV_MEGABYTES sets another size.
 """
 
 import csv
@@ -44,16 +44,23 @@ def run() -> Iterator[Row]:
             elsewhere.submit(_write, table, megabytes).result()
         finish([*PROBMODELS, "train", small, "-o", our_model])  # Compiles the kernels, if need be.
         ours = finish([*PROBMODELS, "train", table, "-o", our_model, "--json"])
+        columnar = table.with_suffix(".parquet")
+        parquet = finish([*PROBMODELS, "train", columnar, "-o", our_model, "--json"])
+        if json.loads(parquet.output) != json.loads(ours.output):
+            raise AssertionError("the two formats gave different models")
         theirs = finish([sys.executable, "-c", _SCIKIT_LEARN, table, their_model])
         documents = json.loads(ours.output)["documents"]
         if documents != int(theirs.output) or _agreement(our_model, their_model) < 0.95:
             raise AssertionError("the two models disagree")
         work = f"`probmodels train`, {table.stat().st_size / 1e6:,.0f} MB of CSV"
     peer = "pandas + scikit-learn"
-    yield Row(f"{work}, {documents:,} tweets", ours.seconds, peer, theirs.seconds, floor=4)
+    yield Row(f"{work}, {documents:,} tweets", ours.seconds, peer, theirs.seconds, floor=6)
     yield Row(
-        f"{work}: peak memory", ours.megabytes, peer, theirs.megabytes, ceiling=500, unit="MB"
+        f"{work}: peak memory", ours.megabytes, peer, theirs.megabytes, ceiling=400, unit="MB"
     )
+    work = "`probmodels train`, the same table in Parquet"
+    yield Row(work, parquet.seconds, "our CSV", ours.seconds, floor=1)
+    yield Row(f"{work}: peak memory", parquet.megabytes, unit="MB")
 
 
 def _write(path: Path, megabytes: int) -> None:
@@ -63,7 +70,11 @@ def _write(path: Path, megabytes: int) -> None:
         for seed in count(1):
             writer.writerows(zip(*tweets(_TWEETS_TOGETHER, seed=seed), strict=True))
             if file.tell() >= megabytes * 1e6:
-                return
+                break
+    import pandas
+
+    frame = pandas.read_csv(path, dtype=str, na_filter=False)
+    frame.to_parquet(path.with_suffix(".parquet"))
 
 
 def _agreement(our_model: Path, their_model: Path) -> float:

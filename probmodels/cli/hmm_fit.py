@@ -214,7 +214,10 @@ def _recipe(
     names = [
         n for n in origin.values.names or range(len(origin.values.columns)) if n not in covariates
     ]
+    names += [name for name in covariates if name in asked]
     rest = [name for name in names if name not in asked]
+    if usual is not None and not rest:
+        raise UsageError("an --emission that names no column is for those given as --column")
     numeric = [name for name in rest if isinstance(origin.values.column(name), np.ndarray)]
     real = any((as_numbers(t.column(name)) % 1 > 0).any() for t in tables for name in numeric)
     if usual is None and numeric and not real:

@@ -88,7 +88,7 @@ class LongTable:
         unsure = [] if self._ids or self._series.as_is else watched
         watch = Watch(table, unsure, f"Give it as --sequence-column {_AS_IS}")
         words = [p for p in watched if self._chosen and self._may_be_symbols(p, clocks)]
-        observed = [name for name in columns if name not in needs.covariates]
+        observed = [n for n in columns if n in needs.observed or n not in needs.covariates]
         symbols = self._symbols(observed, columns)
         numbers = [columns[name] for name in observed if needs.numeric or not needs.is_new]
         texts = {*self._ids, *self._state, *watch.places, *words} - {*columns.values(), *clocks}
@@ -165,7 +165,7 @@ class LongTable:
         elif observing and not (given or observed):
             given = self._unnamed(extra.values())
         names = dict(zip(self._places(observed), observed, strict=True))
-        given = [place for place in [*given, *names] if place not in extra.values()]
+        given = [*(place for place in given if place not in extra.values()), *names]
         return {names.get(place, table.title(place)): place for place in given} | extra
 
     def _by_position(self, names: Sequence[str], given: list[int]) -> dict[Hashable, int]:

@@ -12,7 +12,7 @@ from probmodels.files.corpus import Batch, Columns, Corpus, batched
 from probmodels.files.folders import read_folder
 from probmodels.files.formats import Layout, refuse_options
 from probmodels.files.labels import Labels, Target
-from probmodels.files.records import Records, is_json
+from probmodels.files.records import Records, is_json, json_table
 from probmodels.files.rows import RowTable
 from probmodels.files.source import Binary, Source, Text, name_of, open_file, open_text
 from probmodels.files.table import Blanks, Column, is_name, several
@@ -217,7 +217,9 @@ def _json_corpus(
 ) -> Corpus[Target]:
     def read(labels: Labels) -> _Batches:
         with open_text(source, encoding) as text:
-            yield from labelled.from_table(Records(text), several(text_key), label_key, labels)
+            if not isinstance(table := json_table(text), Records):
+                raise text.error(1, "this array holds no objects. Use read_table")
+            yield from labelled.from_table(table, several(text_key), label_key, labels)
 
     return _corpus(source, multilabel, read)
 

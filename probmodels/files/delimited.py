@@ -171,7 +171,7 @@ def _is_one_column(lines: list[str]) -> bool:
     return (
         not (is_number(name) or re.search(r"[,;\t]", name))
         and all(is_absent(line) or plain_number(line, ",") for line in below)
-        and any(re.search(r"\d[. \u00a0\u202f]\d{3},", line) for line in below)
+        and any(re.search(r"\d[. \u00a0\u202f]\d{3}" + "," * (" " in name), line) for line in below)
     )
 
 

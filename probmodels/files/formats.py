@@ -11,7 +11,7 @@ from probmodels.errors import InputError
 from probmodels.files.binary import ArrowTable, sheet_rows
 from probmodels.files.cells import is_absent, is_number
 from probmodels.files.delimited import Delimited, Rows
-from probmodels.files.records import Records, is_json
+from probmodels.files.records import is_json, json_table
 from probmodels.files.rows import RowTable
 from probmodels.files.source import WORKBOOK, Binary, Source, Text, open_file
 from probmodels.files.table import Column, OpenTable, is_name
@@ -51,14 +51,19 @@ class Layout:
         """The names among ``columns`` help to find the header."""
         names = [str(column) for column in columns if column is not None and is_name(column)]
         prose = holds == "prose"
-        if isinstance(file, Binary) and file.kind == WORKBOOK:
-            refuse_options("a workbook", self.separator)
-            sheet = [sheet_rows(file, self.sheet)]
-            return RowTable(file.name, sheet, names, self.header, prose=prose, unit="row")
         if isinstance(file, Binary) or is_json(file):
             kind = file.kind if isinstance(file, Binary) else "JSON"
-            refuse_options(kind, self.separator, self.sheet, None if self.header else self.header)
-            return ArrowTable(file) if isinstance(file, Binary) else Records(file)
+            refuse_options(kind, self.separator, None if kind == WORKBOOK else self.sheet)
+            found: OpenTable | Rows
+            if isinstance(file, Text):
+                found, unit = json_table(file), "record"
+            else:
+                found = sheet_rows(file, self.sheet) if kind == WORKBOOK else ArrowTable(file)
+                unit = "row"
+            if isinstance(found, Rows):
+                return RowTable(file.name, [found], names, self.header, prose=prose, unit=unit)
+            refuse_options(kind, None if self.header else self.header)
+            return found
         refuse_options("a text file", self.sheet)
         if holds == "series" and not self.header and (line := self._one_line(file)):
             return RowTable(file.name, [line], (), False, prose=False)

@@ -18,7 +18,8 @@ _ENOUGH_ROWS = 20
 # A mistyped number, a dash or a spreadsheet's error must not pass for a name.
 _NAME = re.compile(r"(?!#[A-Z/0]+[!?]$|(?i:missing)$)(?:[\W_]*[^\W\d_]|[%$€£°#]$)")
 _UNIT = re.compile(
-    r"|[(\[].*[)\]]|(?!#)\S*[/°%²³µ$€£]\S*|[a-zA-Z]?[a-z]{0,2}[A-Z]?|(?i:units?|text)"
+    r"|-|[(\[].*[)\]]|(?!#)\S*[/°%²³$€£]\S*|[kMGhdcmµun]?(?:[mgslLtWVAJN]|Wh|Pa|Hz|mol|bar)[23]?"
+    r"|[KCFh]|min|pp[mb]|[br]pm|dB|ft|in|lbs?|mph|lux|USD|EUR|GBP|(?i:deg\w*|count|percent|units?)"
 )
 
 
@@ -57,6 +58,11 @@ class Top:
         if prose and not wanted and not (found and _is_usual(found.names)):
             row = next((row for row in top if _is_usual(self.rows[row])), None)
             found = found if row is None else self._at(row, stated)
+        if found and prose and not (wanted or stated) and len(self._typed) == 1:
+            names = list(filter(None, found.names))
+            hinted = named_like(names, TEXT_NAMES) or named_like(names, LABEL_NAMES)
+            if not (hinted or all(map(BARE_WORD.fullmatch, names))):
+                raise self._doubt(found.data - 1, f"whether {shown(names[-1])} is a column's name")
         if found:
             return found
         first = next(row for row, cells in enumerate(self.rows) if filled(cells) >= self._full)
@@ -107,10 +113,10 @@ class Top:
             return True
         if not self._is_words(cells) or cells == self.rows[row - 1] or self._recurs(row):
             return False
-        # One word alone may be a faulty number.
-        words = [cell for cell in self._typed_cells(cells) if not is_absent(cell)]
-        certain = len(words) > 1 or folded(words[0]) in KEYS
-        return certain or all(map(_UNIT.fullmatch, cells))
+        # One word, however often, may be a faulty number.
+        words = {cell for cell in self._typed_cells(cells) if not is_absent(cell)}
+        named = len(words) > 1 or folded(cells[0]) in KEYS - {""}
+        return named or all(map(_UNIT.fullmatch, cells))
 
     def _is_header(self, row: int, doubting: bool) -> bool:
         """For a row that is not plainly words above values."""
@@ -124,7 +130,10 @@ class Top:
                 raise self._doubt(row, "whether this row names the columns")
             return False
         if self._typed and (cells[0] or self._typed != [0]):
-            if folded(cells[0]) in KEYS - {""} and not self._recurs(row):
+            named = folded(cells[0]) in KEYS - {""} or (
+                0 not in self._typed and _are_years(cells[1:])
+            )
+            if named and not self._recurs(row):
                 return True
             odd = [c for c in self._typed_cells(cells) if not (is_absent(c) or _is_value(c))]
             if odd and not self._recurs(row):
@@ -226,6 +235,11 @@ def _is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
 
+def _are_years(cells: list[str]) -> bool:
+    first = int(cells[0]) if re.fullmatch(r"(19|20)\d\d", cells[0]) else 0
+    return first > 0 and len(cells) > 1 and cells == [str(first + n) for n in range(len(cells))]
+
+
 def _has_values(rows: list[list[str]], place: int) -> bool:
     present = [cell for cell in column(rows, place) if not is_absent(cell)][-_ENOUGH_ROWS:]
     return 2 * sum(map(_is_value, present)) >= len(present) > 0
@@ -247,6 +261,6 @@ def _merged(rows: list[list[str]]) -> list[str]:
     for place, name in enumerate(best):
         stack = " ".join(filter(None, column(rows, place)))
         names.append(name if name and best.count(name) == 1 else stack)
-    if filled(rows[-1]) == 1:  # pandas gives the name of the index a row of its own.
+    if filled(rows[-1]) == 1 < len(names):  # pandas gives the name of the index a row of its own.
         names[0] = rows[-1][0]
     return names

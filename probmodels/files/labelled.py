@@ -20,7 +20,7 @@ from probmodels.files.source import Text, shown
 from probmodels.files.table import Cells, Column, OpenTable, strings
 
 FASTTEXT_LABEL = re.compile(
-    rf"{PREFIX}(?<![^\s,;]{PREFIX})(?:([^\s,;]*)[,;](?=\s*{PREFIX})|(\S*))[ \t]?"
+    rf"{PREFIX}(?<![^\s,;]{PREFIX})(?:([^\s,;]*)[,;](?=\s|{PREFIX})|(\S*))[ \t]?"
 )
 
 

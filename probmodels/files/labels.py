@@ -19,7 +19,10 @@ Target: TypeAlias = str | frozenset[str]
 MAX_LABELS = 100_000
 MAX_LABEL_LENGTH = 1_000
 PREFIX = "__label__"
-SEVERAL = "For several labels a text, give multilabel=True (--multilabel)"
+SEVERAL = (
+    "For several labels a text, give multilabel=True (--multilabel); if a cell is always one "
+    "label, multilabel=False (--no-multilabel)"
+)
 
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
 _INVISIBLE = "\ufeff\u200b\0"
@@ -34,6 +37,7 @@ class Labels:
 
     def __init__(self, multilabel: bool | None = False) -> None:
         self.multilabel = multilabel
+        self._has_lists = False
         self._by_cell: dict[str, Target] = {}
         self._by_spelling: dict[str, str] = {}
         #: For each outline, its label and where that was first seen.
@@ -54,7 +58,7 @@ class Labels:
     def of_cell(self, cell: str, place: str) -> Target:
         if (target := self._by_cell.get(cell)) is not None:
             return target
-        items = None if self.multilabel is False else _items(cell, place)
+        items = None if self.multilabel is False else _items(cell, place, bool(self.multilabel))
         if self.multilabel:
             parts = _BETWEEN.split(cell) if items is None else items
             target = self.of_spellings(filter(str.strip, parts), place)
@@ -67,6 +71,7 @@ class Labels:
     def of_spellings(self, spellings: Iterable[str], place: str) -> Target:
         labels = [self.one(spelling, place) for spelling in spellings]
         if self.multilabel:
+            self._has_lists |= len(labels) > 1
             return frozenset(labels)
         if len(labels) > 1:
             found = ", ".join(map(shown, labels[:5]))
@@ -78,14 +83,20 @@ class Labels:
 
     def refuse_lists(self) -> None:
         """Once all are known: a label is a list if a part is a label, or all its parts recur."""
-        seen = dict(self.first_seen.values()) if self.multilabel is None else {}
+        seen = dict(self.first_seen.values())
+        for label in seen if self.multilabel and not self._has_lists else ():
+            if " " in label and seen.keys() >= set(label.split()):
+                raise FileFormatError(
+                    f"{seen[label]}: put commas between the labels {shown(label)}"
+                )
+        if self.multilabel is not None:
+            return
         parts = {label: {part.strip() for part in _BETWEEN.split(label)} for label in seen}
         counts = Counter(part for each in parts.values() for part in each)
         for label, each in parts.items():
             if len(each) > 1 and (each & seen.keys() or all(counts[part] > 1 for part in each)):
                 raise FileFormatError(
-                    f"{seen[label]}: {shown(label)} seems to be a list of labels. {SEVERAL}; "
-                    "if it is one label, multilabel=False (--no-multilabel)"
+                    f"{seen[label]}: {shown(label)} seems to be a list of labels. {SEVERAL}"
                 )
 
     def _add(self, spelling: str, place: str) -> str:
@@ -109,7 +120,7 @@ class Labels:
         return first
 
 
-def _items(cell: str, place: str) -> list[str] | None:
+def _items(cell: str, place: str, multilabel: bool) -> list[str] | None:
     """The labels in a cell that is a list in JSON or Python, or is marked as fastText does."""
     written = cell.strip()
     if written.count(PREFIX) > 1:
@@ -132,7 +143,8 @@ def _items(cell: str, place: str) -> list[str] | None:
         elif not isinstance(items, dict):
             return None
         raise FileFormatError(f"{place}: {shown(cell)} is neither a label nor a list of labels")
-    return None
+    bare = written[0] == "[" and (multilabel or "," in written)
+    return written[1:-1].split(",") if bare else None
 
 
 def outline(label: str) -> str:

@@ -4,17 +4,18 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
+from typing import Any
 
 from probmodels.errors import FileFormatError, LimitError
 from probmodels.files.cells import as_cell
-from probmodels.files.delimited import SAMPLE_ROWS
+from probmodels.files.delimited import SAMPLE_ROWS, Rows
 from probmodels.files.source import Text, shown
 from probmodels.files.table import Blanks, Cells, OpenTable, Piece
 
 MAX_ARRAY_LENGTH = 1 << 30
 
 _NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
-_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*(\[|[-\d.e]+\s*,|"[^"\n]*"\s*,)')
 _TOGETHER = 2_000
 
 _Records = tuple[list[dict[str, object]], Sequence[int]]
@@ -24,27 +25,39 @@ def is_json(text: Text) -> bool:
     return bool(_NAME.search(text.name) or _START.match(text.head))
 
 
-class Records(OpenTable):
-    """The columns are the keys of an array's objects, or of those in the first block of lines."""
+def json_table(text: Text) -> "Records | Rows":
+    """Objects are records. Other items of an array are rows, as the lines of CSV are."""
+    if not text.head.lstrip().startswith("["):
+        return Records(text.name, "line", filter(all, _lines(text)), _TOGETHER)
+    items = _array(text)
+    numbers, are_records = range(1, len(items) + 1), not items or isinstance(items[0], dict)
+    for number, item in enumerate(items, 1):
+        if isinstance(item, dict) != are_records:
+            problem = f"{shown(item)} is not a row like the first"
+            raise FileFormatError(f"{text.name}, record {number}: {problem}")
+    if not are_records:
+        rows = (item if isinstance(item, list) else [as_cell(item) or "NaN"] for item in items)
+        return Rows([list(map(as_cell, row)) for row in rows], numbers)
+    parts = (slice(at, at + _TOGETHER) for at in range(0, len(items), _TOGETHER))
+    return Records(text.name, "record", ((items[at], numbers[at]) for at in parts), len(items))
 
-    def __init__(self, text: Text) -> None:
-        if text.head.lstrip().startswith("["):
-            self.name, self.unit = text.name, "record"
-            first = self._array(text)
-            starts = range(0, len(first), _TOGETHER)
-            blocks: Iterator[_Records] = (
-                (first[at : at + _TOGETHER], range(at + 1, len(first) + 1)[:_TOGETHER])
-                for at in starts
-            )
-        else:
-            blocks = filter(all, _lines(text))
-            first, lines = next(blocks, ([], []))
-            blocks = chain([(first, lines)], blocks)
+
+class Records(OpenTable):
+    """The columns are the keys of the first ``judged`` objects."""
+
+    def __init__(self, name: str, unit: str, blocks: Iterator[_Records], judged: int) -> None:
+        first: list[dict[str, object]] = []
+        opening: list[_Records] = []
+        while len(first) < judged and (unit == "record" or len(opening) < SAMPLE_ROWS):
+            if (block := next(blocks, None)) is None:
+                break
+            first += block[0]
+            opening.append(block)
         if not (names := list(dict.fromkeys(chain.from_iterable(first)))):
-            raise FileFormatError(f"{text.name} is empty")
+            raise FileFormatError(f"{name} is empty")
         sample = [[as_cell(each.get(key)) for each in first[:SAMPLE_ROWS]] for key in names]
-        super().__init__(text.name, names, sample)
-        self._blocks = blocks
+        super().__init__(name, names, sample)
+        self.unit, self._blocks = unit, chain(opening, blocks)
 
     def pieces(
         self, places: Sequence[int], *, texts: Collection[int] = (), blanks: Blanks = Blanks.NOTHING
@@ -63,23 +76,18 @@ class Records(OpenTable):
                 columns.append(list(map(as_cell, values)))
             yield Piece(columns, lines)
 
-    def _array(self, text: Text) -> list[dict[str, object]]:
-        parts, length = [], 0
-        for block in text.blocks:
-            parts.append(block.text)
-            if (length := length + len(block.text)) > MAX_ARRAY_LENGTH:
-                raise LimitError(
-                    f"{text.name}: a JSON array may take at most 1 GiB. Use JSON Lines"
-                )
-        try:
-            items: list[dict[str, object]] = json.loads("".join(parts))
-        except (ValueError, RecursionError) as error:
-            problem = f"this is not valid JSON: {getattr(error, 'msg', 'it is too large')}"
-            raise text.error(getattr(error, "lineno", 1), problem) from None
-        for number, item in enumerate(items, 1):
-            if not isinstance(item, dict):
-                raise self.error(number, f"a row is a JSON object, unlike {shown(item)}")
-        return items
+
+def _array(text: Text) -> list[Any]:
+    parts, length = [], 0
+    for block in text.blocks:
+        parts.append(block.text)
+        if (length := length + len(block.text)) > MAX_ARRAY_LENGTH:
+            raise LimitError(f"{text.name}: a JSON array may take at most 1 GiB. Use JSON Lines")
+    try:
+        return list(json.loads("".join(parts)))
+    except (ValueError, RecursionError) as error:
+        problem = f"this is not valid JSON: {getattr(error, 'msg', 'it is too large')}"
+        raise text.error(getattr(error, "lineno", 1), problem) from None
 
 
 def _lines(text: Text) -> Iterator[_Records]:

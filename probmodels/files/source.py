@@ -24,7 +24,7 @@ _MAGIC = {
     b"PK\x03\x04": WORKBOOK,
     b"\xd0\xcf\x11\xe0": WORKBOOK,
 }
-_BLOCK_BYTES = 1 << 18  # Larger buffers fall out of the cache, and are mapped afresh each time.
+_BLOCK_BYTES = 1 << 16  # Larger buffers fall out of the cache, and are mapped afresh each time.
 
 
 class Block(NamedTuple):

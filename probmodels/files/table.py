@@ -1,6 +1,7 @@
 """A table in any format, once it is open: its names, its first rows, and one pass over it."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
@@ -41,6 +42,7 @@ class OpenTable(ABC):
 
     def __init__(self, name: str, names: list[str], sample: list[list[str]]) -> None:
         self.name, self.names, self.sample = name, names, sample
+        self._namesakes = Counter(names)
 
     @abstractmethod
     def pieces(
@@ -74,7 +76,7 @@ class OpenTable(ABC):
     def title(self, place: int) -> str:
         """A column's name, with its number if that is not enough to tell it by."""
         name = self.names[place]
-        return name if name and self.names.count(name) == 1 else f"{name} {place + 1}".strip()
+        return name if name and self._namesakes[name] == 1 else f"{name} {place + 1}".strip()
 
     def filled(self) -> list[int]:
         """All columns but those that trailing separators make."""
@@ -82,10 +84,10 @@ class OpenTable(ABC):
         return [place for place, (name, cells) in columns if name or any(map(str.strip, cells))]
 
     def others_at(self, used: Collection[int]) -> list[int]:
-        return [place for place in range(len(self.names)) if place not in used]
+        return sorted({*range(len(self.names))} - {*used})
 
     def others(self, used: Collection[int]) -> tuple[str, ...]:
-        return tuple(self.title(place) for place in self.filled() if place not in used)
+        return tuple(map(self.title, sorted({*self.filled()} - {*used})))
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"

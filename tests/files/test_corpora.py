@@ -55,7 +55,7 @@ def test_json_keys_can_be_named_and_labels_become_text(write):
         (JSON_LINES + '\n{"text": "a", "label": ["a", "b"]}', "line 4: .*just one"),
         (JSON_LINES + '{"text": "a", "label": "b"}', "line 3: .*one whole JSON object"),
         (JSON_LINES + "\n" + "[" * 100_000, "line 4: .*one whole JSON object"),
-        ('[{"text": "a", "label": "b"}, 3]', "record 2: a row is a JSON object"),
+        ('[{"text": "a", "label": "b"}, 3]', "record 2: 3 is not a row like the first"),
         ('[{"text": "a", "label": "b"}, {"text": "c"}]', "record 2: the label is missing"),
         ('\n[\n  {\n    "text": "a"\n    "label": "b"\n  }\n]', "line 5: this is not valid JSON"),
         ('{"a": "x", "b": "y"}', "which column holds the text.* 'a', 'b'"),

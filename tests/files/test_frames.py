@@ -213,6 +213,19 @@ def test_rows_that_are_not_one_series_in_order_need_columns(write, content, mess
     assert read_numbers(write(content), columns=2).tolist() == [1.5, 2.5, 0.5]
 
 
+@pytest.mark.parametrize("content", ["x,y\nerr,err\n3,4\n", "id,x\na,err\nb,4\n", "x\nbad\n4\n5\n"])
+def test_a_faulty_first_row_is_not_taken_for_units(write, content):
+    with pytest.raises(FileFormatError, match=r"line 2: .* is not a finite number"):
+        read_frame(write(content))
+
+
+def test_years_as_names_and_json_without_objects(write):
+    assert read_frame(write("land,2019,2020\nA,1,2\n")).names == ("land", "2019", "2020")
+    np.testing.assert_array_equal(read_numbers(write("[1.5, null, 3]")), [1.5, np.nan, 3])
+    assert read_numbers(write("[[1, 5], [3, 2]]")).tolist() == [[1, 5], [3, 2]]
+    assert list(read_corpus(write('[["a b", "x"], ["c d", "x"]]'))) == [("a b", "x"), ("c d", "x")]
+
+
 def test_options_of_another_format_are_refused(write):
     with pytest.raises(InputError, match="do not apply to a Parquet file"):
         read_frame(write(saved(WRITERS["parquet"])), separator=";")

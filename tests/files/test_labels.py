@@ -13,6 +13,7 @@ LISTS = {
     "bars": "text\tlabels\nx y\t4\nz\t4 | 27\nw\t27\n",
     "printed lists": "text,tags\nx y,['4']\nz,\"['4', '27']\"\nw,['27']\n",
     "printed arrays": "text,tags\nx y,['4']\nz,['4' '27']\nw,['27']\n",
+    "bare lists": 'text,tags\nx y,[4]\nz,"[4, 27]"\nw,[27]\n',
     "json": '[{"text":"x y","label":[4]},{"text":"z","label":[27,4]},{"text":"w","label":27}]',
     "fasttext": "__label__4 x y\n__label__4 __label__27 z\nw __label__27\n",
     "fasttext with commas": "__label__4 x y\n__label__4,__label__27 z\n__label__27 w\n",
@@ -45,6 +46,19 @@ def test_every_reader_takes_multilabel(write):
 def test_a_text_may_have_no_label_among_several(write):
     path = write("text,label\nx,a\ny,\nz,[]\n")
     assert read_corpus(path, multilabel=True).lists()[1] == [{"a"}, set(), set()]
+
+
+def test_labels_between_spaces_or_brackets_do_not_become_a_class(write):
+    with pytest.raises(FileFormatError, match="line 2: put commas between the labels 'a b'"):
+        list(read_corpus(write("text,label\nx,a b\ny,a\nz,b\n"), multilabel=True))
+    path = write('text,label\nx,"[a, b]"\ny,[a]\n')
+    assert read_corpus(path, multilabel=True).lists()[1] == [{"a", "b"}, {"a"}]
+
+
+def test_a_word_among_numeric_labels_is_not_taken_for_a_header(write):
+    assert len(list(read_corpus(write("text,label\nhi,ok\nbar,1\nbaz,2\n")))) == 3
+    with pytest.raises(FileFormatError, match=r"line 1: cannot tell.*--no-header"):
+        list(read_corpus(write("so so,other\nbar x,1\nbaz y,2\n")))
 
 
 def test_a_label_that_merely_holds_a_comma_is_one_label(write):
