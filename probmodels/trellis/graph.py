@@ -101,10 +101,10 @@ class Arcs:
 
 
 def _column_maxima(rows: Floats) -> Floats:
-    while len(rows) > 1:  # By halves, since NumPy reduces short rows one at a time.
-        half = (len(rows) + 1) // 2
-        rows = np.maximum(rows[:half], rows[-half:])
-    maxima: Floats = rows[0]
+    if (whole := len(rows) // 64 * 64) > 0:  # NumPy is slow on short rows, so 64 go as one.
+        wide = rows[:whole].reshape(whole // 64, -1).max(axis=0)
+        rows = np.concatenate([wide.reshape(64, -1), rows[whole:]])
+    maxima: Floats = rows[0] if len(rows) == 1 else rows.max(axis=0)
     return maxima
 
 

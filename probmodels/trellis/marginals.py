@@ -2,6 +2,8 @@
 
 A long sequence is first swept backward, keeping only the row at which each span ends. Its spans
 are then worked through in order, so no table but the result grows with its length.
+
+In Rabiner's tutorial ``_combiner`` is gamma and ``_arc_marginals`` xi; ``onward`` is b × beta / P.
 """
 
 import math

@@ -64,7 +64,7 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
         total, best = zero, 0
         for state in range(fixed_states or size):
             path = times(load(work.leaving, row + state), load(end, state))
-            store(work.leaving, row + state, path)
+            store(work.leaving, row + state, path)  # For the share that ends in each state.
             if selective:
                 best = choose(prefers(path, total), state, best)
             total = plus(total, path)
@@ -73,6 +73,8 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
     def recurrence(arcs: ArcTable, steps: Steps, scales: Scales, out: Outputs) -> float:
         """Runs those four over each group of sequences that share the slots.
 
+        ``time`` counts within a sequence, and ``step`` within them all. ``keep`` stores what
+        arrives in ``work.arriving``, and ``report`` stores a total in ``out``.
         Returns the last row's log scale, or NaN as soon as the arithmetic is not exact.
         """
         room, size = width if registers else out.arriving.shape[-1] // slots, 0

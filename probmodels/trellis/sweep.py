@@ -10,7 +10,7 @@ from probmodels.arrays import Floats, Ints, require_memory
 from probmodels.compiled.lanes import Cells
 from probmodels.trellis.arguments import ArcTable, Outputs, Scales, Steps, unused
 from probmodels.trellis.arithmetic import Arithmetic
-from probmodels.trellis.graph import Arcs, Graph, Lifted, Weights
+from probmodels.trellis.graph import Arcs, Graph, Lifted, Weights, own_rows
 from probmodels.trellis.layouts import Layout, Topology
 from probmodels.trellis.recurrence import Recurrence, specialize
 from probmodels.trellis.structure import Grid, Structure
@@ -189,11 +189,13 @@ def arc_table(arcs: Arcs, arithmetic: Arithmetic, layout: Layout) -> ArcTable:
         columns = columns[lanes]
     values = arithmetic.lifted(arcs.weights, arcs).values.reshape(*arithmetic.axes, moves, -1)
 
-    # The weights start on a cache line, so that no load of lanes straddles two.
-    shape = *arithmetic.axes, moves, len(columns)
-    space = np.empty(math.prod(shape) + _CACHE_LINE // 8, arithmetic.dtype)
-    weights = space[-space.ctypes.data % _CACHE_LINE // 8 :][: math.prod(shape)].reshape(shape)
-    values.take(columns, axis=-1, out=weights, mode="clip")
+    weights = values
+    if not (arcs.vary and np.array_equal(columns, own_rows(values.shape[-1]))):
+        # The weights start on a cache line, so that no load of lanes straddles two.
+        shape = *arithmetic.axes, moves, len(columns)
+        space = np.empty(math.prod(shape) + _CACHE_LINE // 8, arithmetic.dtype)
+        weights = space[-space.ctypes.data % _CACHE_LINE // 8 :][: math.prod(shape)].reshape(shape)
+        values.take(columns, axis=-1, out=weights, mode="clip")
     size = len(columns) if arcs.vary else 0
     origin, stride = (moves * size, -size) if arcs.backward else (-size, size)
     flat = weights.reshape(*arithmetic.axes, moves * len(columns))

@@ -13,21 +13,21 @@ from probmodels.trellis.sparse_rows import value_at
 from probmodels.trellis.viterbi import MAX_PRODUCT, backtrace
 
 #: ``side``, ``log_pairs[b, c]``, ``log_backoff[b, a]``, the row of each (b, c), and the rows.
-Chain = tuple[int, Floats, Floats, Ints, int, Ints, Floats]
+Tables = tuple[int, Floats, Floats, Ints, int, Ints, Floats]
 #: ``steps``, ``states``, ``log_scores`` and ``bounds``, as in ``Shortlists``.
 Lists = tuple[Ints, Ints, Floats, Ints]
 
 _max_product = specialize(MAX_PRODUCT.operations, Layout(Topology.LATTICE))
 
 
-def _weight(chain: Chain, a: int, b: int, c: int) -> float:
+def _weight(chain: Tables, a: int, b: int, c: int) -> float:
     side, log_pairs, log_backoff, rows, width, blocks, log_triples = chain
     backed_off = load(log_backoff, b * side + a) + load(log_pairs, b * side + c)
     return value_at(width, blocks, log_triples, load(rows, b * side + c), a, backed_off)
 
 
 def _unroll(
-    chain: Chain,
+    chain: Tables,
     lists: Lists,
     layers: Ints,
     arcs: Ints,
@@ -78,7 +78,7 @@ def room(sequences: int, nodes: int, arcs: int) -> int:
 
 @one_signature
 @kernel
-def decode(chain: Chain, lists: Lists, nodes: int, ints: Ints, floats: Floats, path: Ints) -> bool:
+def decode(chain: Tables, lists: Lists, nodes: int, ints: Ints, floats: Floats, path: Ints) -> bool:
     """Unroll, run the recurrence and follow its pointers. Returns whether that was enough.
 
     A short sequence takes less time than calling these one by one does, so they share a kernel, and

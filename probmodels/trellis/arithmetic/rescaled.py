@@ -67,9 +67,8 @@ class Rescaled(Arithmetic):
         exponentiate(most, LOG_TINY)
         sums = np.bincount(structure.sources, most), np.bincount(structure.targets, most)
         log_growth = math.log(max(each.item(each.argmax()) for each in sums))
-        values = arcs.weights.logs.ravel() - peak
-        values -= log_growth
-        return Lifted(values, np.array([peak + log_growth]), exponentiate(values, LOG_TINY))
+        values = arcs.weights.logs.ravel() - (log_scale := peak + log_growth)
+        return Lifted(values, np.array([log_scale]), exponentiate(values, LOG_TINY))
 
     def logs(self, cells: Floats) -> Floats:
         return log(cells)
