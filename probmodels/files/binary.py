@@ -12,6 +12,7 @@ from probmodels.files.table import Blanks, Cells, OpenTable, Piece, listed, stri
 from probmodels.tables import as_sequence
 
 _TOGETHER = 10_000
+_TEXT = "string", "large_string", "string_view"
 
 
 class ArrowTable(OpenTable):
@@ -69,15 +70,14 @@ def _cells(values: Any) -> Cells:
     if types.is_integer(values.type) or types.is_floating(values.type):
         return cast(Cells, as_sequence(values))
     if types.is_dictionary(values.type):
-        return _cells(values.dictionary_decode())
-    if types.is_temporal(values.type) or types.is_binary(values.type):
-        values = values.cast("string")
-    cells: list[str] = values.to_numpy(zero_copy_only=False).tolist() if _is_text(values) else []
-    return cells or list(map(as_cell, values.to_pylist()))
-
-
-def _is_text(values: Any) -> bool:
-    return str(values.type) in ("string", "large_string") and not values.null_count
+        words = [*strings(_cells(values.dictionary)), ""]
+        return list(
+            map(words.__getitem__, values.indices.cast("int64").fill_null(-1).to_numpy().tolist())
+        )
+    if types.is_temporal(values.type) or str(values.type) in _TEXT:
+        text = values.cast("large_string").fill_null("")
+        return cast(Cells, text.to_numpy(zero_copy_only=False).tolist())
+    return list(map(as_cell, values.to_pylist()))
 
 
 def sheet_rows(file: Binary, sheet: str | None) -> Rows:

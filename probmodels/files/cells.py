@@ -68,6 +68,8 @@ def as_cell(value: object) -> str:
         return value
     if value is None or value != value:  # Python writes a missing number as NaN.
         return ""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e16

@@ -88,6 +88,7 @@ class Frame:
         self._marks = dict.fromkeys(places if decimal else (), decimal or "")
         self._grouped = False  # Whether some column surely has thousands marks.
         self._lines: list[Sequence[int]] = []
+        self._codes = [float(code) for cell in missing if (code := plain_number(cell, "."))]
         self._gaps = dict.fromkeys([*self._missing, *MISSING], "nan")
 
     def whole(self) -> Table:
@@ -160,8 +161,15 @@ class Frame:
             kept = {cell: text for cell, text in values.items() if text not in self._missing}
             return list(map(kept.get, cells))
         self._numeric[place] = True
+        numbers = self._numbers(place, cells, lines)
+        # A code such as -999 is missing however it is written.
+        if self._codes and (gaps := np.isin(numbers, self._codes)).any():
+            return cast(Run, np.ma.masked_where(gaps, numbers))
+        return numbers
+
+    def _numbers(self, place: int, cells: Cells, lines: Sequence[int]) -> NDArray[np.generic]:
         if not isinstance(cells, list):
-            if self._missing <= {"", *MISSING} and not np.isinf(cells).any():
+            if not np.isinf(cells).any():
                 return cells
             cells = strings(cells)
         mark = self._marks.get(place, ".")

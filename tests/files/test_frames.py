@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from probmodels.errors import FileFormatError, InputError, MissingExtraError
@@ -31,6 +32,9 @@ WRITERS = {
     "csv": lambda file: FRAME.to_csv(file),
     "parquet": FRAME.to_parquet,
     "feather": FRAME.to_feather,
+    "feather from polars": pl.DataFrame(
+        EXPECTED, schema_overrides={"label": pl.Categorical}
+    ).write_ipc,
     "xlsx": lambda file: FRAME.to_excel(file, engine="openpyxl", startrow=2, startcol=1),
     "ods": lambda file: FRAME.to_excel(file, engine="odf", index=False),
     "json": lambda file: FRAME.to_json(file, orient="records", indent=2),
@@ -187,6 +191,12 @@ def test_columns_can_be_kept_as_text_and_missing_values_named(write):
         "x": [None, 2, 3],
         "land": ["NA", None, "DE"],
     }
+
+
+def test_a_code_for_a_missing_number_is_known_however_it_is_written(write):
+    assert plain(read_frame(write("x\n-999.00\n1.5\n"), missing=["-999"])) == {"x": [None, 1.5]}
+    stored = saved(pd.DataFrame({"x": [-999, 2], "blob": [b"\xff", b""]}).to_parquet)
+    assert plain(read_frame(write(stored), "x", missing=["-999"])) == {"x": [None, 2]}
 
 
 def test_a_table_without_a_header_has_no_names(write):
