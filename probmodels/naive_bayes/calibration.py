@@ -8,8 +8,8 @@ import numpy as np
 from probmodels.arrays import Floats, log
 from probmodels.naive_bayes.folds import Evidence
 
-# A gamma prior on the slope, worth a document or two. It keeps the temperature finite and positive
-# when held-out predictions are all right, or worse than chance.
+# Gamma priors on the slopes, worth two documents in all. They keep the temperature finite and
+# positive when held-out predictions are all right, or worse than chance.
 _SLOPE_SHAPE, _SLOPE_RATE = 2.0, 0.25
 # A Dirichlet prior on the offsets: so many empty texts, whose labels are as common as the corpus's.
 # An offset that makes up for a label's low scores on long texts would hand it every short one.
@@ -103,6 +103,7 @@ class _Loss:
         spreads = np.sqrt((scores**2 @ self._weights).mean(axis=1) / self._weights.sum())
         self.scales = np.where(spreads > 1e-9, spreads, 1.0)
         scores /= self.scales[:, np.newaxis, np.newaxis]
+        self._shape = _SLOPE_SHAPE / len(parts)
         self._free = slice(None if fit_offsets else len(parts))
         # A label that is discounted or left out is rarer here than in the corpus. Allowing for
         # that, as in a case-control study, keeps it from passing for a fault of the model.
@@ -133,7 +134,7 @@ class _Loss:
         weights = np.exp(logits, out=logits)
         totals = weights.sum(axis=0)
         penalty = intercepts @ self._precision @ intercepts / 2
-        penalty += (_SLOPE_RATE * slopes - _SLOPE_SHAPE * np.log(slopes)).sum()
+        penalty += (_SLOPE_RATE * slopes - self._shape * np.log(slopes)).sum()
         weights /= totals
         loss = self._weights @ (peaks + np.log(totals)) - self._observed @ point
         return float(loss + penalty), weights
@@ -145,12 +146,12 @@ class _Loss:
         weighted = probabilities * self._weights
         terms, mass = weighted * self._scores, weighted.sum(axis=1)
         gradient = np.append(
-            expected @ self._weights + _SLOPE_RATE - _SLOPE_SHAPE / slopes,
+            expected @ self._weights + _SLOPE_RATE - self._shape / slopes,
             mass + self._precision @ intercepts,
         )
         gradient -= self._observed
         variances = terms.reshape(count, -1) @ self._scores.reshape(count, -1).T
-        variances += np.diag(_SLOPE_SHAPE / slopes**2) - expected * self._weights @ expected.T
+        variances += np.diag(self._shape / slopes**2) - expected * self._weights @ expected.T
         covariances = terms.sum(axis=2) - expected @ weighted.T
         # A matrix times its own transpose takes half the work of a general product.
         rooted = np.multiply(probabilities, np.sqrt(self._weights), out=weighted)

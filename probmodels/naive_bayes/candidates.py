@@ -26,8 +26,8 @@ from probmodels.tokenizers import Vocabulary
 class Candidate(Generic[Doc]):
     """Settings for ``NaiveBayes.train``, for ``tune`` to try.
 
-    A ``correction`` above 0 is the C of a linear SVM whose weights are added to the model's. The
-    larger it is, the more closely the SVM fits the training texts; 1 is usual.
+    A ``correction`` above 0 adds the weights of linear SVMs to the model's, and scales their C:
+    the larger it is, the more closely they fit the training texts. 1 is usual.
     """
 
     tokenizer: Tokenizer[Doc] = WORDS

@@ -1,5 +1,11 @@
-"""An SVM for each label: on every fold for its held-out margins, and on the whole corpus."""
+"""What a correction is made of, learnt on every fold and on the whole corpus.
 
+For each label against the rest there are three linear scorers, which calibration then weighs:
+an SVM on TF-IDF; the Naive Bayes log ratios of a ``Union``'s coarsest tokens, which its n-grams
+otherwise outvote; and an SVM on TF-IDF times the size of those ratios (Wang and Manning 2012).
+"""
+
+from collections.abc import Iterator
 from typing import Generic
 
 import attrs
@@ -12,23 +18,30 @@ from probmodels.naive_bayes.candidates import TrainingSet
 from probmodels.naive_bayes.correction import Correction
 from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
 from probmodels.naive_bayes.labelled import Doc
-from probmodels.naive_bayes.svm import LANES, Features
+from probmodels.naive_bayes.svm import LANES, VECTOR, Features, Machines, Singles
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Union, Vocabulary, batches
 
+_KINDS = 3
+_LEAST_RATIO = 0.1  # A word that says nothing alone may still say something beside others.
 _IDF_POWER = 0.75  # Between 0.5, which suits short noisy texts, and 1, which suits topics.
 
 
 @attrs.frozen(eq=False)
-class Discriminant(Generic[Label]):
-    """The held-out margins, and the weights that the whole corpus gives."""
+class Discriminant:
+    """Each scorer's held-out margins, and its (labels, words) weights from all the texts."""
 
-    held_out: HeldOut
-    correction: Correction[Label]
+    held_out: list[HeldOut]
+    weights: Singles
+    bias: Floats
 
-    def times(self, factor: float) -> Correction[Label]:
-        own, factor = self.correction, float(factor)
-        return attrs.evolve(own, weights=locked(own.weights * factor), bias=own.bias * factor)
+    def correction(
+        self, factors: Floats, labels: tuple[Label, ...], vocabulary: Vocabulary
+    ) -> Correction[Label]:
+        """Their sum, each times its factor. ``labels`` name the last columns."""
+        own = slice(-len(labels), None)
+        weights = np.einsum("k,klw->lw", factors.astype(np.float32), self.weights[:, own]).T.copy()
+        return Correction(labels, vocabulary, locked(weights), factors @ self.bias[:, own])
 
 
 class Learner(Generic[Label]):
@@ -43,44 +56,75 @@ class Learner(Generic[Label]):
         folds: list[tuple[Ints, Ints]],
     ) -> None:
         self.weighting, self._whole = weighting, whole
-        self._features = Features(weighed, _word_scales(weighed, parts))
+        self._features = Features(weighed)
+        holders = np.bincount(weighed.indices, minlength=weighed.words)
+        # Each part of a Union gets an equal share of the length, or n-grams would drown the words.
+        scales = (1 + np.log((1 + len(weighed)) / (1 + holders))) ** _IDF_POWER
+        scales /= np.sqrt(np.bincount(parts, self._features.energies * scales**2))[parts]
+        self._scales = scales.astype(np.float32)[:, np.newaxis]
+        entries = np.bincount(parts, holders)[parts]
+        self._coarsest = (entries == entries.min(initial=np.inf))[:, np.newaxis]
+        self._pseudocount = float(weighed.data.sum() / max(len(weighed.data), 1))
         self._held_out = [documents for documents, _ in folds]
-        self._fold_of, self._lengths = np.full(len(weighed), -1), np.ones((len(weighed), 1))
+        self._fold_of, self._lengths = np.full(len(weighed), -1), np.ones(len(weighed))
         for fold, (documents, words) in enumerate(folds):
             self._fold_of[documents] = fold
             if weighting.normalize:  # A model does so after dropping the words that it lacks.
                 known = weighed.select(documents, words)
-                self._lengths[documents, 0] = np.sqrt(known.row_sums(known.data**2))
+                self._lengths[documents] = np.sqrt(known.row_sums(known.data**2))
         self._lengths[self._lengths == 0] = 1.0
-        self._latest: tuple[float, Discriminant[Label]] | None = None
+        self._latest: tuple[float, Discriminant] | None = None
 
-    def discriminant(self, cost: float) -> Discriminant[Label]:
+    def discriminant(self, cost: float) -> Discriminant:
         if self._latest is None or self._latest[0] != cost:
             self._latest = cost, self._learnt(cost)
         return self._latest[1]
 
-    def _learnt(self, cost: float) -> Discriminant[Label]:
+    def _learnt(self, cost: float) -> Discriminant:
         whole, labels, last = self._whole, len(self._whole.labels), len(self._held_out)
-        weights = np.empty((whole.raw.words, labels), np.float32)
-        margins, biases = np.zeros((len(whole.raw), labels)), np.empty((last + 1, labels))
+        weights = np.empty((_KINDS, labels, whole.raw.words), np.float32)
+        margins = np.zeros((_KINDS, labels, len(whole.raw)))
+        biases = np.empty((_KINDS, labels, last + 1))
         # With two labels, one machine is the other's negative.
         distinct = 1 if labels == 2 and whole.also is None else labels
         machines = np.arange(distinct * (last + 1))
         for some in np.split(machines, machines[LANES::LANES]):
-            label, fold = np.divmod(some, last + 1)  # The last fold holds nothing out.
+            # The last fold holds nothing out. Spare lanes repeat a machine.
+            label, fold = np.divmod(np.pad(some, (0, -len(some) % VECTOR), "edge"), last + 1)
             tested = self._fold_of[:, np.newaxis] == fold
-            fit = self._features.machines(np.where(whole.members(label), 1, -1) * ~tested, cost)
+            signs = np.where(tested, 0, np.where(whole.members(label), 1, -1)).astype(np.float32)
             documents, lanes = np.nonzero(tested)
-            margins[documents, label[lanes]] = fit.margins[documents, lanes]
-            biases[fold, label] = fit.bias
-            weights[:, label[fold == last]] = fit.weights[:, fold == last]
+            for kind, fit in enumerate(self._fits(np.ascontiguousarray(signs), cost)):
+                margins[kind, label[lanes], documents] = fit.margins[documents, lanes]
+                biases[kind, label, fold] = fit.bias
+                weights[kind, label[fold == last]] = fit.weights.T[fold == last]
         if distinct < labels:
             for table in weights, margins, biases:
                 table[:, 1] = -table[:, 0]
         margins /= self._lengths
-        parts = [HeldOut(margins[d] + b, b) for d, b in zip(self._held_out, biases, strict=False)]
-        correction = Correction(whole.labels, whole.vocabulary, locked(weights), biases[last])
-        return Discriminant(HeldOut.joined(parts), correction)
+        held_out = [
+            HeldOut.joined(
+                [HeldOut(m.T[d] + b, b) for d, b in zip(self._held_out, bias.T, strict=False)]
+            )
+            for m, bias in zip(margins, biases, strict=True)
+        ]
+        return Discriminant(held_out, weights, biases[..., last])
+
+    def _fits(self, signs: Singles, cost: float) -> Iterator[Machines]:
+        features = self._features
+        yield features.machines(signs, self._scales, 2 * cost)
+        ratios, others = features.sums(signs > 0), features.sums(signs < 0)
+        seen = (ratios > 0) | (others > 0)
+        for table in ratios, others:
+            table += self._pseudocount
+            table /= np.ones(len(table), np.float32) @ table
+        np.log(np.divide(ratios, others, out=ratios), out=ratios)
+        ratios *= seen
+        yield features.fixed(np.multiply(ratios, self._coarsest, out=others))
+        scales = np.abs(ratios, out=ratios)
+        scales += _LEAST_RATIO
+        scales *= self._scales
+        yield features.machines(signs, scales, cost / 2)
 
 
 def parts_of(texts: list[Doc], tokenizer: Tokenizer[Doc], whole: TrainingSet[Label]) -> Ints:
@@ -91,18 +135,6 @@ def parts_of(texts: list[Doc], tokenizer: Tokenizer[Doc], whole: TrainingSet[Lab
     last = np.bincount(whole.raw.indices, whole.raw.data, whole.raw.words) - sum(counts)
     parts: Ints = np.argmax([*counts, last], axis=0)
     return parts
-
-
-def _word_scales(weighed: DocumentCounts, parts: Ints) -> Floats:
-    """A power of IDF, and then each part of a ``Union`` gets an equal share of the length.
-
-    Otherwise a text's character n-grams, being ten times as many, would drown its words.
-    """
-    holders = np.bincount(weighed.indices, minlength=weighed.words)
-    scales = (1 + np.log((1 + len(weighed)) / (1 + holders))) ** _IDF_POWER
-    squares = np.bincount(weighed.indices, weighed.data**2, weighed.words) * scales**2
-    balanced: Floats = scales / np.sqrt(np.bincount(parts, squares))[parts]
-    return balanced
 
 
 def _occurrences(texts: list[Doc], tokenizer: Tokenizer[Doc], vocabulary: Vocabulary) -> Floats:

@@ -43,15 +43,12 @@ _FOCUSED = attrs.evolve(_MULTINOMIAL, focus=True)
 
 
 class Plan(NamedTuple):
-    """``probes`` tell how good a tokenizer is, and the best one gets ``refinements``.
-
-    Both have the first of ``corrections``. The others are tried last, on the best so far.
-    """
+    """``probes`` tell how good a tokenizer is, and the best one gets ``refinements``."""
 
     tokenizers: Sequence[Ladder[str]]
     probes: Sequence[Setting]
     refinements: Sequence[Setting] = ()
-    corrections: Sequence[float] = (0,)
+    correction: float = 0
 
     def candidates(
         self, corpus: Tokenized[Label, Doc], settings: Sequence[Setting]
@@ -68,7 +65,7 @@ class Plan(NamedTuple):
         return [
             Candidate(
                 *(corpus.tokenizer, variant, smoother(weighting_of(variant), pseudocount)),
-                correction=self.corrections[0],
+                correction=self.correction,
             )
             for variant, pseudocount in settings
         ]
@@ -78,7 +75,7 @@ class Plan(NamedTuple):
 CORRECTED = Plan(
     [[_WORDS], [_BOTH, _BOTH_SHORTER, _BIGRAMS]],
     [(_FOCUSED, 0.2), (_FOCUSED, 0.05), (_FOCUSED, None)],
-    corrections=(0.7, 2.0),
+    correction=1,
 )
 PURE = Plan(
     [[_WORDS], [_BIGRAMS], [_CHARACTERS], [_BOTH, _BOTH_SHORTER]],
@@ -95,5 +92,5 @@ PURE = Plan(
     ],
 )
 # One label against the rest is lopsided, which pseudocounts suit less well.
-MULTILABEL = Plan([[_WORDS], [_BOTH, _BIGRAMS]], [(_FOCUSED, None)], [(_FOCUSED, 0.2)], (0.7, 2.0))
-PURE_MULTILABEL = MULTILABEL._replace(corrections=(0,))
+MULTILABEL = Plan([[_WORDS], [_BOTH, _BIGRAMS]], [(_FOCUSED, None)], [(_FOCUSED, 0.2)], 1)
+PURE_MULTILABEL = MULTILABEL._replace(correction=0)

@@ -44,7 +44,7 @@ class SingleLabel(Generic[Label, Doc]):
         folds, svm, parts = self.folds, None, [held_out]
         if candidate.correction:
             svm = corpus.discriminant(weighting_of(candidate.variant), candidate.correction)
-            parts.append(svm.held_out)
+            parts += svm.held_out
         (temperature, offsets), factors = blend(parts, self.evidence, self.fit_offsets)
         shifts = offsets + self._prior(candidate, temperature, bool(svm or offsets.any()))
         scores = sum((k * part.scores for k, part in zip(factors, parts, strict=True)), shifts)
@@ -59,7 +59,9 @@ class SingleLabel(Generic[Label, Doc]):
                 temperature=temperature,
                 offsets=offsets if offsets.any() else (),
                 costs=costs,
-                correction=None if svm is None else svm.times(factors[1]),
+                correction=None
+                if svm is None
+                else svm.correction(factors[1:], folds.labels, corpus.whole.vocabulary),
             )
 
         decider = Decider(folds.labels, temperature, costs)

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from probmodels.arrays import Floats, Ints
+from probmodels.arrays import Bools, Ints
 from probmodels.compiled import fused_kernel
 from probmodels.compiled.raw import prefetch
 from probmodels.naive_bayes.document_counts import DocumentCounts
@@ -17,13 +17,15 @@ from probmodels.tokenizers.table import Ids
 
 Singles: TypeAlias = NDArray[np.float32]
 
-LANES = 32
+#: Machines are fastest in whole vectors, and up to so many at once.
+VECTOR, LANES = 8, 32
 #: The square of the constant feature whose weight is the bias. A document's own squares average 1.
 BIAS_SQUARE = 0.3
 
-_VECTOR, _CACHE_LINE, _ENTRIES_AHEAD = 8, 16, 12
+_CACHE_LINE, _ENTRIES_AHEAD = 16, 12
+_TINY = 1e-20
 _MOST_PASSES = 50
-_SETTLED = 0.01  # A pass's gain in the dual objective, as a share of all the gain so far.
+_SETTLED = 0.04  # A pass's gain in the dual objective, as a share of all the gain so far.
 
 
 class Machines(NamedTuple):
@@ -35,45 +37,89 @@ class Machines(NamedTuple):
 
 
 class Features:
-    """Gathered documents with each word's values times its scale, and a mean square length of 1."""
+    """Gathered documents, in the precision that the machines learn in."""
 
-    def __init__(self, documents: DocumentCounts, scales: Floats) -> None:
-        values = documents.data * scales[documents.indices]
-        squares = documents.row_sums(values * values)
-        unit = float(np.sqrt(squares.mean())) or 1.0
-        self._scales = (scales / unit).astype(np.float32)[:, np.newaxis]
-        self._rows = documents.indices, documents.indptr, (values / unit).astype(np.float32)
-        self._squares = squares / unit**2 + BIAS_SQUARE
+    def __init__(self, documents: DocumentCounts) -> None:
+        self._rows = documents.indices, documents.indptr
+        self._values = documents.data.astype(np.float32)
+        squares = np.bincount(documents.indices, documents.data**2, documents.words)
+        #: Each word's mean square value.
+        self.energies = (squares / len(documents)).astype(np.float32)
 
-    def machines(self, signs: Ints, cost: float) -> Machines:
+    def machines(self, signs: Singles, scales: Singles, cost: float) -> Machines:
         """One for each column of ``signs``, which are 1, -1, or 0 for a document left out.
 
-        The weights apply to the documents as they were given. ``cost`` is C.
+        Each sees the words times its column of ``scales``, and then brought to a mean square
+        length of 1. Its weights apply to the documents as they are. ``cost`` is C.
         """
-        documents, count = signs.shape
-        lanes = count + -count % _VECTOR
-        wanted = np.zeros((documents, lanes), np.float32)
-        wanted[:, :count] = signs
-        duals, margins = np.zeros_like(wanted), np.zeros_like(wanted)
-        weights = np.zeros((len(self._scales), lanes), np.float32)
-        bias, steps, gains = np.zeros((3, lanes), np.float32)
+        squares = np.empty((len(self.energies), signs.shape[1]), np.float32)
+        np.square(scales, out=squares)
+        squares /= np.maximum(self.energies @ squares, _TINY)
         ridge = 0.5 / cost
-        curvatures = self._squares + ridge
-
-        def descend(order: Ints, signs: Singles) -> None:
-            state = duals, weights.ravel(), bias, margins, steps, gains
-            _descend(*self._rows, order, signs, curvatures, ridge, *state)
-
-        rng = np.random.default_rng(0)
+        curvatures = self._products(self._values**2, squares) + np.float32(BIAS_SQUARE + ridge)
+        duals, weights = np.zeros_like(curvatures), np.zeros(squares.shape, np.float32)
+        bias, steps, gains = np.zeros((3, signs.shape[1]), np.float32)
+        problem = signs, squares.ravel(), curvatures, ridge
+        state = duals, weights.ravel(), bias, steps, gains
+        (ids, bounds), rng = self._rows, np.random.default_rng(0)
         for _ in range(_MOST_PASSES):
             before = gains.copy()
-            descend(rng.permutation(documents), wanted)
+            order = rng.permutation(len(signs))
+            _descend(ids, bounds, self._values, order, *problem, *state)
             if (gains - before <= _SETTLED * gains).all():
                 break
-        # With no signs nothing moves, and the margins are those of the final weights.
-        descend(np.arange(documents), np.zeros_like(wanted))
-        weights *= self._scales
-        return Machines(weights[:, :count], bias[:count], margins[:, :count])
+        return self.fixed(weights)._replace(bias=bias)
+
+    def fixed(self, weights: Singles) -> Machines:
+        """Machines that have these weights, and learn nothing."""
+        bias = np.zeros(weights.shape[1], np.float32)
+        return Machines(weights, bias, self._products(self._values, weights))
+
+    def sums(self, chosen: Bools) -> Singles:
+        """(words, columns): the sum of the documents that each column chooses."""
+        sums = np.zeros((len(self.energies), chosen.shape[1]), np.float32)
+        _scatter(*self._rows, self._values, chosen.astype(np.float32, order="C"), sums.ravel())
+        return sums
+
+    def _products(self, values: Singles, table: Singles) -> Singles:
+        sums = np.empty((len(self._rows[1]) - 1, table.shape[1]), np.float32)
+        _multiply(*self._rows, values, table.ravel(), sums)
+        return sums
+
+
+def _fetch_ahead(table: Singles, ids: Ids, entry: int, lanes: int) -> None:
+    start = ids[min(entry + _ENTRIES_AHEAD, len(ids) - 1)] * lanes
+    for lane in range(0, lanes, _CACHE_LINE):
+        prefetch(table, start + lane)
+
+
+def _row_product(ids: Ids, values: Singles, table: Singles, sums: Singles) -> None:
+    lanes = len(sums)
+    for lane in range(lanes):
+        sums[lane] = 0.0
+    for entry in range(len(ids)):
+        _fetch_ahead(table, ids, entry, lanes)
+        row, value = table[ids[entry] * lanes :], values[entry]
+        for lane in range(lanes):
+            sums[lane] += value * row[lane]
+
+
+@fused_kernel
+def _multiply(ids: Ids, bounds: Ints, values: Singles, table: Singles, sums: Singles) -> None:
+    for document in range(len(sums)):
+        start, stop = bounds[document], bounds[document + 1]
+        _row_product(ids[start:stop], values[start:stop], table, sums[document])
+
+
+@fused_kernel
+def _scatter(ids: Ids, bounds: Ints, values: Singles, amounts: Singles, table: Singles) -> None:
+    lanes = amounts.shape[1]
+    for document in range(len(amounts)):
+        for entry in range(bounds[document], bounds[document + 1]):
+            _fetch_ahead(table, ids, entry, lanes)
+            row, value = table[ids[entry] * lanes :], values[entry]
+            for lane in range(lanes):
+                row[lane] += value * amounts[document, lane]
 
 
 @fused_kernel
@@ -83,40 +129,34 @@ def _descend(
     values: Singles,
     order: Ints,
     signs: Singles,
-    curvatures: Floats,
+    squares: Singles,
+    curvatures: Singles,
     ridge: float,
     duals: Singles,
     weights: Singles,
     bias: Singles,
-    margins: Singles,
     steps: Singles,
     gains: Singles,
 ) -> None:
     """Move each document's dual variables, in turn, to their best values."""
     lanes = len(bias)
     for document in order:
-        start, stop, margin = bounds[document], bounds[document + 1], margins[document]
-        for lane in range(lanes):
-            margin[lane] = 0.0
-        for entry in range(start, stop):
-            ahead = ids[min(entry + _ENTRIES_AHEAD, stop - 1)] * lanes
-            for lane in range(0, lanes, _CACHE_LINE):
-                prefetch(weights, ahead + lane)
-            row, value = weights[ids[entry] * lanes :], values[entry]
-            for lane in range(lanes):
-                margin[lane] += value * row[lane]
+        start, stop = bounds[document], bounds[document + 1]
+        _row_product(ids[start:stop], values[start:stop], weights, steps)
         moved = False
         for lane in range(lanes):
             sign, dual = signs[document, lane], duals[document, lane]
-            slope = 1.0 - sign * (margin[lane] + bias[lane]) - ridge * dual
-            step = max(slope / curvatures[document], -dual) * sign * sign
+            slope = 1.0 - sign * (steps[lane] + bias[lane]) - ridge * dual
+            step = max(slope / curvatures[document, lane], -dual) * sign * sign
             duals[document, lane] = dual + step
-            gains[lane] += step * step * curvatures[document]
+            gains[lane] += step * step * curvatures[document, lane]
             steps[lane] = step * sign
             bias[lane] += BIAS_SQUARE * step * sign
             moved |= step != 0.0
         if moved:
             for entry in range(start, stop):
-                row, value = weights[ids[entry] * lanes :], values[entry]
+                _fetch_ahead(squares, ids, entry, lanes)
+                at, value = ids[entry] * lanes, values[entry]
+                row, square = weights[at:], squares[at:]
                 for lane in range(lanes):
-                    row[lane] += value * steps[lane]
+                    row[lane] += value * square[lane] * steps[lane]

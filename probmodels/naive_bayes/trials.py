@@ -78,7 +78,6 @@ def tested(corpus: Folds[Row, Doc], labels: int, whole: bool) -> Folds[Row, Doc]
 class _Leader(Generic[Label, Row, Model, Doc, Result]):
     trial: Trial[Label, Doc, Result]
     corpus: Tokenized[Row, Doc]
-    held_out: HeldOut
     trained: Callable[[], Model]
 
 
@@ -132,8 +131,7 @@ class Trials(Generic[Label, Row, Model, Doc, Result]):
             self._try(self.task.tokenized(group[0].tokenizer), group)
 
     def _search(self, plan: Plan, ladders: Sequence[Ladder[Doc]], most_cells: float) -> None:
-        _, *others = plan.corrections
-        self._total = len(plan.probes) * len(ladders) + len(plan.refinements) + len(others)
+        self._total = len(plan.probes) * len(ladders) + len(plan.refinements)
         for ladder in ladders:
             if corpus := self._first_to_fit(ladder, most_cells if self._trials else math.inf):
                 self._try(corpus, plan.candidates(corpus, plan.probes))
@@ -141,9 +139,6 @@ class Trials(Generic[Label, Row, Model, Doc, Result]):
                 self._total -= len(plan.probes)
         corpus = self._best.corpus
         self._try(corpus, plan.candidates(corpus, plan.refinements))
-        best = self._best
-        for cost in others:
-            self._judge(corpus, attrs.evolve(best.trial.candidate, correction=cost), best.held_out)
 
     def _first_to_fit(self, ladder: Ladder[Doc], most_cells: float) -> Tokenized[Row, Doc] | None:
         folds = self.task.folds
@@ -178,7 +173,7 @@ class Trials(Generic[Label, Row, Model, Doc, Result]):
         trial = Trial[Label, Doc, Result](candidate, score, evaluation)
         self._trials.append(trial)
         if self._leader is None or score > self._leader.trial.score:
-            self._leader = _Leader(trial, corpus, held_out, trained)
+            self._leader = _Leader(trial, corpus, trained)
         if self.callback is not None:
             self.callback(Progress(len(self._trials), self._total, trial, self._leader.trial))
 

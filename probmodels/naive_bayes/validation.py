@@ -116,7 +116,7 @@ class Tokenized(Generic[Label, Doc]):
                 del scorer  # Its table is large: free it before the next is made.
         return list(map(HeldOut.joined, scores))
 
-    def discriminant(self, weighting: Weighting, cost: float) -> Discriminant[Label]:
+    def discriminant(self, weighting: Weighting, cost: float) -> Discriminant:
         if self._learner is None or self._learner.weighting != weighting:
             folds = [(documents, words) for documents, words, _ in self._held_out]
             parts = parts_of(self.folds.texts, self.tokenizer, self.whole)

@@ -43,13 +43,15 @@ def test_each_lane_is_the_svm_that_liblinear_finds(corpus, cost, monkeypatch):
     monkeypatch.setattr(svm, "_MOST_PASSES", 5000)
     counts = NaiveBayes.train(*corpus).document_counts(corpus[0]).weighed(Weighting("log"))
     rng = np.random.default_rng(0)
-    scales, signs = rng.uniform(0.5, 2, counts.words), rng.integers(-1, 2, (len(counts), 11))
-    fit = svm.Features(counts, scales).machines(signs, cost)
-    dense = counts.toarray()
+    scales = rng.uniform(0.5, 2, (counts.words, 11)).astype(np.float32)
+    signs = rng.integers(-1, 2, (len(counts), 11)).astype(np.float32)
+    features, dense = svm.Features(counts), counts.toarray()
+    assert_allclose(features.sums(signs > 0), dense.T @ (signs > 0), rtol=1e-5)
+    fit = features.machines(signs, scales, cost)
     assert_allclose(fit.margins, dense @ fit.weights, atol=1e-4)
-    scaled = dense * scales
-    scaled /= np.sqrt((scaled**2).sum(axis=1).mean())
     for lane, own in enumerate(signs.T):
+        scaled = dense * scales[:, lane]
+        scaled /= np.sqrt((scaled**2).sum(axis=1).mean())
         peer = LinearSVC(C=cost, intercept_scaling=svm.BIAS_SQUARE**0.5, tol=1e-8, dual=False)
         wanted = peer.fit(scaled[own != 0], own[own != 0]).decision_function(scaled)
         assert_allclose(fit.margins[:, lane] + fit.bias[lane], wanted, atol=5e-3)
@@ -63,7 +65,8 @@ def test_a_folds_margins_do_not_depend_on_its_own_labels(corpus, labels, monkeyp
 
     def margins(truth):
         tokenized = Tokenized(Folds.of(corpus[0], truth, folds, 0), Words())
-        return tokenized.discriminant(Weighting("log", True), 1).held_out.scores.reshape(5, -1)
+        parts = tokenized.discriminant(Weighting("log", True), 1).held_out
+        return np.hstack([part.scores for part in parts]).reshape(5, -1)
 
     same = (margins(truth) == margins(np.where(folds == 3, 0, truth))).all(axis=1)
     assert same.tolist() == [False, False, False, True, False]

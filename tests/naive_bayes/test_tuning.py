@@ -19,7 +19,7 @@ from probmodels.naive_bayes import (
     trials,
     tune_table,
 )
-from probmodels.naive_bayes.calibration import HeldOut, calibrate
+from probmodels.naive_bayes.calibration import HeldOut, blend, calibrate
 from probmodels.naive_bayes.folds import Evidence, Folds
 from probmodels.smoothers import AddLambda, MaximumLikelihood
 from probmodels.tokenizers import WordNgrams, Words
@@ -42,6 +42,15 @@ def test_calibration_recovers_a_known_distortion():
     assert temperature == pytest.approx(7, rel=0.03)
     assert_allclose(offsets, [5, -1, -4], atol=0.3)
     assert calibrated(logits / 50, truth, False).temperature == pytest.approx(1 / 50, rel=0.03)
+
+
+def test_blending_recovers_the_weight_of_each_part():
+    rng = np.random.default_rng(0)
+    parts = rng.normal(size=(3, 30_000, 3))
+    truth = (parts[0] / 2 + 2 * parts[1] + rng.gumbel(size=(30_000, 3))).argmax(axis=1)
+    evidence = Evidence(truth, np.ones(len(truth)), np.bincount(truth).astype(float))
+    calibration, factors = blend([HeldOut(p, np.zeros(3)) for p in parts], evidence, True)
+    assert_allclose(factors / calibration.temperature, [0.5, 2, 0], atol=0.04)
 
 
 @pytest.mark.parametrize("sign", [1, -1, 0])
@@ -210,6 +219,7 @@ def test_an_unsmoothed_candidate_loses_without_stopping_the_search(corpus):
             [1, 0] * 3,
         ),
         (["a", "b", "c"], [7, 7, 7]),
+        (["", " ", ""], [7, 7, 7]),
         ([f"word{n} item{n // 2}" for n in range(60)], [n // 2 for n in range(60)]),
     ],
 )
@@ -217,6 +227,11 @@ def test_tiny_corpora_and_rare_labels(texts, labels):
     model = tune(texts, labels).model
     assert model.predict(texts) == labels
     assert_allclose(model.predict_proba(["", "unseen"]).sum(axis=1), 1)
+
+
+def test_texts_without_a_word_get_the_prior():
+    model = tune(["", "!", "?", "."] * 5, [0, 0, 0, 1] * 5, tokenizers=[Words()]).model
+    assert model.predict_proba(["anything"])[0, 0] == pytest.approx(0.75, abs=0.1)
 
 
 def test_own_tokenizers(corpus):

@@ -12,7 +12,6 @@ from probmodels.errors import InputError
 from probmodels.labels import Label, LabelIndex
 from probmodels.naive_bayes.calibration import HeldOut, blend
 from probmodels.naive_bayes.candidates import Candidate
-from probmodels.naive_bayes.correction import Correction
 from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.event_models import weighting_of
 from probmodels.naive_bayes.folds import Evidence, Folds
@@ -87,7 +86,7 @@ class MultiLabel(Generic[Label, Doc]):
         svm, parts = None, [HeldOut(held_out.scores - prior, held_out.empty - prior)]
         if candidate.correction:
             svm = corpus.discriminant(weighting_of(candidate.variant), candidate.correction)
-            parts.append(HeldOut(svm.held_out.scores[:, 1:], svm.held_out.empty[1:]))
+            parts += (HeldOut(scores[:, 1:], empty[1:]) for scores, empty in svm.held_out)
         if self.fit_offsets:
             sizes = self.members[:, 1:].sum(axis=0)
             odds = log(sizes / (len(self.members) + 1 - sizes))
@@ -105,10 +104,8 @@ class MultiLabel(Generic[Label, Doc]):
         def trained() -> MultiLabelNaiveBayes[Label, Doc]:
             correction = None
             if svm is not None:
-                rows = svm.times(factors[1])
-                correction = Correction(
-                    labels, rows.vocabulary, rows.weights[:, 1:].copy(), rows.bias[1:]
-                )
+                own = factors[1 : 1 + len(svm.held_out)]
+                correction = svm.correction(own, labels, corpus.whole.vocabulary)
             return attrs.evolve(
                 _model(candidate, corpus.counts(candidate.variant)),
                 at_least_one=at_least_one,
@@ -128,7 +125,7 @@ class MultiLabel(Generic[Label, Doc]):
         weights = self.votes[:, np.newaxis] * ~np.isnan(scores)
         if scores.size > 2 * _ENOUGH_PAIRS:
             # Nearly all pairs are an easy no, so a sample of those stands for the rest.
-            ranked = parts[-1 - self.fit_offsets].scores
+            ranked = parts[int(len(parts) > 2)].scores  # By an SVM, if there is one.
             easy = ~truth & (
                 ranked < np.partition(ranked, -_ENOUGH_PAIRS, axis=None)[-_ENOUGH_PAIRS]
             )
