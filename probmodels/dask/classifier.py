@@ -15,14 +15,15 @@ from probmodels.dask.bags import on_threads
 from probmodels.dask.columns import require_unconverted
 from probmodels.dask.graphs import each_partition, shared, total, wrong_collection
 from probmodels.errors import InputError, InputTypeError
-from probmodels.naive_bayes import Counts, NaiveBayes, Prior, Variant
+from probmodels.naive_bayes import Costs, Counts, MultiLabelNaiveBayes, NaiveBayes, Prior, Variant
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, check_settings
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers.batching import described
 
 Label = TypeVar("Label", bound=Hashable)
 Doc = TypeVar("Doc", default=str)
-_Model: TypeAlias = NaiveBayes[Any, Any]
+_Either: TypeAlias = NaiveBayes[Label, Doc] | MultiLabelNaiveBayes[Label, Doc]
+_Model: TypeAlias = _Either[Any, Any]
 
 _USUAL = ("text", "label")
 
@@ -39,6 +40,7 @@ def train(
     prior: Prior[Hashable] = None,
     min_count: float = 0,
     max_words: int | None = None,
+    costs: Costs[Hashable] = None,
 ) -> NaiveBayes[Hashable, Doc]:
     """The model that ``NaiveBayes.train`` would give on the whole corpus.
 
@@ -59,23 +61,25 @@ def train(
     count = partial(_count, keys=keys, tokenizer=tokenizer, variant=variant)
     partitions = corpus.to_delayed()  # type: ignore[no-untyped-call]
     counts = total(each_partition("count", count, partitions))
-    return NaiveBayes(counts, tokenizer, smoother, variant, prior, min_count, max_words)
+    return NaiveBayes(
+        counts, tokenizer, smoother, variant, prior, min_count, max_words, costs=costs
+    )
 
 
 @overload
-def predict(model: NaiveBayes[Label, Doc], texts: Bag) -> Bag: ...
+def predict(model: _Either[Label, Doc], texts: Bag) -> Bag: ...
 @overload
-def predict(model: NaiveBayes[Label, Doc], texts: Series) -> Series: ...
-def predict(model: NaiveBayes[Label, Doc], texts: Bag | Series) -> Bag | Series:
-    """The best label for each text, lazily. A series keeps its index."""
+def predict(model: _Either[Label, Doc], texts: Series) -> Series: ...
+def predict(model: _Either[Label, Doc], texts: Bag | Series) -> Bag | Series:
+    """The best label for each text, or its set of labels, lazily. A series keeps its index."""
     return cast("Bag | Series", _mapped(model, texts, _labels))
 
 
 @overload
-def predict_proba(model: NaiveBayes[Label, Doc], texts: Bag) -> Bag: ...
+def predict_proba(model: _Either[Label, Doc], texts: Bag) -> Bag: ...
 @overload
-def predict_proba(model: NaiveBayes[Label, Doc], texts: Series) -> DataFrame: ...
-def predict_proba(model: NaiveBayes[Label, Doc], texts: Bag | Series) -> Bag | DataFrame:
+def predict_proba(model: _Either[Label, Doc], texts: Series) -> DataFrame: ...
+def predict_proba(model: _Either[Label, Doc], texts: Bag | Series) -> Bag | DataFrame:
     """The labels' probabilities, lazily: a bag of arrays, or a frame with a column a label."""
     return cast("Bag | DataFrame", _mapped(model, texts, _probabilities))
 
@@ -117,7 +121,7 @@ def _columns(records: list[Any], keys: tuple[Hashable, ...]) -> list[list[Any]]:
 
 
 def _mapped(model: _Model, texts: Any, work: Callable[[Any, _Model], object]) -> Any:
-    if not isinstance(model, NaiveBayes):
+    if not isinstance(model, NaiveBayes | MultiLabelNaiveBayes):
         raise InputTypeError(f"model must be a NaiveBayes, not a {type(model).__name__}")
     if isinstance(texts, Bag):
         return on_threads(texts.map_partitions(work, shared(model)))
@@ -131,7 +135,7 @@ def _labels(texts: Any, model: _Model) -> object:
     if not isinstance(texts, pandas.Series):
         return model.predict(texts)
     require_unconverted(texts)
-    dtype = pandas.Series(model.labels).dtype
+    dtype = pandas.Series(model.labels).dtype if isinstance(model, NaiveBayes) else object
     return pandas.Series(model.predict(texts), texts.index, dtype, "label")
 
 

@@ -63,7 +63,7 @@ class Learner(Generic[Label]):
         scales /= np.sqrt(np.bincount(parts, self._features.energies * scales**2))[parts]
         self._scales = scales.astype(np.float32)[:, np.newaxis]
         entries = np.bincount(parts, holders)[parts]
-        self._coarsest = (entries == entries.min(initial=np.inf))[:, np.newaxis]
+        self._coarsest = (entries == entries.min(initial=len(weighed.data)))[:, np.newaxis]
         self._pseudocount = float(weighed.data.sum() / max(len(weighed.data), 1))
         self._held_out = [documents for documents, _ in folds]
         self._fold_of, self._lengths = np.full(len(weighed), -1), np.ones(len(weighed))

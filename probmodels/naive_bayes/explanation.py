@@ -37,8 +37,8 @@ class Explanation(Generic[Label]):
     All are log odds of the probabilities that ``predict_proba`` gives, so after any temperature.
     ``baseline`` is the margin of an empty text: the prior, any offsets and, for ``Bernoulli``, the
     absence of every word. ``contributions`` come largest first, whatever their sign. ``skipped``
-    holds the words that gave no token of the vocabulary. ``margin`` is negative if ``label`` is the
-    less probable, as one chosen by costs can be.
+    holds the words that gave no token of the vocabulary. ``margin`` is negative for one of several
+    labels that is more likely absent.
     """
 
     label: Label
@@ -92,14 +92,14 @@ def explain(
     by_token: bool = False,
     column: int | None = None,
 ) -> Explanation[Label]:
-    """Of the label in ``column``, which by default is the one that is predicted."""
+    """Of the label in ``column``, which by default is the most probable."""
     tokens = tokenize(scorer.tokenizer, text)
     ids = scorer.vocabulary.ids(tokens)
     counted = ids[ids >= 0]
     raw = DocumentCounts(counted, np.array([0, len(counted)]), len(scorer.kept))
     scores = scorer.scores(raw)
-    [probabilities], [decided] = scorer.decider.decided(scores)
-    best = int(decided) if column is None else column
+    [probabilities] = scorer.decider.probabilities(scores)
+    best = int(scores.argmax()) if column is None else column
     others = [other for other in np.argsort(-scores[0], kind="stable").tolist() if other != best]
     rival = (others or [best])[0] if against is None else place_of(against, scorer.labels)
 

@@ -245,7 +245,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     def explain(
         self, text: Doc, *, against: Label | None = None, by_token: bool = False
     ) -> Explanation[Label]:
-        """Each word's share in the predicted label's lead over ``against``, by default the next.
+        """Each word's share in the likeliest label's lead over ``against``, by default the next.
 
         An n-gram's share is divided among the words that it came from, unless ``by_token``.
         """

@@ -29,7 +29,7 @@ Setting: TypeAlias = tuple[EventModel, float | None]
 #: have, which bounds time and memory.
 Ladder: TypeAlias = Sequence[tuple[Tokenizer[Doc], float]]
 
-#: A later tokenizer is passed over if its table, labels × words, would have more cells.
+#: Any tokenizer but the last is passed over if its table, labels × words, would have more cells.
 MOST_CELLS = 20_000_000
 
 _WORDS, _BIGRAMS = (Words(), math.inf), (WordNgrams(1, 2), 200_000_000)
@@ -73,12 +73,12 @@ class Plan(NamedTuple):
 
 # Beside an SVM, the focused multinomial does best on nearly every corpus, so little else is tried.
 CORRECTED = Plan(
-    [[_WORDS], [_BOTH, _BOTH_SHORTER, _BIGRAMS]],
+    [[_BOTH, _BOTH_SHORTER, _BIGRAMS], [_WORDS]],
     [(_FOCUSED, 0.2), (_FOCUSED, 0.05), (_FOCUSED, None)],
     correction=1,
 )
 PURE = Plan(
-    [[_WORDS], [_BIGRAMS], [_CHARACTERS], [_BOTH, _BOTH_SHORTER]],
+    [[_BOTH, _BOTH_SHORTER], [_CHARACTERS], [_BIGRAMS], [_WORDS]],
     [(_FOCUSED, 0.2), (_COMPLEMENT, 1.0)],
     [
         *((_MULTINOMIAL, pseudocount) for pseudocount in (0.04, 0.4)),
@@ -92,5 +92,5 @@ PURE = Plan(
     ],
 )
 # One label against the rest is lopsided, which pseudocounts suit less well.
-MULTILABEL = Plan([[_WORDS], [_BOTH, _BIGRAMS]], [(_FOCUSED, None)], [(_FOCUSED, 0.2)], 1)
+MULTILABEL = Plan([[_BOTH, _BIGRAMS], [_WORDS]], [(_FOCUSED, None)], [(_FOCUSED, 0.2)], 1)
 PURE_MULTILABEL = MULTILABEL._replace(correction=0)

@@ -133,7 +133,8 @@ class Trials(Generic[Label, Row, Model, Doc, Result]):
     def _search(self, plan: Plan, ladders: Sequence[Ladder[Doc]], most_cells: float) -> None:
         self._total = len(plan.probes) * len(ladders) + len(plan.refinements)
         for ladder in ladders:
-            if corpus := self._first_to_fit(ladder, most_cells if self._trials else math.inf):
+            limit = math.inf if ladder is ladders[-1] else most_cells
+            if corpus := self._first_to_fit(ladder, limit):
                 self._try(corpus, plan.candidates(corpus, plan.probes))
             else:
                 self._total -= len(plan.probes)

@@ -45,6 +45,7 @@ class _Options(_Shared, Generic[Label, Doc], total=False):
 class _TableOptions(_Shared, Generic[Label], total=False):
     columns: "Mapping[str, ColumnFamily] | Mapping[int, ColumnFamily] | None"
     smoother: Smoother
+    metric: Literal["log_loss", "macro_f1"]
     costs: Costs[Label]
 
 
@@ -129,13 +130,14 @@ def tune(
     if candidates is None and tokenizers is None and not multilabel and _is_table(texts):
         from probmodels.naive_bayes.mixed import tune_table  # It imports the emissions.
 
-        if metric not in ("brier_score", "log_loss") or callback is not None:
-            raise InputError("a table is tuned for log loss in one step: drop metric and callback")
+        if metric not in ("brier_score", "log_loss", "macro_f1") or callback is not None:
+            raise InputError('a table is tuned for log loss or "macro_f1", and takes no callback')
         return tune_table(
             texts,
             labels,
             columns=columns,
             smoother=smoother or LAPLACE,
+            metric="macro_f1" if metric == "macro_f1" else "log_loss",
             costs=costs,
             folds=folds,
             fit_offsets=fit_offsets,

@@ -315,3 +315,13 @@ class TestWithoutACluster:
         ]:
             with pytest.raises((InputError, InputTypeError), match=message):
                 call()
+
+
+def test_costs_and_sets_of_labels():
+    texts, labels = ["a b", "b c", "c d"], ["x", "y", "y"]
+    frame = dd.from_pandas(pd.DataFrame({"text": texts, "label": labels}), npartitions=2)
+    costs = {("x", "y"): 9}
+    assert train(frame, costs=costs) == NaiveBayes.train(texts, labels, costs=costs)
+    tagger = probmodels.MultiLabelNaiveBayes.train(texts, [["x"], ["x", "y"], []])
+    assert predict(tagger, frame["text"]).compute().tolist() == tagger.predict(texts)
+    assert_allclose(predict_proba(tagger, frame["text"]).compute(), tagger.predict_proba(texts))

@@ -195,11 +195,3 @@ def test_an_ngram_is_divided_among_its_words():
     told = model.explain("Arriving, arriving qq")
     assert {c[:2] for c in told.contributions} == {("arriving", 2), (",", 1)}
     assert told.skipped == ("qq",)
-
-
-def test_the_label_that_costs_choose_is_the_one_explained():
-    model = NaiveBayes.train(TEXTS, LABELS, costs={("two", "one"): 50})
-    told = model.explain("b")
-    assert (told.label, told.rival) == (model.predict_one("b"), "one") == ("two", "one")
-    assert told.margin == pytest.approx(math.log((1 / 13) / (3 / 12)))
-    assert "trails one" in str(told)

@@ -165,6 +165,7 @@ def test_a_tuned_model_is_saved_explained_and_takes_new_labels(tuning, tmp_path)
         total = told.baseline + sum(c.share for c in told.contributions)
         assert total == pytest.approx(np.log(chance / (1 - chance)))
     assert model.explain(text).label == "oil"
+    assert "trails not tax" in str(model.explain(text, "tax"))
     later = model.updated(["lions and zebras", "feeding the lions"], [["zoo"]] * 2)
     assert ["zoo" in own for own in later.predict(["lions and zebras", text])] == [True, False]
 

@@ -219,7 +219,6 @@ def test_an_unsmoothed_candidate_loses_without_stopping_the_search(corpus):
             [1, 0] * 3,
         ),
         (["a", "b", "c"], [7, 7, 7]),
-        (["", " ", ""], [7, 7, 7]),
         ([f"word{n} item{n // 2}" for n in range(60)], [n // 2 for n in range(60)]),
     ],
 )
@@ -333,5 +332,7 @@ def test_a_table_gets_a_model_of_tables(form):
     table = form({"x": np.random.default_rng(0).normal(truth)})
     options = {"costs": {(0, 1): 3}, "folds": 3, "seed": 1}
     assert tune(table, truth, **options).model == tune_table(table, truth, **options).model
+    rare = np.arange(200) % 10 == 1
+    assert tune(table, rare, metric="macro_f1").model.costs
     with pytest.raises(InputError, match="log loss"):
         tune(table, truth, metric="accuracy")

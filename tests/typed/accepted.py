@@ -10,7 +10,16 @@ from dask.bag import Bag
 from dask.dataframe import DataFrame, Series
 
 import probmodels.dask
-from probmodels import HMM, MixedNaiveBayes, NaiveBayes, Tagger, baum_welch, load, tune
+from probmodels import (
+    HMM,
+    MixedNaiveBayes,
+    MultiLabelNaiveBayes,
+    NaiveBayes,
+    Tagger,
+    baum_welch,
+    load,
+    tune,
+)
 from probmodels.arrays import Floats, Ints, normalize
 from probmodels.emissions import Categorical, Gaussian, Mixture, Poisson
 from probmodels.hmm import fit_hmm, train_supervised
@@ -83,6 +92,13 @@ def labels_flow(texts: list[str], moods: list[Mood], pairs: list[tuple[str, int]
     assert_type(model.priors, dict[Mood, float])
     assert_type(model.predict_proba(texts), Floats)
     assert_type(tune(texts, moods).model, NaiveBayes[Mood])
+    assert_type(tune(texts, moods).trials[0].evaluation.labels, tuple[Mood, ...])
+    assert_type(model.without(texts, moods), NaiveBayes[Mood])
+    tagger = tune(texts, [moods], multilabel=True, metric="micro_f1").model
+    assert_type(tagger.predict(texts), list[frozenset[Mood]])
+    assert_type(MultiLabelNaiveBayes.train(texts, [moods]), MultiLabelNaiveBayes[Mood])
+    assert_type(tune({"age": [1.0]}, moods).model, MixedNaiveBayes[Mood])
+    assert_type(tune([[1.0]], moods).model, MixedNaiveBayes[Mood])
     assert_type(NaiveBayes.train(*unzip(pairs)), NaiveBayes[int])
     assert_type(NaiveBayes.train(texts, texts, prior={"a": 1.0}), NaiveBayes[str])
     assert_type(NaiveBayes.train(texts, texts, tokenizer=str.split), NaiveBayes[str])
