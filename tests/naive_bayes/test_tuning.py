@@ -229,7 +229,7 @@ def test_tiny_corpora_and_rare_labels(texts, labels):
 
 
 def test_texts_without_a_word_get_the_prior():
-    model = tune(["", "!", "?", "."] * 5, [0, 0, 0, 1] * 5, tokenizers=[Words()]).model
+    model = tune(["!" * n for n in range(40)], [0, 0, 0, 1] * 10, tokenizers=[Words()]).model
     assert model.predict_proba(["anything"])[0, 0] == pytest.approx(0.75, abs=0.1)
 
 
