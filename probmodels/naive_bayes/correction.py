@@ -1,4 +1,4 @@
-"""What ``tune`` adds to the Naive Bayes weights: those of a linear SVM for each label."""
+"""What ``tune`` adds to the Naive Bayes weights: a table learnt to tell the labels apart."""
 
 from typing import Generic, Self
 

@@ -11,7 +11,7 @@ from typing import Generic
 import attrs
 import numpy as np
 
-from probmodels.arrays import Floats, Ints, locked
+from probmodels.arrays import Floats, Ints, locked, require_memory
 from probmodels.labels import Label
 from probmodels.naive_bayes.calibration import HeldOut
 from probmodels.naive_bayes.candidates import TrainingSet
@@ -65,7 +65,8 @@ class Learner(Generic[Label]):
         entries = np.bincount(parts, holders)[parts]
         self._coarsest = (entries == entries.min(initial=len(weighed.data)))[:, np.newaxis]
         self._pseudocount = float(weighed.data.sum() / max(len(weighed.data), 1))
-        self._held_out = [documents for documents, _ in folds]
+        self._held_out = np.concatenate([documents for documents, _ in folds])
+        self._ends = np.cumsum([len(documents) for documents, _ in folds])
         self._fold_of, self._lengths = np.full(len(weighed), -1), np.ones(len(weighed))
         for fold, (documents, words) in enumerate(folds):
             self._fold_of[documents] = fold
@@ -81,9 +82,12 @@ class Learner(Generic[Label]):
         return self._latest[1]
 
     def _learnt(self, cost: float) -> Discriminant:
-        whole, labels, last = self._whole, len(self._whole.labels), len(self._held_out)
-        weights = np.empty((_KINDS, labels, whole.raw.words), np.float32)
-        margins = np.zeros((_KINDS, labels, len(whole.raw)))
+        whole, labels, last = self._whole, len(self._whole.labels), len(self._ends)
+        words, tests = whole.raw.words, len(self._held_out)
+        size = 4 * words * (4 * min(LANES, labels * (last + 1)) + _KINDS * labels)
+        require_memory(size + 16 * _KINDS * labels * tests, f"a correction of {words:,} words")
+        weights = np.empty((_KINDS, labels, words), np.float32)
+        margins = np.zeros((_KINDS, labels, tests))
         biases = np.empty((_KINDS, labels, last + 1))
         # With two labels, one machine is the other's negative.
         distinct = 1 if labels == 2 and whole.also is None else labels
@@ -93,21 +97,19 @@ class Learner(Generic[Label]):
             label, fold = np.divmod(np.pad(some, (0, -len(some) % VECTOR), "edge"), last + 1)
             tested = self._fold_of[:, np.newaxis] == fold
             signs = np.where(tested, 0, np.where(whole.members(label), 1, -1)).astype(np.float32)
-            documents, lanes = np.nonzero(tested)
+            places, lanes = np.nonzero(tested[self._held_out])
             for kind, fit in enumerate(self._fits(np.ascontiguousarray(signs), cost)):
-                margins[kind, label[lanes], documents] = fit.margins[documents, lanes]
+                margins[kind, label[lanes], places] = fit.margins[self._held_out[places], lanes]
                 biases[kind, label, fold] = fit.bias
                 weights[kind, label[fold == last]] = fit.weights.T[fold == last]
         if distinct < labels:
             for table in weights, margins, biases:
                 table[:, 1] = -table[:, 0]
-        margins /= self._lengths
-        held_out = [
-            HeldOut.joined(
-                [HeldOut(m.T[d] + b, b) for d, b in zip(self._held_out, bias.T, strict=False)]
-            )
-            for m, bias in zip(margins, biases, strict=True)
-        ]
+        margins /= self._lengths[self._held_out]
+        held_out = []
+        for own, bias in zip(margins, biases, strict=True):
+            by_fold = zip(np.split(own.T, self._ends[:-1]), bias.T[:last], strict=True)
+            held_out.append(HeldOut.joined([HeldOut(m + b, b) for m, b in by_fold]))
         return Discriminant(held_out, weights, biases[..., last])
 
     def _fits(self, signs: Singles, cost: float) -> Iterator[Machines]:

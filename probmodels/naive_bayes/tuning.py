@@ -118,7 +118,7 @@ def tune(
     """Find the settings that do best on held-out folds, and train a calibrated model with them.
 
     All of ``candidates`` are tried. Without them, a default search picks one of ``tokenizers``
-    and then the rest, and adds a linear SVM's weights unless ``correct`` is False. With
+    and then the rest, and adds linear SVMs' weights unless ``correct`` is False. With
     ``multilabel``, each text has a set of labels. A table in place of the texts goes to
     ``tune_table``, with ``columns`` and ``smoother``.
 
