@@ -70,14 +70,11 @@ def _cells(values: Any) -> Cells:
     if types.is_integer(values.type) or types.is_floating(values.type):
         return cast(Cells, as_sequence(values))
     if types.is_dictionary(values.type):
-        words = [*strings(_cells(values.dictionary)), ""]
-        return list(
-            map(words.__getitem__, values.indices.cast("int64").fill_null(-1).to_numpy().tolist())
-        )
-    if types.is_temporal(values.type) or str(values.type) in _TEXT:
-        text = values.cast("large_string").fill_null("")
-        return cast(Cells, text.to_numpy(zero_copy_only=False).tolist())
-    return list(map(as_cell, values.to_pylist()))
+        words = dict(enumerate(strings(_cells(values.dictionary))))
+        return [words.get(index, "") for index in values.indices.to_pylist()]
+    cells = (values.cast("string") if types.is_temporal(values.type) else values).to_pylist()
+    is_text = str(values.type) in _TEXT and not values.null_count
+    return cast(Cells, cells) if is_text else list(map(as_cell, cells))
 
 
 def sheet_rows(file: Binary, sheet: str | None) -> Rows:

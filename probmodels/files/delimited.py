@@ -134,10 +134,16 @@ class Delimited:
             strict=True,
         )
         first, problem = block.first_line, None
-        cells, starts = [], [first]
+        cells: list[list[str]] = []
+        starts = [first]
         with _field_limit:
             limit = csv.field_size_limit(len(block.text) + 1)
             try:
+                if not quoted or '"' not in block.text:  # Each line is a row.
+                    cells = list(reader)
+                    return _Split(
+                        Rows(cells, range(first, first + len(cells))), first + len(cells), None
+                    )
                 for row in reader:
                     cells.append(row)
                     starts.append(first + reader.line_num)

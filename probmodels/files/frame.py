@@ -18,7 +18,7 @@ from probmodels.files.source import Source, shown
 from probmodels.files.table import Blanks, Cells, Column, OpenTable, several, strings
 from probmodels.tables import Run, Table, as_numbers, is_masked
 
-_JUDGED = 1_000
+_JUDGED, _TEXTS_SHARED = 1_000, 200_000
 
 
 def read_frame(
@@ -88,6 +88,7 @@ class Frame:
         self._marks = dict.fromkeys(places if decimal else (), decimal or "")
         self._grouped = False  # Whether some column surely has thousands marks.
         self._lines: list[Sequence[int]] = []
+        self._texts: dict[str, str | None] = {}  # So that a value that recurs is held once.
         self._codes = [float(code) for cell in missing if (code := plain_number(cell, "."))]
         self._gaps = dict.fromkeys([*self._missing, *MISSING], "nan")
 
@@ -157,9 +158,11 @@ class Frame:
     def _typed(self, place: int, cells: Cells, lines: Sequence[int]) -> Run:
         if not self._numeric.get(place, not isinstance(cells, list)):
             cells = strings(cells)
-            values = {cell: _tidy(cell) for cell in set(cells)}
-            kept = {cell: text for cell, text in values.items() if text not in self._missing}
-            return list(map(kept.get, cells))
+            if len(self._texts) > _TEXTS_SHARED:
+                self._texts.clear()
+            for cell in set(cells).difference(self._texts):
+                self._texts[cell] = None if (text := _tidy(cell)) in self._missing else text
+            return list(map(self._texts.__getitem__, cells))
         self._numeric[place] = True
         numbers = self._numbers(place, cells, lines)
         # A code such as -999 is missing however it is written.

@@ -116,6 +116,7 @@ def test_wrong_options_are_named(write, options, message):
         ("id,text\n1,a b\n2,c d\n3,e f\n", "which column holds the label"),
         ("text,day\na b,2020-01-01\nc d,2020-01-01\n", "which column holds the label"),
         ("text,class,topic\na b,c,d\n", "which column holds the label"),
+        ("Review Text,Rating\nso good,a\nso bad,b\n", "line 1: cannot tell whether 'Rating'"),
         ("Satz,Klasse\nsehr gut,a\nsehr schlecht,b\n", "line 1: cannot tell whether 'Klasse'"),
         (CLEAN + "Total,4\n,\n", "line 7: this row is a summary"),
         (CLEAN + ",4\n", "line 7: this row is a summary"),
