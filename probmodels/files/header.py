@@ -154,7 +154,11 @@ class Top:
         sentences = all(" " in "".join(each) for each in below)
         if bare and odd and sentences and len(below) >= _ENOUGH_ROWS:
             return True
-        if below and (bare or any(hints) or (odd and len(below) >= _ENOUGH_ROWS)):
+        if (
+            below
+            and self._width > 1
+            and (bare or any(hints) or (odd and len(below) >= _ENOUGH_ROWS))
+        ):
             raise self._doubt(row, f"whether {shown(cells[-1])} is data or a column's name")
         return False
 
