@@ -1,6 +1,6 @@
 """A few machine instructions each that text kernels need, as the Python that they stand for.
 
-They work on blocks of sixteen bytes, of which the first ``count`` matter. Positions and counts are
+They work on blocks of 32 bytes, of which the first ``count`` matter. Positions and counts are
 never negative, and the whole block must lie inside the array.
 """
 
@@ -13,7 +13,8 @@ from probmodels.compiled import primitive
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
-BLOCK = 16
+BLOCK = 32
+HASHED = 16
 
 
 @primitive("raw_lowering")
@@ -25,8 +26,8 @@ def mix(a: int, b: int) -> int:
 
 @primitive("raw_lowering")
 def absorb(code: int, key: int, data: Bytes, position: int, count: int) -> int:
-    """Mix a block into the hash ``code``."""
-    block = int.from_bytes(data[position : position + min(count, BLOCK)].tobytes(), "little")
+    """Mix up to ``HASHED`` bytes into the hash ``code``."""
+    block = int.from_bytes(data[position : position + min(count, HASHED)].tobytes(), "little")
     return mix(block ^ code, block >> 64 ^ key)
 
 
@@ -41,6 +42,12 @@ def same(first: Bytes, position: int, second: Bytes, other: int, count: int) -> 
 def copy(source: Bytes, start: int, target: Bytes, position: int) -> None:
     """Copy a whole block."""
     target[position : position + BLOCK] = source[start : start + BLOCK]
+
+
+@primitive("raw_lowering")
+def load(data: Bytes, position: int) -> int:
+    """Read eight bytes as an integer."""
+    return int.from_bytes(data[position : position + 8].tobytes(), "little", signed=True)
 
 
 @primitive("raw_lowering")

@@ -12,6 +12,7 @@ from numba.extending import lower_builtin, type_callable
 from probmodels.compiled import raw
 
 _I8, _I32, _I64, _I128 = map(ir.IntType, (8, 32, 64, 128))
+_BLOCK = ir.VectorType(_I8, raw.BLOCK)
 _Emit = Callable[..., Any]
 
 
@@ -39,16 +40,12 @@ def _address(builder: Any, data: Any, position: Any, pointee: Any) -> Any:
     return builder.bitcast(builder.gep(data, [position]), pointee.as_pointer())
 
 
-def _block(builder: Any, data: Any, position: Any, half: int | None = None) -> Any:
-    """Sixteen bytes as one integer, or one half of them."""
-    if half is None:
-        return builder.load(_address(builder, data, position, _I128), align=1)
-    position = builder.add(position, _I64(8 * half))
-    return builder.load(_address(builder, data, position, _I64), align=1)
+def _read(builder: Any, data: Any, position: Any, kind: Any) -> Any:
+    return builder.load(_address(builder, data, position, kind), align=1)
 
 
 def _masked(builder: Any, data: Any, position: Any, count: Any) -> list[Any]:
-    """A block's two halves, with zeros after ``count`` bytes."""
+    """Sixteen bytes as two integers, with zeros after ``count`` bytes."""
     # The mask is read from a table: a branch on a word's length would often be mispredicted.
     table = builder.module.globals.get("byte_masks") or cgutils.global_constant(
         builder.module, "byte_masks", cgutils.make_bytearray(b"\xff" * 16 + b"\x00" * 16)
@@ -57,8 +54,11 @@ def _masked(builder: Any, data: Any, position: Any, count: Any) -> list[Any]:
     is_short = builder.icmp_unsigned("<", count, _I64(16))
     skipped = builder.select(is_short, builder.sub(_I64(16), count), _I64(0))
     return [
-        builder.and_(_block(builder, data, position, half), _block(builder, masks, skipped, half))
-        for half in (0, 1)
+        builder.and_(
+            _read(builder, data, builder.add(position, half), _I64),
+            _read(builder, masks, builder.add(skipped, half), _I64),
+        )
+        for half in (_I64(0), _I64(8))
     ]
 
 
@@ -78,14 +78,22 @@ def _absorb(builder: Any, code: Any, key: Any, data: Any, position: Any, count: 
 
 @_defines(raw.same, types.boolean)
 def _same(builder: Any, first: Any, position: Any, second: Any, other: Any, count: Any) -> Any:
-    blocks = _masked(builder, first, position, count), _masked(builder, second, other, count)
-    return builder.icmp_unsigned("==", builder.or_(*map(builder.xor, *blocks)), _I64(0))
+    blocks = _read(builder, first, position, _BLOCK), _read(builder, second, other, _BLOCK)
+    unequal = builder.bitcast(builder.icmp_unsigned("!=", *blocks), _I32)
+    agreeing = builder.cttz(builder.zext(unequal, _I64), cgutils.false_bit)  # 64, if all do.
+    is_short = builder.icmp_unsigned("<", count, _I64(64))
+    return builder.icmp_unsigned(">=", agreeing, builder.select(is_short, count, _I64(64)))
 
 
 @_defines(raw.copy, types.none)
 def _copy(builder: Any, source: Any, start: Any, target: Any, position: Any) -> None:
-    block = _block(builder, source, start)
-    builder.store(block, _address(builder, target, position, _I128), align=1)
+    block = _read(builder, source, start, _BLOCK)
+    builder.store(block, _address(builder, target, position, _BLOCK), align=1)
+
+
+@_defines(raw.load, types.int64)
+def _load(builder: Any, data: Any, position: Any) -> Any:
+    return _read(builder, data, position, _I64)
 
 
 @_defines(raw.store, types.none)

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import chain, islice, pairwise
 from typing import Any, Generic, TypeVar, cast
 
@@ -11,6 +12,7 @@ import numpy as np
 from probmodels.arrays import Ints
 from probmodels.checks import is_missing
 from probmodels.errors import InputError, InputTypeError
+from probmodels.tokenizers.arrow import ArrowTexts
 
 Doc = TypeVar("Doc")
 Item = TypeVar("Item")
@@ -24,17 +26,22 @@ _SCALE_FOR_THREADS = 6
 class Batch(Generic[Doc]):
     """Consecutive documents of the argument ``name``, the first at position ``start``."""
 
-    documents: list[Doc] = attrs.field(repr=reprlib.repr)
+    source: list[Doc] | ArrowTexts = attrs.field(repr=reprlib.repr)
     start: int | None = None
     name: str = "the text"
-    _lengths: Ints | None = attrs.field(default=None, repr=False)
+    _sizes: Ints | None = attrs.field(default=None, repr=False)
 
     def __len__(self) -> int:
-        return len(self.documents)
+        return len(self.source)
+
+    @cached_property
+    def documents(self) -> list[Doc]:
+        return self.source.tolist() if isinstance(self.source, ArrowTexts) else self.source
 
     @property
-    def lengths(self) -> Ints:
-        return _lengths(self.documents) if self._lengths is None else self._lengths
+    def sizes(self) -> Ints:
+        """Each document's length: in bytes for Arrow, or else in characters."""
+        return _sizes(self.source) if self._sizes is None else self._sizes
 
     def place(self, index: int) -> str:
         """What an error calls one of the documents."""
@@ -97,36 +104,39 @@ def batches(
     Batches ``for_threads`` are larger, so that the threads wait for the GIL less often.
     """
     scale = _SCALE_FOR_THREADS if for_threads else 1
-    return _batches(
-        _taker(documents, name), name, scale * _BATCH_CHARACTERS, scale * _BATCH_DOCUMENTS
-    )
+    texts = ArrowTexts.of(documents)
+    take = taker(documents, name) if texts is None else lambda at, count: texts[at : at + count]
+    return _batches(take, name, scale * _BATCH_CHARACTERS, scale * _BATCH_DOCUMENTS)
 
 
-def _taker(documents: Iterable[Doc], name: str) -> Callable[[int, int], list[Doc]]:
-    if type(documents) is list:  # A slice is several times faster than an iterator.
-        return lambda start, count: documents[start : start + count]
-    stream = iterate(documents, name)
+def taker(values: Iterable[Item], name: str) -> Callable[[int, int], list[Item]]:
+    """A call that gives the next items: it is told how many have gone, and how many to give."""
+    if type(values) is list:  # A slice is several times faster than an iterator.
+        return lambda start, count: values[start : start + count]
+    stream = iterate(values, name)
     return lambda _, count: list(islice(stream, count))
 
 
 def _batches(
-    take: Callable[[int, int], list[Doc]], name: str, characters: int, most: int
+    take: Callable[[int, int], list[Doc] | ArrowTexts], name: str, characters: int, most: int
 ) -> Iterator[Batch[Doc]]:
     start, wanted = 0, 128
     while taken := take(start, wanted):
-        lengths = _lengths(taken)
-        total = int(lengths.sum())
+        sizes = _sizes(taken)
+        total = int(sizes.sum())
         if total <= 2 * characters:
-            yield Batch(taken, start, name, lengths)
+            yield Batch(taken, start, name, sizes)
         else:  # The last read, which sized this one, held shorter documents.
-            cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // characters)) + 1
+            cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // characters)) + 1
             for first, last in pairwise([0, *cuts.tolist(), len(taken)]):
-                yield Batch(taken[first:last], start + first, name, lengths[first:last])
+                yield Batch(taken[first:last], start + first, name, sizes[first:last])
         start += len(taken)
         wanted = min(len(taken) * characters // (total + 1) + 1, most)
 
 
-def _lengths(documents: list[Doc]) -> Ints:
+def _sizes(documents: list[Doc] | ArrowTexts) -> Ints:
+    if isinstance(documents, ArrowTexts):
+        return documents.sizes
     try:
         return np.fromiter(map(len, cast(list[str], documents)), np.int64, len(documents))
     except TypeError:  # A plugin's documents need have no length. Tokenizing checks them.

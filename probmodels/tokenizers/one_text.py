@@ -37,14 +37,14 @@ class ShortScan(Generic[Result]):
         prepare: Callable[[Spans], Callable[[], Result]],
         otherwise: Callable[[str], Result],
     ) -> None:
-        self._rows, self._prepare, self._otherwise = scanner.rows, prepare, otherwise
+        self._facts, self._prepare, self._otherwise = scanner.facts, prepare, otherwise
         self._string = np.zeros(1, f"U{_ROOM}")
         self._points = self._string.view(np.uint32)
         self._positions = np.empty(_ROOM, np.int64)
         self._words, text, offsets = _empty_spans(_ROOM)
         lengths = np.zeros(1, np.int64)
         self._lengths = lengths.data  # Quicker to assign to than the array.
-        tables = scanner.rows, scanner.moves
+        tables = scanner.glyphs, scanner.facts, scanner.moves
         self._scan = bound(scan, self._points, lengths, *tables, text, offsets, self._words.bounds)
         self._read_words = prepare(self._words)
 
@@ -52,14 +52,14 @@ class ShortScan(Generic[Result]):
         if type(text) is not str or (length := len(text)) > _ROOM - 2:
             return self._otherwise(text)
         self._string[0] = text + "\n"
-        if not text.isascii() and self._doubts(self._points[:length], self._rows, self._positions):
+        if not text.isascii() and self._doubts(self._points[:length], self._facts, self._positions):
             return self._otherwise(text)
         self._lengths[0] = length
         return self._read_pairs() if self._scan() else self._read_words()
 
     @cached_property
     def _doubts(self) -> Callable[..., int]:
-        return direct(find_doubts, self._points, self._rows, self._positions)
+        return direct(find_doubts, self._points, self._facts, self._positions)
 
     @cached_property
     def _read_pairs(self) -> Callable[[], Result]:

@@ -8,30 +8,29 @@ import mmap
 import sys
 from collections.abc import Callable
 from enum import IntEnum
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.raw import Bytes, store
 from probmodels.errors import LimitError
+from probmodels.tokenizers.arrow import ArrowTexts, Points
 from probmodels.tokenizers.batching import Batch
 from probmodels.tokenizers.folding import NEVER, exposure, fold
 from probmodels.tokenizers.spans import LOSSLESS, PADDING, SPACE, Spans, copy_bytes, running_total
 
-Points: TypeAlias = NDArray[np.uint32]
-
 LONGEST_TEXT = 250_000_000
 
-# A character's row is two integers: up to eight bytes of its folded form, then these single bytes.
-_SIZE, _KIND, _LEAD, _TRAIL = 0, 8, 16, 24
+# A character's row is a glyph, up to eight bytes of its folded form, and these facts, a byte each.
+_SIZE, _KIND, _LEAD, _TRAIL = range(4)
 LONGEST_FORM = 8
 _MOST_KINDS = 32
+_NATIVE_POINTS = f"utf-32-{sys.byteorder[0]}e"
 
-# A move is one byte: three flags, the next state times eight, and the kind of cut.
-_KEEP, _CUTS, _STATE, _CUT = 1, 2, 0b111000, 6
+# A move is one byte: the kind of cut, the next state times eight, and two flags.
+_CUT, _STATE, _CUTS, _KEEP = 0b11, 0b111000, 1 << 6, 1 << 7
 
 
 class Cut(IntEnum):
@@ -77,33 +76,26 @@ class Scanner:
         ]
         self.moves: Ints = moves.view(np.int64).ravel()
         # Only the pages that are written take memory. NumPy's own zeros would ask for huge pages.
-        zeros = mmap.mmap(-1, 16 * (sys.maxunicode + 1), access=mmap.ACCESS_COPY)
-        self.rows: Ints = np.frombuffer(zeros, np.int64)
+        zeros = mmap.mmap(-1, 12 * (sys.maxunicode + 1), access=mmap.ACCESS_COPY)
+        self.glyphs: Ints = np.frombuffer(zeros, np.int64, sys.maxunicode + 1)
+        self.facts: Bytes = np.frombuffer(zeros, np.uint8, offset=self.glyphs.nbytes)
         self._learn(np.arange(128, dtype=np.uint32))
+        # Runs every kernel now, so that a service's first text beyond ASCII waits for no compiler.
+        self.spans(Batch(["中文"]), "")
 
     def spans(self, batch: Batch[str], reader: str) -> Spans:
         """The tokens of a batch. ``reader`` names the tokenizer in errors."""
-        lengths = batch.lengths
-        if lengths.max(initial=0) > LONGEST_TEXT:
-            place = batch.place(int(lengths.argmax()))
-            raise LimitError(f"{place} is over {LONGEST_TEXT:,} characters long: cut it up")
-        try:
-            points, plain = _code_points(batch.documents)
-        except TypeError:
-            batch.require_strings(reader)
-            raise
-        # The kernel trusts the lengths, which a subclass of str can misreport.
-        if lengths.sum() + len(lengths) + 1 != len(points):
-            return self.spans(Batch([str.__str__(text) for text in batch.documents]), reader)
+        points, lengths, plain = _read(batch, reader)
         if not plain:
-            points, lengths = self._settled(batch.documents, points, lengths)
+            points, lengths = self._settled(points, lengths)
         text, offsets = buffers_for(len(points), 1 if plain else LONGEST_FORM)
         bounds = np.empty(len(batch) + 1, np.int64)
-        has_pieces = scan(points, lengths, self.rows, self.moves, text, offsets, bounds)
+        tables = self.glyphs, self.facts, self.moves
+        has_pieces = scan(points, lengths, *tables, text, offsets, bounds)
         spans = Spans.at(text, offsets[: bounds[-1] + 1], bounds)
         return _paired(spans) if has_pieces else spans
 
-    def _settled(self, texts: list[str], points: Points, lengths: Ints) -> tuple[Points, Ints]:
+    def _settled(self, points: Points, lengths: Ints) -> tuple[Points, Ints]:
         """Learn new characters, and fold in Python the few texts that the table cannot."""
         doubts = self._doubts(points)
         if len(doubts) and self._learn(points[doubts]):
@@ -112,11 +104,12 @@ class Scanner:
             return points, lengths
         old = running_total(lengths + 1)
         chosen = sorted(set((old.searchsorted(doubts, "right") - 1).tolist()))
-        folded = Batch([fold(texts[index]) for index in chosen])
+        texts = (points[old[index] : old[index + 1] - 1].data for index in chosen)
+        folded = Batch([fold(str(text, _NATIVE_POINTS, LOSSLESS)) for text in texts])
         patches, _ = _code_points(folded.documents)
         self._learn(patches[self._doubts(patches)])
         lengths = lengths.copy()
-        lengths[chosen] = folded.lengths
+        lengths[chosen] = folded.sizes
         new = running_total(lengths[chosen] + 1)
         parts, done = [], 0
         for patch, index in enumerate(chosen):
@@ -126,22 +119,21 @@ class Scanner:
 
     def _doubts(self, points: Points) -> Ints:
         positions = np.empty(len(points), np.int64)
-        return positions[: find_doubts(points, self.rows, positions)]
+        return positions[: find_doubts(points, self.facts, positions)]
 
     def _learn(self, points: Points) -> bool:
         """Fill the rows that are still empty, and say whether there were any."""
-        new = set(points[self.rows[2 * points + 1] == 0].tolist())
+        rows = self.facts.view("<u4")
+        new = set(points[rows[points] == 0].tolist())
         for point in new:
             form = fold(chr(point)) if self._folds else chr(point)
             lead, trail = exposure(form) if self._folds else (NEVER, 1)
             encoded, kind = form.encode("utf-8", LOSSLESS), self._kind_of(form)
             if kind is None or len(encoded) > LONGEST_FORM:
-                encoded, kind, lead = b"", 0, 0
-            # The second integer marks the row as filled for other threads, so it goes last.
-            self.rows[2 * point] = int.from_bytes(encoded.ljust(8, b"\0"), "little", signed=True)
-            self.rows[2 * point + 1] = (
-                len(encoded) | kind << _KIND | lead << _LEAD | trail << _TRAIL
-            )
+                encoded, kind, lead, trail = b"", 0, 0, NEVER
+            # The facts mark the row as filled for other threads, so they go last, and at once.
+            self.glyphs[point] = int.from_bytes(encoded.ljust(8, b"\0"), "little", signed=True)
+            rows[point] = int.from_bytes([len(encoded), kind, lead, trail - 1], "little")
         return bool(new)
 
 
@@ -153,8 +145,30 @@ def buffers_for(tokens: int, size: int) -> tuple[Bytes, Ints]:
 
 
 def _as_byte(move: Move) -> int:
-    cut = 0 if move.cut is None else _CUTS | move.cut << _CUT
+    cut = 0 if move.cut is None else _CUTS | move.cut
     return move.state * 8 | move.keep * _KEEP | cut
+
+
+def _read(batch: Batch[str], reader: str) -> tuple[Points, Ints, bool]:
+    """As ``_code_points``, with each text's length."""
+    sizes, source = batch.sizes, batch.source
+    too_long = sizes.max(initial=0) > LONGEST_TEXT
+    if isinstance(source, ArrowTexts):
+        if not too_long and (decoded := source.code_points()):
+            return *decoded, len(decoded[0]) == sizes.sum() + len(sizes) + 1
+        return _read(Batch(batch.documents, batch.start, batch.name), reader)
+    if too_long:
+        place = batch.place(int(sizes.argmax()))
+        raise LimitError(f"{place} is over {LONGEST_TEXT:,} characters long: cut it up")
+    try:
+        points, plain = _code_points(source)
+    except TypeError:
+        batch.require_strings(reader)
+        raise
+    # The kernel trusts the lengths, which a subclass of str can misreport.
+    if sizes.sum() + len(sizes) + 1 != len(points):
+        return _read(Batch([str.__str__(text) for text in source]), reader)
+    return points, sizes, plain
 
 
 def _code_points(texts: list[str]) -> tuple[Points, bool]:
@@ -164,10 +178,9 @@ def _code_points(texts: list[str]) -> tuple[Points, bool]:
 
 
 @kernel
-def find_doubts(points: Points, rows: Ints, positions: Ints) -> int:
+def find_doubts(points: Points, facts: Bytes, positions: Ints) -> int:
     """List the characters that are new, or that folding might join to the one before."""
-    found = position = 0
-    trail = 1
+    found = position = trail = 0
     while position < len(points):
         stop = position + 64
         if stop < len(points):
@@ -179,46 +192,52 @@ def find_doubts(points: Points, rows: Ints, positions: Ints) -> int:
         else:
             stop = len(points)
         while position < stop:
-            facts = rows[2 * points[np.uint64(position)] + 1]
-            if (facts >> _LEAD & 255) < trail:
+            row = 4 * points[np.uint64(position)]
+            if facts[row + _LEAD] <= trail:
                 positions[found] = position
                 found += 1
-            trail = facts >> _TRAIL | (facts == 0)
+            trail = facts[row + _TRAIL]
             position += 1
     return found
 
 
 @kernel
 def scan(
-    points: Points, lengths: Ints, rows: Ints, moves: Ints, text: Bytes, offsets: Ints, bounds: Ints
+    points: Points,
+    lengths: Ints,
+    glyphs: Ints,
+    facts: Bytes,
+    moves: Ints,
+    text: Bytes,
+    offsets: Ints,
+    bounds: Ints,
 ) -> bool:
     """Write packed tokens, and say whether any are pieces."""
     text[0] = SPACE
     offsets[0] = written = 1
     bounds[0] = tokens = state = seen = position = 0
-    row = 2 * points[0]
-    ahead = rows[row + 1]
+    point = int(points[0])
+    ahead = int(facts[4 * point + _KIND])
     for document in range(len(lengths)):
         stop = position + lengths[document] + 1
         while position < stop:
-            glyph, facts = rows[row], ahead
+            glyph, size, kind = glyphs[np.uint64(point)], facts[np.uint64(4 * point + _SIZE)], ahead
             position += 1
-            row = 2 * points[np.uint64(position)]
-            ahead = rows[row + 1]
-            choices = moves[(facts >> _KIND & 31) * _MOST_KINDS + (ahead >> _KIND & 31)]
-            move = choices >> state
+            point = int(points[np.uint64(position)])
+            ahead = int(facts[np.uint64(4 * point + _KIND)])
+            move = moves[np.uint64(kind * _MOST_KINDS + ahead)] >> state
             state = move & _STATE
             seen |= move
             # Everything is written, and counts only if the position then moves past it.
-            cuts = move >> 1 & 1
-            text[np.uint64(written)] = SPACE + (move >> _CUT & 3)
+            cuts = move & _CUTS != 0
+            text[np.uint64(written)] = SPACE + (move & _CUT)
             written += cuts
             offsets[np.uint64(tokens + 1)] = written
             tokens += cuts
             store(text, written, glyph)
-            written += facts & 15 & -(move & _KEEP)
+            written += size * (move & _KEEP != 0)
         bounds[document + 1] = tokens
-    return seen >> _CUT & 3 != 0
+    return seen & _CUT != 0
 
 
 def _paired(pieces: Spans) -> Spans:

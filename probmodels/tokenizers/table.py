@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import bound
-from probmodels.compiled.raw import BLOCK, Bytes, absorb, prefetch, same
+from probmodels.compiled.raw import BLOCK, HASHED, Bytes, absorb, prefetch, same
 from probmodels.errors import LimitError
 from probmodels.tokenizers.spans import PADDING, SPACE, Spans, copy_bytes
 
@@ -17,7 +17,8 @@ Ids = NDArray[np.int32]
 MOST_WORDS = 2**30
 MARK, SKIP, ADD = range(3)  # What to do with a token that is not in the table.
 
-_GROUP = 64
+_GROUP = 256
+_WORDS_IN_CACHE = 1 << 16
 _ODD = 0x2545F4914F6CDD1D
 _LOW_31 = 2**31 - 1
 
@@ -100,7 +101,7 @@ class Table:
 
 def _capacity(slots: int) -> int:
     """A small table is kept sparse to save probes, and a large one full to save memory."""
-    return slots // 3 if slots <= 1 << 17 else slots * 5 // 8
+    return slots // 3 if slots <= 1 << 20 else slots * 5 // 8
 
 
 @kernel
@@ -128,18 +129,19 @@ def look_up(
             token = np.uint64(hashed)
             start = starts[token]
             length = stops[token] - start - 1
-            code, read = absorb(seed, key, source, start, length), BLOCK
+            code, read = absorb(seed, key, source, start, length), HASHED
             while read < length:
                 code = absorb(code, key, source, start + read, length - read)
-                read += BLOCK
+                read += HASHED
             ids[token] = code = (code + int(length)) * _ODD >> 33 & _LOW_31
             prefetch(slots, code & mask)
             hashed += 1
 
-        token = np.uint64(done)
-        while token < np.uint64(hashed):  # And then the words that those slots point to.
-            prefetch(text, offsets[slots[np.uint64(ids[token] & mask)] & _LOW_31] - 1)
-            token += np.uint64(1)
+        if size > _WORDS_IN_CACHE:  # And then the words that those slots point to.
+            for ahead in range(np.uint64(done), np.uint64(hashed)):
+                end = offsets[slots[np.uint64(ids[ahead] & mask)] & _LOW_31]
+                prefetch(text, end - BLOCK)
+                prefetch(text, end + BLOCK // 2)
 
         while done < hashed:
             token = np.uint64(done)

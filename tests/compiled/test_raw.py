@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from probmodels.compiled import Kernel
-from probmodels.compiled.raw import BLOCK, absorb, copy, mix, prefetch, same, store
+from probmodels.compiled.raw import BLOCK, absorb, copy, load, mix, prefetch, same, store
 
 EDGES = [0, 1, -1, 255, 2**31, 2**32 - 1, 2**32, 2**63 - 1, -(2**63)]
 WORDS = EDGES + np.random.default_rng(0).integers(-(2**63), 2**63, 20).tolist()
@@ -59,6 +59,10 @@ def test_a_copy_may_overlap_its_source():
         copy(data, start, data, position)
 
     assert_twins(call, product([NOISE], POSITIONS, POSITIONS))
+
+
+def test_load():
+    assert_twins(lambda data, at: load(data, at), product([NOISE], range(len(NOISE) - 7)))
 
 
 def test_store():
