@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -47,15 +47,17 @@ class Contest:
         labels: list[str],
         variant: Variant = _MULTINOMIAL,
         floors: tuple[float | None, float | None] = (10, 10),
+        column: Callable[[list[str]], Iterable[str]] = list,
     ) -> Iterator[Row]:
-        """A row for training and a row for prediction."""
+        """A row for training and one for prediction. Only we are given a ``column``."""
         from sklearn import naive_bayes
 
         peer = getattr(naive_bayes, f"{type(variant).__name__}NB")()
         fitting, _ = _peer_timed(lambda: peer.fit(self.train_matrix, labels))
         predicting, theirs = _peer_timed(lambda: peer.predict(self.test_matrix))
-        training, model = timed(lambda: trained(self.train, labels, self.tokenizer, variant), 0.6)
-        answering, ours = timed(lambda: model.predict(self.test), 0.6)
+        train, truth, test = map(column, (self.train, labels, self.test))
+        training, model = timed(lambda: trained(train, truth, self.tokenizer, variant), 0.6)
+        answering, ours = timed(lambda: model.predict(test), 0.6)
         # Exact ties apart, which rounding breaks either way.
         if (share := np.mean(np.array(ours) == theirs)) < self.agreement - 1e-4:
             raise AssertionError(f"{work}: only {share:.2%} of the predictions agree")
@@ -63,9 +65,21 @@ class Contest:
         total = self.transforming + predicting
         yield Row(f"Predict, {work}", answering, "scikit-learn", total, floors[1])
 
+    def column_rows(self, work: str, labels: list[str], floor: float) -> Iterator[Row]:
+        """Texts and labels in columns. scikit-learn keeps its lists, which it reads fastest."""
+        import pandas as pd
+        import polars as pl
+        import pyarrow as pa
+
+        for name, column in ("Arrow", pa.array), ("pandas", pd.Series), ("polars", pl.Series):
+            yield from self.rows(f"{work} in {name}", labels, floors=(floor, floor), column=column)
+
 
 def trained(
-    texts: list[str], labels: list[str], tokenizer: Tokenizer, variant: Variant = _MULTINOMIAL
+    texts: Iterable[str],
+    labels: Iterable[str],
+    tokenizer: Tokenizer,
+    variant: Variant = _MULTINOMIAL,
 ) -> NaiveBayes[str]:
     return ready(NaiveBayes.train(texts, labels, tokenizer=tokenizer, variant=variant))
 

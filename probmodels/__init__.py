@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from probmodels.naive_bayes import MixedNaiveBayes, MultiLabelNaiveBayes, NaiveBayes, tune
     from probmodels.protocols import Emission, Semiring, Smoother, Tokenizer, Transitions
     from probmodels.tagging import Tagger
+    from probmodels.warming import warm_up
 
 __all__ = [
     "HMM",
@@ -25,6 +26,7 @@ __all__ = [
     "load",
     "save",
     "tune",
+    "warm_up",
 ]
 
 _HOMES = {
@@ -33,6 +35,7 @@ _HOMES = {
     "naive_bayes": ("MixedNaiveBayes", "MultiLabelNaiveBayes", "NaiveBayes", "tune"),
     "protocols": ("Emission", "Semiring", "Smoother", "Tokenizer", "Transitions"),
     "tagging": ("Tagger",),
+    "warming": ("warm_up",),
 }
 
 if not TYPE_CHECKING:  # Hidden from type checkers, so that they still catch a misspelt name.

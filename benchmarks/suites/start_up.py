@@ -28,6 +28,13 @@ PROGRAMS = {
     "Baum-Welch, Gaussian": _HMM + "baum_welch(levels, [[0.2, 1.3, 0.9]], max_iterations=2)",
     "training a classifier": _TEXT,
     "training a classifier and predicting": _TEXT + "model.predict(['so late'])",
+    "the same, from an Arrow column": (
+        _TEXT + "import pyarrow\nmodel.predict(pyarrow.array(['so late'] * 1000))"
+    ),
+    "tuning a classifier": (
+        "from probmodels import tune\n"
+        "tune([f'flight {n} gate {n % 2}' for n in range(60)], ['good', 'bad'] * 30)"
+    ),
     "training a tagger and tagging": (
         "from probmodels import Tagger\n"
         "Tagger.train([[('a', 'DET'), ('cat', 'NOUN')]]).tag(['a', 'dog'])"
@@ -38,7 +45,7 @@ PROGRAMS = {
 def run() -> Iterator[Row]:
     for name, program in PROGRAMS.items():
         with tempfile.TemporaryDirectory() as cache:
-            yield Row(f"First ever process: {name}", _seconds(program, cache), ceiling=3)
+            yield Row(f"First ever process: {name}", _seconds(program, cache), ceiling=4)
             later = min(_seconds(program, cache) for _ in range(3))
             yield Row(f"Later processes: {name}", later, ceiling=0.8)
 

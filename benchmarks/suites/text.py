@@ -16,6 +16,7 @@ def run() -> Iterator[Row]:
     # The two default tokenizers differ in contractions, emoji and words of one letter.
     contest = Contest(train.texts, test.texts, Words(), agreement=0.85)
     yield from contest.rows(f"{COUNT:,} tweets", train.labels)
+    yield from contest.column_rows("tweets", train.labels, 20)
     for variant in Bernoulli(), Complement():
         yield from contest.rows(f"tweets, {type(variant).__name__}", train.labels, variant)
     for labels in 2, 20, 200:

@@ -68,15 +68,19 @@ def _train_theirs(folder: Path) -> None:
 
 
 def _two_threads() -> Iterator[Row]:
+    import pyarrow as pa
+
     from probmodels import NaiveBayes
 
-    model, texts = NaiveBayes.train(*tweets(300_000)), tweets(300_000, seed=1).texts
-    for call in model.predict, model.predict_proba:
-        one, alone = timed(lambda: call(texts), 1.5)  # noqa: B023
-        two, shared = timed(lambda: call(texts, workers=2), 1.5)  # noqa: B023
-        if not np.array_equal(alone, shared):
-            raise AssertionError("two threads changed the answer")
-        yield Row(f"`{call.__name__}`, 300,000 tweets, `workers=2`", two, "one thread", one, 1.7)
+    model, listed = NaiveBayes.train(*tweets(300_000)), tweets(300_000, seed=1).texts
+    for form, texts in ("a list", listed), ("Arrow", pa.array(listed)):
+        for call in model.predict, model.predict_proba:
+            one, alone = timed(lambda: call(texts), 1.5)  # noqa: B023
+            two, shared = timed(lambda: call(texts, workers=2), 1.5)  # noqa: B023
+            if not np.array_equal(alone, shared):
+                raise AssertionError("two threads changed the answer")
+            work = f"`{call.__name__}`, 300,000 tweets in {form}, `workers=2`"
+            yield Row(work, two, "one thread", one, 1.7)
 
 
 def _large_vocabulary() -> Row:
