@@ -261,21 +261,21 @@ def pair(
     offsets[0] = written = 1
     bounds[0] = tokens = 0
     for document in range(len(old) - 1):
-        for piece in range(old[document], old[document + 1]):
+        for piece in range(np.uint64(old[document]), np.uint64(old[document + 1])):
             start, size = starts[piece], stops[piece] - starts[piece] - 1
-            before, after = source[start - 1], source[start + size]
+            before, after = source[np.uint64(start - 1)], source[np.uint64(start + size)]
             if before == after == _WORD or before == _MEANINGFUL or after == _MEANINGFUL:
                 copy_bytes(source, start, size, text, written)
-                text[written + size] = SPACE
+                text[np.uint64(written + size)] = SPACE
                 written += size + 1
                 tokens += 1
-                offsets[tokens] = written
+                offsets[np.uint64(tokens)] = written
             if after != _WORD:
-                following = stops[piece + 1] - stops[piece]
+                following = stops[piece + np.uint64(1)] - stops[piece]
                 copy_bytes(source, start, size, text, written)
                 copy_bytes(source, stops[piece], following, text, written + size)
                 written += size + following
-                text[written - 1] = SPACE
+                text[np.uint64(written - 1)] = SPACE
                 tokens += 1
-                offsets[tokens] = written
+                offsets[np.uint64(tokens)] = written
         bounds[document + 1] = tokens
