@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchmarks.harness import Row
 from benchmarks.hmm_peers import QUESTIONS, against_hmmlearn, or_dynamax, random_problem
 
-STATES = (2, 4, 7, 16, 33, 64, 256)
+STATES = (2, 3, 4, 7, 12, 16, 33, 45, 64, 256)
 SHORT = 20
 HEADER = f"| States, emission, sequences × steps | {' | '.join(QUESTIONS)} |\n|---|{'---:|' * 4}"
 
@@ -38,7 +38,7 @@ def run() -> Iterator[Line]:
         yield Line(f"{states}, {emission}, {count:,} × {length:,}", cells)
     overall = geometric_mean(ratio for column in ratios.values() for ratio in column)
     means = [f"{geometric_mean(column):.2f}" for column in ratios.values()]
-    yield Line(f"Geometric mean: {overall:.2f} in all, against a target of 5", means)
+    yield Line(f"Geometric mean: {overall:.2f} in all, against a target of 6", means)
     least = [f"{min(column):.2f}" for column in to_hmmlearn.values()]
     yield Line("Least ratio to hmmlearn alone, against targets of 2, 2, 3 and 3", least)
 

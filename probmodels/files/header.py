@@ -180,8 +180,8 @@ class Top:
         return [cells[place] for place in self._typed if place < len(cells)]
 
     def _is_words(self, cells: list[str]) -> bool:
-        typed = self._typed_cells(cells)
-        words = [cell for cell in typed if not is_absent(cell)]
+        # "inf" tells nothing: it is infinity, and also the usual name for inflation.
+        words = [c for c in self._typed_cells(cells) if not (is_absent(c) or c.lower() == "inf")]
         return any(map(_NAME.match, words)) and not any(map(_is_value, words))
 
     def _recurs(self, row: int, below: int | None = None) -> bool:
