@@ -5,6 +5,7 @@ every buffer. They keep IEEE infinities.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -49,6 +50,14 @@ def kernel(source: Callable[P, R]) -> Kernel[P, R]:
 def fused_kernel(source: Callable[P, R]) -> Kernel[P, R]:
     """Decorate a hot loop whose sums may be ``FUSED``."""
     return Kernel(source, fastmath=FUSED)
+
+
+@cache
+def has_avx512() -> bool:
+    """Whether the processor has 32 vector registers of eight floats, and not 16 of four."""
+    from llvmlite.binding import get_host_cpu_features
+
+    return bool(get_host_cpu_features().get("avx512f"))
 
 
 def primitive(module: str) -> Callable[[Callable[P, R]], Callable[P, R]]:

@@ -103,16 +103,15 @@ class Outputs(NamedTuple):
 
 
 class Work(NamedTuple):
-    """The recurrence's own state. Slot ``s`` has the cells from ``s * room`` in each row."""
+    """The recurrence's own state."""
 
     arriving: Cells
     leaving: Cells
-    room: int
     live: Ints
-    #: For each slot: its sequence's first step, the step after its last, and its log scale.
+    #: For each slot: its sequence's first step, where this step's scores begin, and its log scale.
     firsts: Ints
-    stops: Ints
+    places: Ints
     log_scales: Floats
-    #: Where one block's results are parted among the slots.
-    totals: Cells
+    #: Where one state's scores are gathered into lanes, and one block's pointers parted from them.
+    scores: Cells
     bests: Ints

@@ -9,20 +9,14 @@ from functools import cache
 from typing import NamedTuple
 
 from probmodels.arrays import Ints
-from probmodels.compiled.lanes import (
-    Cells,
-    Value,
-    choose,
-    load,
-    repeated,
-    spread,
-    spread_each,
-    store,
-)
-from probmodels.trellis.arguments import ArcTable, Operations, Steps, Work, unused
+from probmodels.compiled import has_avx512
+from probmodels.compiled.lanes import Value, load, repeated, spread, spread_each
+from probmodels.trellis.arguments import ArcTable, Work
 
 #: Up to this many states, kernels are compiled for the exact count and work in registers.
 FEW_STATES = 8
+#: The sequences of a batch that are stepped at once.
+SLOTS = 8
 # A listed arc costs about as much as this many cells of a dense matrix.
 _CELLS_PER_ARC = 10
 
@@ -62,7 +56,7 @@ class Layout(NamedTuple):
     @property
     def registers(self) -> int:
         """The cells of a working row, if they are few enough to be kept in registers."""
-        return self.lanes if self.fixed_states else 0
+        return -(-(self.fixed_states or 0) // self.width) * self.lanes
 
 
 def is_sparse(states: int, arcs: int) -> bool:
@@ -73,12 +67,14 @@ def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bo
     """The layout that keeps the processor busiest, if its registers hold ``lanes`` values."""
     if lanes <= 4 or is_sparse(states, arcs):
         return Layout(Topology.SPARSE, min(lanes, 4))
+    if batched:
+        room = lanes // SLOTS * (2 if states > 12 and not selective and has_avx512() else 1)
+        width = min(room, 2) if states <= 2 else room
+        return Layout(Topology.DENSE, width, SLOTS, states if states <= FEW_STATES else None)
+    width = min(lanes, max(2, 1 << (states - 1).bit_length()))
     if states <= FEW_STATES:
-        width = max(2, 1 << (states - 1).bit_length())
-        return Layout(Topology.DENSE, width, 4 if batched and width <= 4 else 1, states)
-    if batched and not selective:
-        return Layout(Topology.DENSE, 8, 4)
-    return Layout(Topology.DENSE, 16 if states <= 16 else lanes, skips_zeros=states > 32)
+        return Layout(Topology.DENSE, width, 1, states)
+    return Layout(Topology.DENSE, width, skips_zeros=states > 32)
 
 
 @cache
@@ -121,8 +117,10 @@ def readers(layout: Layout) -> Readers:
     def arc_at(arcs: ArcTable, live: Ints, step: int, block: int, arc: int) -> tuple[int, Value]:
         source = load(live, arc) if skips_zeros else arc if dense else load(arcs.sources, arc)
         entry = block * arcs.states + source if dense else arc
-        weights = load(arcs.weights, arcs.origin + step * arcs.stride + entry * width, width)
-        return source, repeated(weights, slots)
+        at = arcs.origin + step * arcs.stride + entry * width
+        if slots > 1:
+            return source, spread_each(arcs.weights, at, 1, width, slots)
+        return source, load(arcs.weights, at, width)
 
     return Readers(nodes_at, arcs_into, arc_at)
 
@@ -159,60 +157,11 @@ def source_readers(
     def leaving_from(work: Work, source: int) -> Value:
         if banded:
             return load(work.leaving, source, lanes)
-        return spread_each(work.leaving, source, work.room, slots, width)
+        if slots > 1:
+            return repeated(load(work.leaving, source * slots, slots), width)
+        return spread(load(work.leaving, source), width)
 
     def pointer_to(source: int, block: int) -> Value:
         return spread(source - block * width if banded else source, lanes)
 
     return leaving_from, pointer_to
-
-
-def slot_keepers(
-    semiring: Operations, layout: Layout
-) -> tuple[Callable[[Work, Steps, int], int], Callable[..., None], Callable[[Work, int], None]]:
-    """The bookkeeping around the recurrence's step: ``fill_slots``, ``keep`` and ``list_live``."""
-    zero, selective = semiring.zero, semiring.is_selective
-    tidy, untidy = semiring.tidy, semiring.tidy is not unused
-    width, slots, batched = layout.width, layout.slots, layout.slots > 1
-
-    def fill_slots(work: Work, steps: Steps, leader: int) -> int:
-        """Give each slot the next sequence, and return the length of the longest."""
-        length = 0
-        for slot in range(slots):
-            sequence = load(steps.order, leader + slot) if batched else leader
-            first, stop = load(steps.bounds, sequence), load(steps.bounds, sequence + 1)
-            store(work.firsts, slot, first)
-            store(work.stops, slot, stop)
-            store(work.log_scales, slot, 0.0)
-            length = choose(stop - first > length, stop - first, length)
-        return length
-
-    def keep(
-        work: Work,
-        pointers: Cells,
-        total: Value,
-        best: Value,
-        time: int,
-        cell: int,
-        size: int,
-        block: int,
-    ) -> None:
-        """Put what arrived at a block into each slot's row, and its sources among the pointers."""
-        store(work.totals, 0, tidy(total) if untidy else total)
-        store(work.bests, 0, best)
-        for slot in range(slots):
-            arrived = load(work.totals, slot * width, width)
-            store(work.arriving, slot * work.room + block * width, arrived)
-            step = load(work.firsts, slot) + time
-            if selective and (step < load(work.stops, slot) if batched else True):
-                first = step * size if batched else cell
-                store(pointers, first + block * width, load(work.bests, slot * width, width))
-
-    def list_live(work: Work, size: int) -> None:
-        count = 0
-        for state in range(size):  # Without a branch.
-            store(work.live, 1 + count, state)
-            count += load(work.leaving, state) != zero
-        store(work.live, 0, count)
-
-    return fill_slots, keep, list_live

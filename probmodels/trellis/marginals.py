@@ -3,22 +3,22 @@
 A long sequence is first swept backward, keeping only the row at which each span ends. Its spans
 are then worked through in order, so no table but the result grows with its length.
 
-In Rabiner's tutorial ``_combiner`` is gamma and ``_arc_marginals`` xi; ``onward`` is b × beta / P.
+In Rabiner's terms ``fill_shares`` is gamma and ``_arc_marginals`` xi; ``onward`` is b × beta / P.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, require_memory
-from probmodels.compiled.lanes import Cells, load, spread, store
-from probmodels.trellis.arguments import ArcTable, Operations
+from probmodels.compiled.lanes import Cells
 from probmodels.trellis.arithmetic import Arithmetic
 from probmodels.trellis.forward import SUM_PRODUCT
-from probmodels.trellis.layouts import Layout, one_lane, readers, score_readers
+from probmodels.trellis.layouts import Layout, one_lane
+from probmodels.trellis.shares import arc_counter, combiner
 from probmodels.trellis.spans import Batch, Piece, sweeps
 from probmodels.trellis.structure import Grid
 from probmodels.trellis.sweep import SLACK, Sweep, attempt, plan, sweep
@@ -27,8 +27,6 @@ from probmodels.workers import in_order
 
 # Cutting a sequence costs a third pass. Up to this many cells, whole tables cost less.
 _WHOLE_CELLS, _WHOLE_CELLS_FROM_16_STATES = 1 << 20, 1 << 23
-# Both passes may be exact and yet favour different states so strongly that their product is not.
-_LEAST_TOTAL = 2.0**-800
 
 
 class Marginals(NamedTuple):
@@ -72,8 +70,8 @@ def marginals(
     for first, forward in _forward_sweeps(batch, piece):
         graph = forward.graph
         table = np.empty((len(graph.rows), forward.states))
-        forward, onward = fill_shares(forward, table.reshape(-1), with_arcs=True)
-        moves = _arc_marginals(forward, onward, arcs)
+        forward, leaving, onward = fill_shares(forward, table.reshape(-1), with_arcs=True)
+        moves = _arc_marginals(forward, leaving, onward, arcs)
         log_total = float(forward.totals.sum()) if first + len(table) == piece.stop else 0.0
         if first == piece.first:
             yield Marginals(first, graph.first_steps(), table, moves, log_total)
@@ -120,18 +118,18 @@ def _forward_sweeps(batch: Batch, piece: Piece) -> Iterator[tuple[int, Sweep]]:
 
 def fill_shares(
     forward: Sweep, table: Floats, with_arcs: bool = False, looks_ahead: bool = True
-) -> tuple[Sweep, Cells]:
+) -> tuple[Sweep, Cells, Cells]:
     """Fill ``table`` from ``forward`` and a backward pass, in an arithmetic that suits them all.
 
-    Returns the forward sweep that was used, whose table now has the weight leaving each cell; and
-    for each cell, what turns the weight of an arc into it into a probability. Unless it
+    Returns the forward sweep that was used and, ``with_arcs``, two tables: the weight leaving each
+    cell, and what turns the weight of an arc into that cell into a probability. Unless it
     ``looks_ahead``, every backward weight is one.
     """
     graph, turned = forward.graph, forward.graph.reversed()
     while True:
         arithmetic = forward.arithmetic
-        planned, plain_floats = plan(graph, arithmetic), arithmetic.operations.underflows
-        combine = arithmetic.kernel(_combiner, one_lane(planned.layout), fused=plain_floats)
+        planned = plan(graph, arithmetic)
+        combine = arithmetic.kernel(combiner, one_lane(planned.layout))
         if looks_ahead:
             swept = attempt(turned, arithmetic, True, None)
             backward, is_exact = swept.out.arrivals, not math.isnan(swept.log_scale)
@@ -139,63 +137,20 @@ def fill_shares(
             backward, is_exact = arithmetic.empty(len(table)), True
             backward.T[:] = arithmetic.operations.one
         onward = arithmetic.empty(len(table) + SLACK) if with_arcs else arithmetic.nothing
+        leaving = arithmetic.empty(len(table)) if with_arcs else arithmetic.nothing
         scores = arithmetic.lifted(graph.scores).values
         if is_exact and combine(
             *(planned.table, scores, graph.rows, forward.out.scales),
-            *(forward.out.arrivals, backward, table, onward),
+            *(forward.out.arrivals, backward, table, leaving, onward),
         ):
-            return forward, onward
+            return forward, leaving, onward
         forward = sweep(graph, cast(Arithmetic, arithmetic.fallback), table=True)
 
 
-def _combiner(semiring: Operations, layout: Layout) -> Callable[..., bool]:
-    zero, plus, times = semiring.zero, semiring.plus, semiring.times
-    inverse, plain, underflows = semiring.inverse, semiring.plain, semiring.underflows
-    nodes_at = readers(layout).nodes_at
-    scores_at, column_of = score_readers(layout)
-
-    def combine(
-        arcs: ArcTable,
-        scores: Cells,
-        rows: Ints,
-        scales: Floats,
-        forward: Cells,
-        backward: Cells,
-        table: Floats,
-        onward: Cells,
-    ) -> bool:
-        for step in range(len(rows)):
-            cell, size = nodes_at(arcs, step)
-            mirror, row = backward.shape[-1] - cell - size, scores_at(arcs, rows, step)
-            total = zero
-            for state in range(size):
-                score = load(scores, row + column_of(arcs, state))
-                leaving = times(load(forward, cell + state), score)
-                store(forward, cell + state, leaving)
-                total = plus(total, times(leaving, load(backward, mirror + state)))
-            share = arc_share = inverse(total)
-            if underflows:  # Arcs lead into the row as it was before it was scaled up.
-                factor = load(scales, 2 * step + 1)
-                if not total >= _LEAST_TOTAL * factor:
-                    return False
-                arc_share = share * factor
-            for state in range(size):
-                both = times(load(forward, cell + state), load(backward, mirror + state))
-                store(table, cell + state, min(plain(times(both, share)), 1.0))
-            if onward.size:
-                for state in range(size):
-                    score = load(scores, row + column_of(arcs, state))
-                    rest = times(score, load(backward, mirror + state))
-                    store(onward, cell + state, times(rest, arc_share))
-        return True
-
-    return combine
-
-
-def _arc_marginals(forward: Sweep, onward: Cells, form: str) -> Floats:
+def _arc_marginals(forward: Sweep, leaving: Cells, onward: Cells, form: str) -> Floats:
     """``leaving[t - 1, i] × weight[i, j] × onward[t, j]``, for each step or summed over them."""
     graph, arithmetic, states = forward.graph, forward.arithmetic, forward.states
-    grid, leaving, steps = cast(Grid, graph.arcs.structure), forward.out.arrivals, len(graph.rows)
+    grid, steps = cast(Grid, graph.arcs.structure), len(graph.rows)
     # No arc joins one sequence to the next.
     onward.T[graph.cells :] = zero = arithmetic.operations.zero
     rows = onward[..., : graph.cells].reshape(*arithmetic.axes, steps, states)
@@ -210,7 +165,7 @@ def _arc_marginals(forward: Sweep, onward: Cells, form: str) -> Floats:
     layout = Layout(layout.topology, layout.width, fixed_states=layout.fixed_states)
     blocks = grid.blocks(layout)
     shares = np.zeros((1 if form == "summed" else steps, len(blocks.arcs) + 1))
-    count = arithmetic.kernel(_counter, layout)
+    count = arithmetic.kernel(arc_counter, layout)
     count(arcs, leaving, onward, shares.reshape(-1), 0 if form == "summed" else shares.shape[1])
     if form == "listed":
         return shares.take(blocks.lanes, axis=1)
@@ -218,23 +173,3 @@ def _arc_marginals(forward: Sweep, onward: Cells, form: str) -> Floats:
     lanes[grid.matrix_cells[:-1]] = blocks.lanes
     matrices = shares.take(lanes, axis=1, mode="wrap").reshape(-1, states, states)
     return matrices[0] if form == "summed" else matrices
-
-
-def _counter(semiring: Operations, layout: Layout) -> Callable[..., None]:
-    times, plain, width, dense = semiring.times, semiring.plain, layout.width, layout.is_dense
-    nodes_at, arcs_into, arc_at = readers(layout)
-
-    def count(arcs: ArcTable, leaving: Cells, onward: Cells, shares: Floats, stride: int) -> None:
-        for step in range(1, leaving.shape[-1] // arcs.states):
-            cell, size = nodes_at(arcs, step)
-            for block in range((size + width - 1) // width):
-                after = load(onward, cell + block * width, width)
-                first, stop = arcs_into(arcs, arcs.firsts, step, block)
-                for arc in range(first, stop):
-                    source, weight = arc_at(arcs, arcs.firsts, step, block, arc)
-                    before = spread(load(leaving, cell - size + source), width)
-                    share = plain(times(times(before, weight), after))
-                    lane = step * stride + (block * size + arc if dense else arc) * width
-                    store(shares, lane, load(shares, lane, width) + share)
-
-    return count

@@ -8,8 +8,9 @@
 In Rabiner's tutorial ``leaving`` is alpha under (+, ×), and delta under (max, ×), where the best
 source is his psi. On the reversed graph ``arriving`` is beta.
 
-``load`` and ``store`` read and write a cell, and ``spread`` copies a value into SIMD lanes. To
-check the mathematics, take one lane and one slot: ``block`` is then state j, and ``row`` is 0.
+``load`` and ``store`` read and write a cell, and ``spread`` copies a value into SIMD lanes. A batch
+is the same recurrence on values that have a lane, or slot, for each of several sequences. To check
+the mathematics, take one lane and one slot: ``block`` is then state j.
 """
 
 import math
@@ -18,8 +19,9 @@ from typing import TypeAlias
 
 from probmodels.compiled.lanes import Cells, Value, choose, load, local, spread, store
 from probmodels.trellis.arguments import ArcTable, Operations, Outputs, Scales, Steps, Work
-from probmodels.trellis.layouts import Layout, readers, score_readers, slot_keepers, source_readers
+from probmodels.trellis.layouts import Layout, readers, source_readers
 from probmodels.trellis.scaling import scale_keepers
+from probmodels.trellis.slots import slot_keepers
 
 Recurrence: TypeAlias = Callable[[ArcTable, Steps, Scales, Outputs], float]
 
@@ -30,17 +32,16 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
     prefers, selective = semiring.prefers, semiring.is_selective
     mark, marked, scaled = semiring.mark, semiring.is_marked, semiring.is_scaled
     width, slots, lanes, registers = layout.width, layout.slots, layout.lanes, layout.registers
-    skips_zeros, to_and_fro, batched = layout.skips_zeros, layout.is_dense, slots > 1
+    skips_zeros, to_and_fro = layout.skips_zeros, layout.is_dense
     fixed_states = layout.fixed_states or 0  # A constant count lets loops unroll.
     nodes_at, arcs_into, arc_at = readers(layout)
-    scores_at, column_of = score_readers(layout)
     leaving_from, pointer_to = source_readers(layout)
-    fill_slots, keep, list_live = slot_keepers(semiring, layout)
+    fill, vacate, find_scores, score_of, keep, tabulate, list_live = slot_keepers(semiring, layout)
     rescale, report = scale_keepers(semiring, layout)
 
-    def initialize(work: Work, start: Cells, row: int, size: int) -> None:
+    def initialize(work: Work, start: Cells, size: int) -> None:
         for state in range(fixed_states or size):
-            store(work.arriving, row + state, load(start, state))
+            store(work.arriving, state * slots, spread(load(start, state), slots))
 
     def arrive(arcs: ArcTable, work: Work, step: int, block: int) -> tuple[Value, Value]:
         total, best = spread(zero, lanes), spread(0, lanes)
@@ -55,16 +56,16 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
             total = plus(total, path)
         return total, best
 
-    def leave(arcs: ArcTable, work: Work, scores: Cells, first: int, row: int, size: int) -> None:
+    def leave(arcs: ArcTable, work: Work, scores: Cells, size: int) -> None:
         for state in range(fixed_states or size):
-            score = load(scores, first + column_of(arcs, state))
-            store(work.leaving, row + state, times(load(work.arriving, row + state), score))
+            arrived = load(work.arriving, state * slots, slots)
+            store(work.leaving, state * slots, times(arrived, score_of(arcs, work, scores, state)))
 
-    def terminate(work: Work, end: Cells, row: int, size: int) -> tuple[Value, int]:
+    def terminate(work: Work, end: Cells, slot: int, size: int) -> tuple[Value, int]:
         total, best = zero, 0
         for state in range(fixed_states or size):
-            path = times(load(work.leaving, row + state), load(end, state))
-            store(work.leaving, row + state, path)  # For the share that ends in each state.
+            path = times(load(work.leaving, state * slots + slot), load(end, state))
+            store(work.leaving, state * slots + slot, path)  # For the share that ends there.
             if selective:
                 best = choose(prefers(path, total), state, best)
             total = plus(total, path)
@@ -77,55 +78,49 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
         arrives in ``work.arriving``, and ``report`` stores a total in ``out``.
         Returns the last row's log scale, or NaN as soon as the arithmetic is not exact.
         """
-        room, size = width if registers else out.arriving.shape[-1] // slots, 0
+        size = 0
         work = Work(
-            *(local(out.arriving, registers), local(out.leaving, registers), room, out.live),
+            *(local(out.arriving, registers), local(out.leaving, registers), out.live),
             *(local(out.live, slots), local(out.live, slots), local(out.scales, slots)),
-            *(local(out.leaving, lanes), local(out.live, lanes)),
+            *(local(out.leaving, slots), local(out.live, lanes)),
         )
-        for leader in range(0, len(steps.bounds) - 1, slots):
-            for time in range(fill_slots(work, steps, leader)):
-                step = load(work.firsts, 0) + time
-                cell, size = nodes_at(arcs, step)
-                if time == 0:
-                    for slot in range(slots):
-                        initialize(work, steps.start, slot * room, size)
-                else:
-                    blocks = (size + width - 1) // width
-                    for turn in range(blocks):  # To and fro: the last weights are still in cache.
-                        block = blocks - 1 - turn if to_and_fro and time % 2 else turn
-                        total, best = arrive(arcs, work, step, block)
-                        keep(work, out.pointers, total, best, time, cell, size, block)
-
-                for slot in range(slots):
-                    step = load(work.firsts, slot) + time
-                    if batched and step >= load(work.stops, slot):
-                        continue
-                    if scaled and not rescale(
-                        work, scales, steps.rows, out.scales, slot, time, size
-                    ):
+        for group in range(0, len(steps.bounds) - 1, slots):
+            fill(work, steps, group)
+            done = 0
+            for slot in range(slots - 1, -1, -1):  # The shortest sequence is in the last slot.
+                sequence = load(steps.order, group + slot) if slots > 1 else group
+                length = load(steps.bounds, sequence + 1) - load(steps.bounds, sequence)
+                for time in range(done, length):
+                    step = load(work.firsts, 0) + time
+                    cell, size = nodes_at(arcs, step)
+                    if time == 0:
+                        initialize(work, steps.start, size)
+                    else:
+                        blocks = (size + width - 1) // width
+                        for turn in range(blocks):  # To and fro: the last weights are in cache.
+                            block = blocks - 1 - turn if to_and_fro and time % 2 else turn
+                            total, best = arrive(arcs, work, step, block)
+                            keep(work, out.pointers, total, best, time, cell, size, block)
+                    if scaled and not rescale(work, scales, steps.rows, out.scales, time, size):
                         return math.nan
                     if out.arrivals.size:
-                        cell, size = nodes_at(arcs, step)
-                        for state in range(size):
-                            arrival = load(work.arriving, slot * room + state)
-                            store(out.arrivals, cell + state, arrival)
-                    first = scores_at(arcs, steps.rows, step)
-                    leave(arcs, work, steps.scores, first, slot * room, size)
-                if skips_zeros:
-                    list_live(work, size)
+                        tabulate(work, out.arrivals, time, cell, size)
+                    find_scores(arcs, work, steps.rows, time)
+                    leave(arcs, work, steps.scores, size)
+                    if skips_zeros:
+                        list_live(work, size)
 
-            for slot in range(slots):
-                sequence = load(steps.order, leader + slot) if batched else leader
-                whole, final = terminate(work, steps.end, slot * room, size)
-                if not report(work, scales, steps.rows, out.totals, slot, sequence, whole):
+                whole, final = terminate(work, steps.end, slot, size)
+                if not report(work, scales, steps.rows, out.totals, slot, sequence, length, whole):
                     return math.nan
                 if selective:
                     store(out.finals, sequence, final)
+                vacate(work, slot, size)
+                done = length
 
-        for state in range(width if registers else 0):
-            store(out.arriving, state, load(work.arriving, state))
-            store(out.leaving, state, load(work.leaving, state))
+        for cell in range(registers if slots == 1 else 0):
+            store(out.arriving, cell, load(work.arriving, cell))
+            store(out.leaving, cell, load(work.leaving, cell))
         return load(work.log_scales, 0) if len(steps.bounds) > 1 else 0.0
 
     return recurrence

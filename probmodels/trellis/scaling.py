@@ -36,37 +36,53 @@ def scale_keepers(
 ) -> tuple[Callable[..., bool], Callable[..., bool]]:
     """The recurrence's ``rescale`` and ``report``. Each tells whether all is still exact."""
     one, scaled, underflows = semiring.one, semiring.is_scaled, semiring.underflows
-    log, logarithmic, width = semiring.log, semiring.log is not unused, layout.width
+    log, logarithmic = semiring.log, semiring.log is not unused
+    width, slots, lanes = layout.width, layout.slots, layout.lanes
     fixed_states = layout.fixed_states or 0
 
+    def scale_up(work: Work, scales: Scales, slot: int, size: int) -> float:
+        """The factor that brings a slot's row back into range, or NaN if a weight was lost."""
+        peak, least = 0.0, 1.0
+        for state in range(fixed_states or size):
+            weight = load(work.arriving, state * slots + slot)
+            least = choose((weight < least) & (weight != scales.true_zero), weight, least)
+            peak = choose(weight > peak, weight, peak)
+        if not FLOOR <= least < SMALL:
+            return math.nan if least < FLOOR else 1.0
+        factor = power_of_two(-binary_exponent(peak))
+        store(work.log_scales, slot, load(work.log_scales, slot) + binary_exponent(peak) * _LOG_2)
+        for state in range(fixed_states or size):
+            cell = state * slots + slot
+            store(work.arriving, cell, load(work.arriving, cell) * factor)
+        return factor
+
     def rescale(
-        work: Work, scales: Scales, rows: Ints, table: Floats, slot: int, time: int, size: int
+        work: Work, scales: Scales, rows: Ints, table: Floats, time: int, size: int
     ) -> bool:
-        step, row = load(work.firsts, slot) + time, slot * work.room
-        log_scale, factor, is_small = scales.start, 1.0, False
-        if time:
-            taken_out = load(scales.scores, load(rows, step - 1)) + scales.arcs
-            log_scale = load(work.log_scales, slot) + taken_out
-            if underflows:
-                for block in range(1 if fixed_states else (size + width - 1) // width):
-                    weights = load(work.arriving, row + block * width, width)
-                    is_small |= any_lane((weights < SMALL) & (weights != scales.true_zero))
-                if is_small:
-                    peak, is_lost = 0.0, False
-                    for state in range(fixed_states or size):
-                        weight = load(work.arriving, row + state)
-                        is_lost |= (weight < FLOOR) & (weight != scales.true_zero)
-                        peak = choose(weight > peak, weight, peak)
-                    if is_lost:
-                        return False
-                    factor = power_of_two(-binary_exponent(peak))
-                    log_scale += binary_exponent(peak) * _LOG_2
-                    for state in range(fixed_states or size):
-                        store(work.arriving, row + state, load(work.arriving, row + state) * factor)
-        store(work.log_scales, slot, log_scale)
-        if table.size:
-            store(table, 2 * step, log_scale)
-            store(table, 2 * step + 1, factor)
+        for slot in range(slots):
+            step, log_scale = load(work.firsts, slot) + time, scales.start
+            if time:
+                taken_out = load(scales.scores, load(rows, step - 1)) + scales.arcs
+                log_scale = load(work.log_scales, slot) + taken_out
+            store(work.log_scales, slot, log_scale)
+            if table.size:
+                store(table, 2 * step, log_scale)
+                store(table, 2 * step + 1, 1.0)
+        if underflows and time:
+            is_small = False
+            for block in range(((fixed_states or size) + width - 1) // width):
+                weights = load(work.arriving, block * lanes, lanes)
+                is_small |= any_lane((weights < SMALL) & (weights != scales.true_zero))
+            if not is_small:
+                return True
+            for slot in range(slots):
+                factor = scale_up(work, scales, slot, size)
+                if math.isnan(factor):
+                    return False
+                if table.size:
+                    step = load(work.firsts, slot) + time
+                    store(table, 2 * step, load(work.log_scales, slot))
+                    store(table, 2 * step + 1, factor)
         return True
 
     def report(
@@ -76,10 +92,11 @@ def scale_keepers(
         totals: Cells,
         slot: int,
         sequence: int,
+        length: int,
         total: Value,
     ) -> bool:
-        last = load(work.stops, slot) - 1
-        if last < load(work.firsts, slot):  # An empty sequence has one path, of weight one.
+        last = load(work.firsts, slot) + length - 1
+        if not length:  # An empty sequence has one path, of weight one.
             store(totals, sequence, 0.0 if logarithmic else one)
             return True
         if not logarithmic:

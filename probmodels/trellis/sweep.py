@@ -23,7 +23,7 @@ _UNSCALED = Scales(_NO_FLOATS, 0.0, 0.0, 0.0, 0.0)
 
 # glibc gives memory back to the system unless it has seen a larger block freed, and faulting a
 # span's tables in again costs more than filling them. This block is never touched.
-np.empty(2 << 20)
+np.empty(31 << 17)
 
 
 @attrs.define(eq=False)
@@ -136,8 +136,8 @@ def _with_margins(arithmetic: Arithmetic, room: int) -> Cells:
 
 def _longest_first(bounds: Ints, slots: int) -> Ints:
     """The sequences by length. The shortest repeats to fill the last group of slots."""
-    # NumPy sorts 16-bit keys in linear time.
-    keys = ~np.minimum(bounds[1:] - bounds[:-1], 0xFFFF).astype(np.uint16)
+    lengths = bounds[1:] - bounds[:-1]
+    keys = ~lengths.astype(np.min_scalar_type(lengths.max()))  # Short keys sort in linear time.
     order = np.argsort(keys, kind="stable")
     return np.concatenate([order, order[-1:].repeat(-len(order) % slots)])
 

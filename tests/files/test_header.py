@@ -13,5 +13,5 @@ def test_inf_among_names_is_a_name(write):
 
 
 def test_inf_among_numbers_is_a_faulty_number(write):
-    with pytest.raises(FileFormatError, match="line 1.*'inf'"):
+    with pytest.raises(FileFormatError, match=r"line 1.*'inf'"):
         read_frame(write("0.5,inf\n" + ROWS))

@@ -10,7 +10,7 @@ from typing import ParamSpec, TypeVar, cast
 import numpy as np
 
 from probmodels.arrays import Floats, exp, normalize
-from probmodels.compiled import FUSED, Kernel
+from probmodels.compiled import Kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, Value, store
 from probmodels.trellis.arguments import Operations
@@ -114,14 +114,12 @@ class Arithmetic(ABC):
         layout: Layout,
         *,
         key: Hashable = None,
-        fused: bool = False,
     ) -> Callable[P, R]:
         """A loop over its values, compiled if it can be. Other argument types need another key."""
         if (loop := self._kernels.get((specialize, layout, key))) is None:
             loop = specialize(self.operations, layout)
             if self.dtype is not np.object_:
-                compiled = Kernel(loop, fastmath=FUSED if fused else (), on_disk=self.is_built_in)
-                loop = one_signature(compiled)
+                loop = one_signature(Kernel(loop, on_disk=self.is_built_in))
             self._kernels[specialize, layout, key] = loop
         return cast("Callable[P, R]", loop)
 
