@@ -1,6 +1,7 @@
-"""Draws every ratio in docs/benchmarks.md: ``python -m benchmarks.chart``."""
+"""Draws the ratios that the suites printed: ``python -m benchmarks.chart RESULTS``."""
 
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def ratios(page: str, suite: str) -> list[float]:
 
 
 def main() -> None:
-    page = (DOCS / "benchmarks.md").read_text(encoding="utf-8")
+    page = Path(sys.argv[1]).read_text(encoding="utf-8")
     figure = Figure(figsize=(8, 3.2), layout="constrained")
     axes, rng = figure.subplots(), np.random.default_rng(0)
     for row, suite in enumerate(SUITES):

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Hashable
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -155,7 +155,7 @@ def evaluate(
     if plot:
         from probmodels import plots
 
-        save_plot(plots.confusion_matrix(cast(Any, evaluation)), plot)
+        save_plot(plots.confusion_matrix(evaluation), plot)
     report = report_of(data)
     if json:
         say(as_json({"steps": evaluation.steps} | measures(evaluation) | report.facts))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple, cast
 
 import attrs
@@ -91,8 +91,10 @@ class LongTable:
         observed = [n for n in columns if n in needs.observed or n not in needs.covariates]
         symbols = self._symbols(observed, columns)
         numbers = [columns[name] for name in observed if needs.numeric or not needs.is_new]
-        texts = {*self._ids, *self._state, *watch.places, *words} - {*columns.values(), *clocks}
-        places = list(dict.fromkeys([*used, *clocks, *watch.places, *words]))
+        groupings = [p for p in left if p not in clocks and self._may_part_sequences(p)]
+        others = [*watch.places, *words, *groupings]
+        texts = {*self._ids, *self._state, *others} - {*columns.values(), *clocks}
+        places = list(dict.fromkeys([*used, *clocks, *others]))
         known = {str(symbol) for each in [*symbols.values(), needs.states] for symbol in each}
         frame = Frame(
             table,
@@ -105,6 +107,12 @@ class LongTable:
         read = dict(zip(places, frame.whole().columns, strict=True))
         watch.check([read[place] for place in watch.places])
         self._refuse_doubts(read, words, [columns[name] for name in observed])
+        for place in groupings:
+            if len(set(read[place])) > 1 and _is_in_blocks(read[place]):
+                raise UsageError(
+                    f"{table.name}: {shown(table.title(place))} parts the rows into blocks, so it "
+                    f"could be an id. Give it as --sequence-column {_AS_IS}"
+                )
 
         values = {name: read[place] for name, place in columns.items()}
         for name, each in symbols.items():
@@ -211,6 +219,12 @@ class LongTable:
             and not (blank or holds_numbers(cells) or is_free_text(cells))
         )
 
+    def _may_part_sequences(self, place: int) -> bool:
+        """A model knows the columns that it reads, but not the one that parted its sequences."""
+        needs, cells = self._needs, self._table.sample[place]
+        unasked = needs.is_new or not needs.observed or self._ids or self._series.as_is
+        return not (unasked or any(map(is_absent, cells))) and _is_in_blocks(cells)
+
     def _refuse_doubts(self, read: dict[int, Run], words: list[int], observed: list[int]) -> None:
         """For a new model: columns that could be ids or labels as well as measurements."""
         doubtful = [p for p in words if 1 < len(set(read[p]) - {None}) <= len(read[p]) / 2]
@@ -282,6 +296,12 @@ class LongTable:
         return _as_symbols(
             [tidy.get(cell or "", cell) for cell in spelt], self._needs.states, "state"
         )
+
+
+def _is_in_blocks(cells: Run) -> bool:
+    """Whether values repeat, each in one unbroken run of rows."""
+    values = cast(Sequence[Hashable], cells)
+    return sum(1 for _ in groupby(values)) == len(set(values)) <= len(values) / 2
 
 
 def _as_symbols(cells: Run, known: Sequence[Hashable], what: str) -> Run:

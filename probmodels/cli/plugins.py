@@ -12,6 +12,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from inspect import isabstract
 from typing import Any, TypeVar
 
 from probmodels.cli.failures import UsageError
@@ -159,6 +160,7 @@ def _built_in(kind: str) -> dict[str, type]:
         for name in sorted(module.__all__)
         if isinstance(each := getattr(module, name), type)
         and any(method in vars(base) for base in each.__mro__)
+        and not isabstract(each)
     ]
     return {_plain(each.__name__): each for each in classes + [str] * (kind == "tokenizer")}
 

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from probmodels.cli import options, progress
 from probmodels.cli.failures import UsageError, refuse_options
 from probmodels.cli.output import (
+    Report,
     as_json,
     check_files,
     counted,
@@ -71,7 +72,7 @@ def train(
     require_file(output)
     check_files(files, [output])
     tagger: Tagger[Hashable]
-    with _sentences(files, tags, word_column, tag_column, encoding) as tagged:
+    with _sentences(files, tags, word_column, tag_column, encoding) as (tagged, reports):
         if update is None:
             refuse_options("without --update", plugin=plugins)
             tagger = Tagger.train(tagged, **chosen(smoother=smoother))
@@ -81,9 +82,14 @@ def train(
     save(tagger, output)
     sentences, words = round(tagger.counts.sentences), round(tagger.counts.words)
     if json:
-        say(as_json({"sentences": sentences, "words": words, "tags": tagger.tags}))
+        say(
+            as_json(
+                {"sentences": sentences, "words": words, "tags": tagger.tags} | reports[0].facts
+            )
+        )
     else:
         sizes = counted(sentences, "sentence"), counted(words, "word")
+        say(reports[0].line)
         say(f"Saved {printable(output)}: {', '.join(sizes)}, {counted(len(tagger.tags), 'tag')}")
 
 
@@ -158,7 +164,7 @@ def evaluate(
       probmodels tagger evaluate penn.tagger test.conllu --tags xpos --json
     """
     check_files([model, *files])
-    with _sentences(files, tags, word_column, tag_column, encoding) as tagged:
+    with _sentences(files, tags, word_column, tag_column, encoding) as (tagged, reports):
         evaluation = _tagger(model, plugins).evaluate(tagged)
     names = (
         *("accuracy", "words", "known_accuracy", "known_words", "unknown_accuracy"),
@@ -173,7 +179,7 @@ def evaluate(
             for kind, score in evaluation.span_scores.items()
         }
         facts = {**totals, "span_scores": by_type, **facts}
-    say(as_json(facts) if json else evaluation)
+    say(as_json(facts | reports[0].facts) if json else evaluation)
 
 
 def _tagger(path: str, plugins: list[str] | None) -> "Tagger[Hashable]":
@@ -185,8 +191,14 @@ def _tagger(path: str, plugins: list[str] | None) -> "Tagger[Hashable]":
 @contextmanager
 def _sentences(
     paths: list[str], tags: Tags, word_column: int | None, tag_column: int | None, encoding: str
-) -> Iterator[Iterator[list[tuple[str, str]]]]:
+) -> Iterator[tuple[Iterator[list[tuple[str, str]]], list[Report]]]:
+    """The files' sentences; and, as each file is read, a report of its columns."""
     from probmodels.files import read_tagged
+
+    reports: list[Report] = []
+
+    def report(word: str, tag: str, left: list[str]) -> None:
+        reports.append(Report.of({"text": [word], "tag": [tag]}, left))
 
     read = partial(
         read_tagged,
@@ -194,6 +206,7 @@ def _sentences(
         tag_column=tag_column,
         tags="xpos" if tags is Tags.XPOS else "upos",
         encoding=encoding,
+        on_columns=report,
     )
 
     def each_file() -> Generator[list[tuple[str, str]], None, None]:
@@ -202,7 +215,7 @@ def _sentences(
                 yield from read(source)
 
     with closing(each_file()) as sentences:  # On an error too, the bar goes at once.
-        yield sentences
+        yield sentences, reports
 
 
 def _slashed(tagger: "Tagger[Hashable]", sentences: list[list[str]]) -> Iterator[str]:

@@ -42,9 +42,17 @@ class Drafting(Protocol[Learnt]):
     def draft(self, observations: Observations[Never], states: int, /) -> Learnt: ...
 
 
+class Example(Protocol[Learnt]):
+    """An emission itself. Pyright would refuse a class if the bare type variable stood here."""
+
+    def reestimated(self, statistics: Never, /) -> Learnt: ...
+
+
 #: Which emission to learn: a class, an instance that gives only the form (sizes, symbols, zeros),
 #: or a function from the observations and the number of states to such an instance.
-Specification: TypeAlias = Drafting[Learnt] | Callable[[Observations[Never], int], Learnt] | Learnt
+Specification: TypeAlias = (
+    Drafting[Learnt] | Callable[[Observations[Never], int], Learnt] | Example[Learnt]
+)
 
 
 def drafted(

@@ -37,7 +37,7 @@ _KINDS = {
 
 
 def save(model: object, path: str | os.PathLike[str]) -> None:
-    """Save a NaiveBayes, HMM or Tagger. If anything fails, the file is left as it was.
+    """Save a classifier, HMM or tagger. If anything fails, the file is left as it was.
 
     An HMM that is given a name ending in ``.json`` is written as JSON that people can edit.
     """
@@ -45,7 +45,7 @@ def save(model: object, path: str | os.PathLike[str]) -> None:
     if kind not in _KINDS:
         hint = ". Save its .model" if hasattr(model, "model") else ", and then the path"
         raise InputTypeError(
-            f"save takes a NaiveBayes, HMM or Tagger, not {type(model).__name__}{hint}"
+            f"save takes a classifier, HMM or Tagger, not {type(model).__name__}{hint}"
         )
     _check_path(path)
     with write_atomically(path) as file:
@@ -79,7 +79,7 @@ def load(
     _check_path(path)
     wanted = None if kind is None else registry.stored_name(getattr(kind, "__origin__", kind))
     if kind is not None and wanted not in _KINDS:
-        raise InputTypeError(f"kind must be NaiveBayes, HMM or Tagger, not {kind!r}")
+        raise InputTypeError(f"kind must be a model's class, such as HMM, not {kind!r}")
     with open(path, "rb") as file:
         try:
             return _read(file, wanted, plugins or {})

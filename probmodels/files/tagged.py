@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from sys import intern
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from probmodels.checks import require_whole
 from probmodels.errors import InputError
@@ -16,6 +16,8 @@ _FIRST_ID = re.compile(r"\s*(1|1-\d+|0\.1)\t")
 _FIELD = re.compile(r"[^ \t]+")  # Other spaces, such as the no-break one, may be words.
 # "#" may be a word, and "#tag" too.
 _COMMENT = re.compile(r"# [^=]*[^= ] ?=")
+_CONLLU = "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"
+_Told: TypeAlias = Callable[[str, str, list[str]], object]
 
 
 def read_tagged(
@@ -25,11 +27,13 @@ def read_tagged(
     tag_column: int | None = None,
     tags: Literal["upos", "xpos"] = "upos",
     encoding: str = "utf-8",
+    on_columns: _Told = lambda word, tag, left: None,
 ) -> Iterator[list[tuple[str, str]]]:
     """Sentences of (word, tag), from the first column and the last, or from CoNLL-U's ``tags``.
 
     Columns are counted from 1, and parted by tabs if the first word's line has one, or else by
-    spaces. A blank line or ``-DOCSTART-`` ends a sentence.
+    spaces. A blank line or ``-DOCSTART-`` ends a sentence. ``on_columns`` is told the word's
+    column, the tag's, and those that are left.
     """
     for option, column in ("word_column", word_column), ("tag_column", tag_column):
         if column is not None:
@@ -44,6 +48,7 @@ def read_tagged(
         line.strip().count("\t") == FIELDS - 1 and _FIRST_ID.match(line)
     )
     if is_treebank and word_column is tag_column is None:
+        on_columns("FORM", tags.upper(), [c for c in _CONLLU if c not in ("FORM", tags.upper())])
         yield from at_least_one(conllu_sentences(chain(opening, lines), name, tags), name)
     elif tags != "upos":
         raise InputError(
@@ -51,7 +56,7 @@ def read_tagged(
         )
     else:
         rows = _rows(chain(opening, lines), name)
-        yield from at_least_one(_sentences(rows, name, word_column, tag_column), name)
+        yield from at_least_one(_sentences(rows, name, word_column, tag_column, on_columns), name)
 
 
 def _rows(lines: Iterable[tuple[int, str]], name: str) -> Iterator[tuple[int, list[str]]]:
@@ -82,6 +87,7 @@ def _sentences(
     name: str,
     word_column: int | None,
     tag_column: int | None,
+    on_columns: _Told,
 ) -> Iterator[list[tuple[str, str]]]:
     from probmodels.tagging.entities import SPAN_TAG  # Other readers need none of the tagger.
 
@@ -105,6 +111,8 @@ def _sentences(
             if max(word_at, tag_at) >= width or word_at == tag_at % width:
                 problem = f"the word and the tag must be in two of its {width} columns"
                 raise faulty(name, number, problem)
+            left = [str(at + 1) for at in range(width) if at not in (word_at, tag_at % width)]
+            on_columns(str(word_at + 1), str(tag_at % width + 1), left)
             rivals = {at: set() for at in range(width - 1) if tag_column is None}
         if rivals:
             rivals = {at: tags for at, tags in rivals.items() if SPAN_TAG.fullmatch(fields[at])}

@@ -10,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from probmodels.arrays import Floats
 from probmodels.checks import require_whole
 from probmodels.errors import InputError
+from probmodels.evaluation import ConfusionTable
 from probmodels.naive_bayes import Curve, Evaluation, Explanation
 from probmodels.plots.canvas import BLUE, GREY, INK, ORANGE, axes_or_new, colours, greatest
 from probmodels.plots.lettering import legend_beside, lettered, name_ticks
@@ -20,7 +21,7 @@ _MOST_LABELS_WITH_COUNTS = 20
 
 
 def confusion_matrix(
-    evaluation: Evaluation[Label], ax: Axes | None = None, *, limit: int = 30
+    evaluation: ConfusionTable[Label], ax: Axes | None = None, *, limit: int = 30
 ) -> Axes:
     """Counts, each shaded by its share of the row. Only the ``limit`` commonest labels are kept."""
     require_whole(limit, "limit")

@@ -228,3 +228,14 @@ def test_forecasts_of_symbols(cli):
 def test_fasta_may_open_with_a_comment(cli):
     cli("hmm", "fit", "--states", 1, "-o", "m", stdin="; from the lab\n>x\nACGTAC\nGT\n")
     assert load("m").emission.symbols == tuple("ACGT")
+
+
+@pytest.mark.parametrize("names", [("ada", "bo"), (7, 8)])
+def test_an_id_under_any_name_is_not_silently_run_through(cli, names):
+    save(LEVELS, "m")
+    pd.DataFrame({"elk": np.repeat(names, 3), "level": [0.1, 0.2, 3.1] * 2}).to_csv(
+        "t.csv", index=False
+    )
+    assert "'elk' parts the rows into blocks" in cli.refusal("hmm", "score", "m", "t.csv")
+    for option, count in (["--sequence-column", "elk"], 2), (["--as-is"], 1):
+        assert len(cli.json("hmm", "score", "m", "t.csv", *option)["sequences"]) == count

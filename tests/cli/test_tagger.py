@@ -91,3 +91,10 @@ def test_the_manuals_commands(cli, root):
     for echoed, command in re.findall(r'(?m)^\$ (?:echo "(.*)" \| )?probmodels (.*)', page):
         printed = cli(*command.split(), stdin=echoed)
     assert f"\n{printed}```" in page
+
+
+def test_training_says_which_columns_it_read(cli, tagger):
+    Path("t.txt").write_text("Oslo NNP B-LOC\nsleeps VBZ O\n")
+    told = cli.json("tagger", "train", "t.txt", "-o", "n")
+    assert (told["column_roles"], told["columns_left"]) == ({"1": "text", "3": "tag"}, ["2"])
+    assert "FORM as text; UPOS as tag" in cli("tagger", "train", "train.conllu", "-o", "n")

@@ -8,6 +8,7 @@ from typing import Any, Self, overload
 import attrs
 import numpy as np
 
+from probmodels import tables
 from probmodels.arrays import Ints, all_below
 from probmodels.errors import ObservationError
 from probmodels.labels import plain_label
@@ -100,8 +101,4 @@ def coded(column: Run) -> tuple[list[Hashable], Ints]:
 
 
 def taken(column: Run, rows: Ints) -> Run:
-    if isinstance(column, np.ndarray):
-        return column[rows]
-    if isinstance(column, Coded):
-        return column.at(rows)
-    return list(map(column.__getitem__, rows.tolist()))
+    return column.at(rows) if isinstance(column, Coded) else tables.taken(column, rows)
