@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from itertools import product
+from itertools import accumulate, pairwise, product
 from typing import Never, Self, TypeAlias, TypeVar, cast
 
 import attrs
@@ -274,12 +274,12 @@ def reestimated(
 ) -> P:
     """The part that best fits a sum of ``statistics``, with its ``frozen`` parameters kept."""
     own = frozen & (names := parameter_names(part)) if frozen else frozen
-    if found is None or (own and own == names and not _takes(part, "frozen")):
+    if found is None or (own and own == names and "frozen" not in _options(part)):
         return part
-    if own and not _takes(part, "frozen"):
+    if own and "frozen" not in _options(part):
         raise PluginError(f"to freeze {min(own)!r}, {plugin_name(part)}.reestimated needs `frozen`")
     offered = {"smoother": smoother, "frozen": own}
-    options = {name: value for name, value in offered.items() if _takes(part, name)}
+    options = {name: offered[name] for name in _options(part)}
     better: P = _required(part, "reestimated")(found, **options)
     if not hasattr(better, "log_likelihoods"):
         raise PluginError(
@@ -292,17 +292,18 @@ def parameter_names(part: Part) -> frozenset[str]:
     """What can be frozen within a part. By default its fields, if it takes ``frozen``."""
     if hasattr(part, "parameter_names"):
         return frozenset(part.parameter_names)
-    return frozenset(declared_fields(part) or () if _takes(part, "frozen") else ())
+    return frozenset(declared_fields(part) or () if "frozen" in _options(part) else ())
 
 
-def _takes(part: Part, option: str) -> bool:
+def _options(part: Part) -> frozenset[str]:
+    """The optional arguments that its ``reestimated`` takes."""
     method = getattr(part, "reestimated", None)
-    return method is not None and option in _arguments(getattr(method, "__func__", method))
+    return frozenset() if method is None else _options_of(getattr(method, "__func__", method))
 
 
 @lru_cache(maxsize=256)
-def _arguments(function: Callable[..., object]) -> frozenset[str]:
-    return frozenset(inspect.signature(function).parameters)
+def _options_of(function: Callable[..., object]) -> frozenset[str]:
+    return frozenset(inspect.signature(function).parameters) & {"smoother", "frozen"}
 
 
 # Parameters as one vector.
@@ -322,11 +323,11 @@ def has_vector(part: Part) -> bool:
 
 def from_vector(parts: Sequence[P], vector: Floats) -> list[P]:
     """Each of ``parts`` from its stretch of the vector that theirs make, end to end."""
-    edges = np.cumsum([len(to_vector(part)) for part in parts])
-    if np.shape(vector) != (edges[-1],):
-        raise InputError(f"the vector has shape {np.shape(vector)}, not {(int(edges[-1]),)}")
-    stretches = np.split(np.asarray(vector, np.float64), edges[:-1])
-    return [_required(part, "from_vector")(own) for part, own in zip(parts, stretches, strict=True)]
+    edges = [0, *accumulate(len(to_vector(part)) for part in parts)]
+    if (vector := np.asarray(vector, np.float64)).shape != (edges[-1],):
+        raise InputError(f"the vector has shape {vector.shape}, not {(edges[-1],)}")
+    pairs = zip(parts, pairwise(edges), strict=True)
+    return [_required(part, "from_vector")(vector[first:stop]) for part, (first, stop) in pairs]
 
 
 def estimates(part: Part, states: Sequence[str], columns: Sequence[str]) -> dict[str, float]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, exp, log, normalize
+from probmodels.arrays import Bools, Floats, exp, log
 
 
 class Constraint(NamedTuple):
@@ -22,14 +22,23 @@ def _free_cells(table: Floats) -> tuple[Bools, Floats]:
 
 
 def _log_ratios(table: Floats) -> Floats:
+    if table.all():
+        logs = np.log(table)
+        return (logs[..., 1:] - logs[..., :1]).ravel()
     free, first = _free_cells(table)
     return (log(table) - log(first))[free]
 
 
+@np.errstate(under="ignore")
 def _softmax(vector: Floats, table: Floats) -> Floats:
     logs = np.where(table > 0, 0.0, -np.inf)
-    logs[_free_cells(table)[0]] = vector
-    return normalize(exp(logs - logs.max(axis=-1, keepdims=True)))
+    if table.all():
+        logs[..., 1:] = vector.reshape(logs[..., 1:].shape)
+    else:
+        logs[_free_cells(table)[0]] = vector
+    weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    softmax: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return softmax
 
 
 def _log_cholesky(matrices: Floats) -> Floats:

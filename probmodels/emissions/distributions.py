@@ -67,12 +67,24 @@ def probability_rows(values: ArrayLike, name: str = "emission probabilities") ->
 def reestimated_rows(current: Floats, counts: Floats, smoother: Smoother | None) -> Floats:
     """Probabilities from counts. Zeros of ``current`` stay, and so does a row with no evidence."""
     weights = counts if smoother is None else smooth(smoother, np.atleast_2d(counts))
-    weights = np.where(current > 0, weights.reshape(current.shape), 0.0)
-    totals = weights.sum(axis=-1, keepdims=True)
     rows = current.copy()
-    with np.errstate(under="ignore"):
-        np.divide(weights, totals, out=rows, where=totals > UNVISITED)
+    _renormalize(
+        np.ascontiguousarray(weights, np.float64).reshape(rows.size),
+        rows.shape[-1],
+        rows.reshape(-1),
+    )
     return rows
+
+
+@kernel
+def _renormalize(weights: Floats, width: int, rows: Floats) -> None:
+    for first in range(0, len(rows), width):
+        total = 0.0
+        for cell in range(first, first + width):
+            total += weights[cell] if rows[cell] > 0 else 0.0
+        if total > UNVISITED:
+            for cell in range(first, first + width):
+                rows[cell] = weights[cell] / total if rows[cell] > 0 else 0.0
 
 
 def draw(probabilities: Floats, rows: Ints, rng: np.random.Generator) -> Ints:

@@ -4,7 +4,7 @@ The built-in parts inherit it, and so may a plugin. The library never asks wheth
 """
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, Self
 
 import attrs
@@ -66,15 +66,19 @@ class Family(Value):
     def prepared(self, observations: Run, /) -> Run:
         return as_numbers(observations, self.feature_count)
 
-    def to_vector(self) -> Floats:
+    @cached_property
+    def _vectors(self) -> list[Floats]:
         pairs = zip(self._constraints.values(), self._values, strict=True)
-        return np.concatenate([constraint.to_vector(value) for constraint, value in pairs])
+        return [constraint.to_vector(value) for constraint, value in pairs]
+
+    def to_vector(self) -> Floats:
+        return np.concatenate(self._vectors)
 
     def from_vector(self, vector: Floats, /) -> Self:
         changes = {}
-        for (name, constraint), value in zip(self._constraints.items(), self._values, strict=True):
-            own, vector = np.split(vector, [len(constraint.to_vector(value))])
-            changes[name] = constraint.from_vector(own, value)
+        for (name, constraint), own in zip(self._constraints.items(), self._vectors, strict=True):
+            changes[name] = constraint.from_vector(vector[: len(own)], getattr(self, name))
+            vector = vector[len(own) :]
         return self.evolved(**changes)
 
     def estimates(self, states: Sequence[str], columns: Sequence[str], /) -> dict[str, float]:
@@ -135,9 +139,15 @@ def for_each_state(row: Floats, states: int) -> Floats:
 
 def in_lanes(*terms: Floats) -> Floats:
     """(states, features) terms as a kernel reads them: by block of states, feature, term, lane."""
-    stacked = np.stack(terms, axis=-1)
-    padded = np.concatenate([stacked, stacked[-1:].repeat(-len(stacked) % LANES, axis=0)])
-    return padded.reshape(-1, LANES, *stacked.shape[1:]).transpose(0, 2, 3, 1).ravel()
+    stacked = np.array(terms)
+    return stacked.take(_lane_order(*stacked.shape))
+
+
+@lru_cache(maxsize=16)
+def _lane_order(terms: int, states: int, features: int) -> Ints:
+    cells = np.arange(terms * states * features).reshape(terms, states, features)
+    padded = cells.take(np.arange(states + -states % LANES), axis=1, mode="clip")
+    return padded.reshape(terms, -1, LANES, features).transpose(1, 3, 0, 2).ravel()
 
 
 def score_table(steps: int, states: int) -> tuple[Floats, Floats]:

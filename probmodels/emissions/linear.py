@@ -5,13 +5,13 @@ that the units change nothing.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import attrs
 import numpy as np
 
-from probmodels.arrays import Floats, Value
+from probmodels.arrays import Floats, Value, locked
 from probmodels.checks import as_number
 from probmodels.emissions.alphabet import Alphabet, as_symbols, symbols_in
 from probmodels.errors import InputError, InputTypeError, LimitError, ObservationError
@@ -129,13 +129,14 @@ def design(covariates: Sequence[Covariate], columns: Sequence[Run], steps: int) 
     return np.hstack([np.ones((steps, 1)), *terms])
 
 
-def standardizer(covariates: Sequence[Covariate]) -> Floats:
+@lru_cache(maxsize=16)  # Training makes many parts on the same covariates.
+def standardizer(covariates: tuple[Covariate, ...]) -> Floats:
     """Coefficients in the covariates' units, times this matrix, are those of the ``design``."""
     terms = [(each.centre, each.scale) for each in covariates for _ in each.term_names]
     centres, scales = np.transpose([(1.0, 1.0), *terms])
     matrix = np.diag(scales)
     matrix[:, 0] = centres
-    return matrix
+    return locked(matrix)
 
 
 def in_units(coefficients: Floats, matrix: Floats) -> Floats:

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Bools, Floats, same_array
-from probmodels.compiled import fused_kernel
+from probmodels.compiled import fused_kernel, kernel
 from probmodels.emissions.family import UNVISITED
 from probmodels.errors import InputError
 from probmodels.tables import refuse_infinite
@@ -47,15 +47,11 @@ class Moments:
         """The scatter about other points than the means."""
         return self.scatter + self._products(self.means - centres, self.weights)
 
-    @np.errstate(under="ignore")
     def pooled_variances(self) -> Floats:
         """Each feature's variance over all states; 0 if it is constant to within rounding."""
-        totals = np.maximum(self.weights.sum(axis=0), UNVISITED)
-        mean = (self.weights * self.means).sum(axis=0) / totals
-        mean += (self.weights * (self.means - mean)).sum(axis=0) / totals  # Mends the rounding.
-        scatter = (self.scatter + self._products(self.means - mean, self.weights)).sum(axis=0)
-        variances: Floats = (scatter if scatter.ndim == 1 else scatter.diagonal()) / totals
-        variances[variances <= np.square(_ROUNDING * mean)] = 0.0
+        scatter = self.scatter if self.scatter.ndim == 2 else self.scatter.diagonal(0, 1, 2).copy()
+        variances = np.empty(self.means.shape[1])
+        _pool(self.weights, self.means, scatter, variances)
         return variances
 
     def _products(self, gap: Floats, weights: Floats) -> Floats:
@@ -67,7 +63,9 @@ class Moments:
 def spreads_of(scatter: Floats, weights: Floats, is_tied: bool) -> tuple[Floats, Bools]:
     """Each state's variances, pooled if they are tied; and which have any weight behind them."""
     if is_tied:
-        scatter, weights = (np.broadcast_to(t.sum(axis=0), t.shape) for t in (scatter, weights))
+        scatter, weights = (
+            t.sum(axis=0, keepdims=True).repeat(len(t), 0) for t in (scatter, weights)
+        )
     visited = weights > UNVISITED
     return scatter / np.where(visited, weights, 1.0), visited
 
@@ -98,6 +96,24 @@ def load_block(values: Floats, first: int, steps: int, columns: Floats) -> bool:
         for step in range(steps):
             infinite |= abs(columns[feature, step]) == np.inf
     return not infinite
+
+
+@kernel
+def _pool(weights: Floats, means: Floats, scatter: Floats, variances: Floats) -> None:
+    for feature in range(len(variances)):
+        total = mean = squares = 0.0
+        for state in range(len(weights)):
+            total += weights[state, feature]
+        total = max(total, UNVISITED)
+        for _ in range(2):  # The second pass mends the rounding.
+            drift = 0.0
+            for state in range(len(weights)):
+                drift += weights[state, feature] * (means[state, feature] - mean)
+            mean += drift / total
+        for state in range(len(weights)):
+            gap = means[state, feature] - mean
+            squares += scatter[state, feature] + weights[state, feature] * gap * gap
+        variances[feature] = squares / total if squares / total > (_ROUNDING * mean) ** 2 else 0.0
 
 
 @fused_kernel

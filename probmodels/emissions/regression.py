@@ -158,7 +158,7 @@ class Regression(Floored):
 
     @cached_property
     def _standardizer(self) -> Floats:
-        return linear.standardizer([*[self.response] * self.lags, *self.terms])
+        return linear.standardizer((self.response,) * self.lags + self.terms)
 
     @cached_property
     def _standard(self) -> Floats:
@@ -313,11 +313,11 @@ class Regression(Floored):
         return np.append(self._standard, np.log(self.variances[: 1 if self.is_tied else None]))
 
     def from_vector(self, vector: Floats, /) -> Self:
-        standard, logs = np.split(vector, [self.coefficients.size])
+        standard, logs = vector[: self.coefficients.size], vector[self.coefficients.size :]
         coefficients = linear.in_units(
             standard.reshape(self.coefficients.shape), self._standardizer
         )
-        variances = np.broadcast_to(exp(logs), self.state_count) if len(logs) else None
+        variances = np.full(self.state_count, exp(logs)) if len(logs) else None
         return self.evolved(coefficients=coefficients, variances=variances)
 
     def estimates(self, states: Sequence[str], columns: Sequence[str], /) -> dict[str, float]:
