@@ -9,7 +9,8 @@ from probmodels.emissions.moments import diagonal_moments
 _SAMPLE_PER_CLUSTER = 500
 _ROUNDS = 10
 _TRIALS = 4
-_DIGITS = 5  # Errors are compared rounded, so that ties fall the same way in any units.
+_CLEARLY_LESS = 1 - 1e-5  # So that ties fall the same way in any units.
+_NEAREST_SHARE = 0.02
 
 
 def standardized(points: Floats) -> Floats:
@@ -20,72 +21,129 @@ def standardized(points: Floats) -> Floats:
     return scaled
 
 
+def remoteness(points: Floats) -> Floats:
+    """The log distance of ``standardized`` points from their median, which shows their spread."""
+    gaps = np.abs(points - _quantile(points, 0.5))
+    logs: Floats = np.log(gaps + (_quantile(gaps, _NEAREST_SHARE) + 1e-6))
+    return logs
+
+
+def _quantile(points: Floats, share: float) -> Floats:
+    places = (share * (points == points).sum(axis=0)).astype(np.int64)
+    quantiles: Floats = np.sort(points, axis=0)[places, np.arange(len(places))]
+    return quantiles
+
+
 def clustered(points: Floats, clusters: int, rng: np.random.Generator, window: int = 1) -> Ints:
-    """A cluster for each of the ``standardized`` points.
+    """A cluster for each of the ``standardized`` points. NaN is missing.
 
     A ``window`` above 1 clusters stretches of that many steps by their level and spread, which
     finds lasting states that single steps do not tell apart.
     """
     if window > 1:
         return clustered(_stretches(points, window), clusters, rng).repeat(window)[: len(points)]
-    limit = _SAMPLE_PER_CLUSTER * clusters
+    limit, points = _SAMPLE_PER_CLUSTER * clusters, np.ascontiguousarray(points)
     sample = points if len(points) <= limit else points[rng.integers(len(points), size=limit)]
-    return _nearest(points, _centres(np.nan_to_num(sample), clusters, rng))[0]
+    sample, labels = np.where(sample == sample, sample, 0.0), np.empty(len(points), np.int64)
+    centres, sums = np.empty((clusters, points.shape[1])), np.empty((clusters, points.shape[1] + 1))
+    draws, distances = rng.random((clusters, _TRIALS)), np.full(len(sample), np.inf)
+    _k_means(points, sample, draws, distances, centres, sums, labels)
+    return labels
 
 
-def explained(points: Floats, sides: Ints) -> float:
-    """How much a split into sides 0 and 1 lowers the points' sum of squares."""
-    filled = np.nan_to_num(points)
-    parts = [part for side in (0, 1) if len(part := filled[sides == side])]
-    mean = filled.mean(axis=0)
-    return float(sum(len(part) * np.square(part.mean(axis=0) - mean).sum() for part in parts))
+def split_gain(points: Floats, sides: Ints) -> float:
+    """The log-likelihood that Gaussian points gain by a split into sides 0 and 1."""
+    weights = np.array([1.0 - sides, sides, np.ones(len(sides))]).T.copy()
+    found = diagonal_moments(np.ascontiguousarray(points), weights)
+    # A few steps' worth of the whole's variance keeps a side of equal values from gaining all.
+    whole = found.scatter[2] / (found.weights[2] + 1) + 1e-12
+    fits = -0.5 * (found.weights * np.log((found.scatter + whole) / (found.weights + 1))).sum(1)
+    return float(fits[0] + fits[1] - fits[2])
 
 
 def _stretches(points: Floats, window: int) -> Floats:
-    starts = np.arange(0, len(points), window)
-    filled = np.nan_to_num(points)
-    sizes = np.maximum(np.add.reduceat(~np.isnan(points), starts, dtype=np.float64), 1.0)
+    starts, present = np.arange(0, len(points), window), points == points
+    filled = np.where(present, points, 0.0)
+    sizes = np.maximum(np.add.reduceat(present, starts, dtype=np.float64), 1.0)
     levels = np.add.reduceat(filled, starts) / sizes
     spreads = np.add.reduceat(filled * filled, starts) / sizes - levels * levels
     return np.hstack([levels, np.sqrt(np.maximum(spreads, 0.0))])
 
 
-def _centres(points: Floats, clusters: int, rng: np.random.Generator) -> Floats:
-    """Lloyd's iteration from a greedy k-means++ seeding."""
-    centres = points[rng.integers(len(points), size=clusters)]
-    distances = _nearest(points, centres[:1])[1]
-    for cluster in range(1, clusters):
-        cumulative = distances.cumsum()
-        picks = cumulative.searchsorted(rng.random(_TRIALS) * cumulative[-1])
-        left = [np.minimum(distances, _nearest(points, points[[pick]])[1]) for pick in picks]
-        best = np.mean(left, axis=1).round(_DIGITS).argmin()
-        centres[cluster], distances = points[picks[best]], left[best]
-    for _ in range(_ROUNDS):
-        labels = _nearest(points, centres)[0]
-        sizes = np.bincount(labels, minlength=clusters)[:, None]
-        sums = np.transpose([np.bincount(labels, column, clusters) for column in points.T])
-        moved = np.divide(sums, sizes, out=centres.copy(), where=sizes > 0)
-        if np.array_equal(moved, centres):
-            break
-        centres = moved
-    return centres
-
-
-def _nearest(points: Floats, centres: Floats) -> tuple[Ints, Floats]:
-    labels, distances = np.empty(len(points), np.int64), np.empty(len(points))
-    _assign(np.ascontiguousarray(points), centres, labels, distances)
-    return labels, distances
-
-
 @fused_kernel
-def _assign(points: Floats, centres: Floats, labels: Ints, distances: Floats) -> None:
+def _k_means(
+    points: Floats,
+    sample: Floats,
+    draws: Floats,
+    distances: Floats,
+    centres: Floats,
+    sums: Floats,
+    labels: Ints,
+) -> None:
+    """Lloyd's iteration on the ``sample``, from a greedy k-means++ seeding."""
+    for cluster in range(len(centres)):
+        seed = int(draws[0, 0] * len(sample))
+        if cluster:
+            seed = _best_seed(sample, distances, draws[cluster])
+        for axis in range(sample.shape[1]):
+            centres[cluster, axis] = sample[seed, axis]
+        for step in range(len(sample)):
+            distances[step] = min(distances[step], _distance(sample, step, sample, seed))
+    for _ in range(_ROUNDS):
+        if not _recentred(sample, centres, sums):
+            break
     for step in range(len(points)):
-        label, least = 0, np.inf
-        for cluster in range(len(centres)):
-            distance = 0.0
-            for axis in range(points.shape[1]):
-                gap = points[step, axis] - centres[cluster, axis]
-                distance += gap * gap if gap == gap else 0.0
-            label = cluster if distance < least else label
-            least = min(distance, least)
-        labels[step], distances[step] = label, least
+        labels[step] = _nearest(points, step, centres)
+
+
+def _best_seed(points: Floats, distances: Floats, draws: Floats) -> int:
+    """Of some points drawn in proportion to their ``distances``, the one that most cuts those."""
+    best, least, total = 0, np.inf, 0.0
+    for step in range(len(points)):
+        total += distances[step]
+    for trial in range(len(draws)):
+        seed, passed, left = 0, distances[0], 0.0
+        while passed < draws[trial] * total and seed < len(points) - 1:
+            seed += 1
+            passed += distances[seed]
+        for step in range(len(points)):
+            left += min(distances[step], _distance(points, step, points, seed))
+        if left < least * _CLEARLY_LESS:
+            best, least = seed, left
+    return best
+
+
+def _recentred(points: Floats, centres: Floats, sums: Floats) -> bool:
+    """Move each centre to the mean of its points. False if none moved."""
+    axes, moved = points.shape[1], False
+    for cluster in range(len(centres)):
+        for axis in range(axes + 1):
+            sums[cluster, axis] = 0.0
+    for step in range(len(points)):
+        cluster = _nearest(points, step, centres)
+        sums[cluster, axes] += 1.0
+        for axis in range(axes):
+            sums[cluster, axis] += points[step, axis]
+    for cluster in range(len(centres)):
+        for axis in range(axes if sums[cluster, axes] else 0):
+            mean = sums[cluster, axis] / sums[cluster, axes]
+            moved |= mean != centres[cluster, axis]
+            centres[cluster, axis] = mean
+    return moved
+
+
+def _nearest(points: Floats, step: int, centres: Floats) -> int:
+    label, least = 0, np.inf
+    for cluster in range(len(centres)):
+        distance = _distance(points, step, centres, cluster)
+        label = cluster if distance < least * _CLEARLY_LESS else label
+        least = min(distance, least)
+    return label
+
+
+def _distance(points: Floats, step: int, others: Floats, other: int) -> float:
+    total = 0.0
+    for axis in range(points.shape[1]):
+        gap = points[step, axis] - others[other, axis]
+        total += gap * gap if gap == gap else 0.0
+    return total

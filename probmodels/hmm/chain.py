@@ -37,6 +37,8 @@ class Chain(Value):
     names: tuple[Hashable, ...] = ()
     #: Whether the start is the transitions' stationary distribution, and no parameter.
     stationary: bool = False
+    #: Of a model that EM has leapt to: the one that it leapt from, which learns in its place.
+    origin: "Chain | None" = None
 
     @classmethod
     def plain(cls, start: Floats, transitions: Floats, emission: Part) -> Self:

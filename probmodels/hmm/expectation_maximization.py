@@ -13,6 +13,7 @@ from probmodels import parts
 from probmodels.arrays import Floats
 from probmodels.checks import require_whole
 from probmodels.errors import InputError
+from probmodels.hmm.acceleration import Momentum, Step
 from probmodels.hmm.chain import ROLES, Chain
 from probmodels.hmm.sequences import Sequences
 from probmodels.hmm.stationary import counts_with_start
@@ -53,7 +54,8 @@ def expectations(
     sequences = chain.columns.divided(sequences)
     totals: list[Additive | None] = [None] * len(ROLES)
     # A stationary start's M-step needs the plain counts, whatever the transitions are.
-    counters = (chain.start, chain.start, chain.emission) if chain.stationary else chain.parts
+    start, transitions, emission = (chain.origin or chain).parts
+    counters = start, start if chain.stationary else transitions, emission
     log_likelihood = 0.0
     for span in spans_of_marginals(chain, sequences, workers):
         log_likelihood += span.log_total
@@ -67,6 +69,7 @@ def maximized(
     chain: Chain, found: Expectations, smoother: Smoother | None, frozen: Set[str] = frozenset()
 ) -> Chain:
     """The M-step. End weights stay as they are."""
+    chain = chain.origin or chain
     statistics = starts, moves, emitted = found.statistics.parts
     if chain.stationary and moves is not None:
         matrix = chain.probabilities("transitions")
@@ -125,7 +128,49 @@ class Outcome(NamedTuple):
     chain: Chain
     #: From the starting model's to this one's.
     log_likelihoods: tuple[float, ...]
+    #: Why the run stopped here, or would if it were taken no further.
     stopped_by: Reason
+
+
+def iterates(
+    chain: Chain,
+    data: Data,
+    max_iterations: int,
+    tolerance: float | None,
+    smoother: Smoother | None = None,
+    frozen: Set[str] = frozenset(),
+    accelerated: bool = False,
+) -> Iterator[Outcome]:
+    """The starting model, and then each iteration's, made only when it is asked for.
+
+    An ``accelerated`` iteration leaps beyond the M-step, if that gains. Only a plain one settles.
+    """
+    require_whole(max_iterations, "max_iterations", least=0)
+    if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 0):
+        raise InputError(f"tolerance must be None, or a number of 0 or more, not {tolerance!r}")
+
+    def step(chain: Chain) -> Step:
+        found = data.expectations(chain)
+        return Step(chain, found.log_likelihood, maximized(chain, found, smoother, frozen))
+
+    history: list[float] = []
+    previous, momentum = chain, Momentum(step, tolerance or 0.0)
+    while len(history) < max_iterations:
+        if accelerated and (leap := momentum.leap(chain, history)):
+            previous, score, chain = leap
+            history.append(score)
+            yield Outcome(previous, tuple(history), "max_iterations")
+            continue
+        found = data.expectations(chain)
+        history.append(found.log_likelihood)
+        if _settled(history, previous, chain, tolerance):
+            yield Outcome(chain, tuple(history), "tolerance")
+            return
+        yield Outcome(chain, tuple(history), "max_iterations")
+        previous, chain = chain, maximized(chain, found, smoother, frozen)
+    history.append(data.log_likelihood(chain))
+    is_settled = _settled(history, previous, chain, tolerance)
+    yield Outcome(chain, tuple(history), "tolerance" if is_settled else "max_iterations")
 
 
 def expectation_maximization(
@@ -136,30 +181,23 @@ def expectation_maximization(
     smoother: Smoother | None = None,
     frozen: Set[str] = frozenset(),
     report: Callable[[int, float, Chain], object] | None = None,
+    accelerated: bool = False,
 ) -> Outcome:
-    """``report`` is told of each iteration, and raises StopIteration to stop."""
-    require_whole(max_iterations, "max_iterations", least=0)
-    if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 0):
-        raise InputError(f"tolerance must be None, or a number of 0 or more, not {tolerance!r}")
-    history: list[float] = []
-    previous = chain
-    while True:
-        found = data.expectations(chain) if len(history) < max_iterations else None
-        history.append(data.log_likelihood(chain) if found is None else found.log_likelihood)
-        if len(history) > 1:
-            try:
-                if report is not None:
-                    report(len(history) - 1, history[-1], chain)
-            except StopIteration:
-                return Outcome(chain, tuple(history), "callback")
-            if tolerance is not None and _settled(history, previous, chain, tolerance):
-                return Outcome(chain, tuple(history), "tolerance")
-        if found is None:
-            return Outcome(chain, tuple(history), "max_iterations")
-        previous, chain = chain, maximized(chain, found, smoother, frozen)
+    """The last of the ``iterates``. ``report`` hears of each, and raises StopIteration to stop."""
+    run = iterates(chain, data, max_iterations, tolerance, smoother, frozen, accelerated)
+    latest = next(run)
+    for iteration, latest in enumerate(run, 1):
+        try:
+            if report is not None:
+                report(iteration, latest.log_likelihoods[-1], latest.chain)
+        except StopIteration:
+            return latest._replace(stopped_by="callback")
+    return latest
 
 
-def _settled(history: list[float], previous: Chain, chain: Chain, tolerance: float) -> bool:
+def _settled(history: list[float], previous: Chain, chain: Chain, tolerance: float | None) -> bool:
+    if tolerance is None or len(history) < 2:
+        return False
     # Smoothing can lower the likelihood, and a model that is still falling has not settled.
     if not -max(tolerance, _ROUNDING * abs(history[-1])) < history[-1] - history[-2] < tolerance:
         return False

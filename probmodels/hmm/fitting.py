@@ -1,7 +1,6 @@
 """From raw sequences and a number of states to a good model, in one call."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import cast
 
 import attrs
@@ -15,12 +14,12 @@ from probmodels.emissions.distributions import Probabilities
 from probmodels.emissions.estimation import background
 from probmodels.emissions.specification import Learnt, Recipe, Specification
 from probmodels.hmm.chain import Chain
-from probmodels.hmm.expectation_maximization import Data, expectation_maximization
-from probmodels.hmm.initialization import Starts, thinned
+from probmodels.hmm.expectation_maximization import Data
+from probmodels.hmm.initialization import thinned
 from probmodels.hmm.model import HMM, model_of
 from probmodels.hmm.occupancy import Occupancy
 from probmodels.hmm.outline import Beginning, ByColumn, Moving, Outline, has_zeros
-from probmodels.hmm.restarts import best_of
+from probmodels.hmm.restarts import search
 from probmodels.hmm.sequences import Observed, Sequences, Steps
 from probmodels.hmm.training import Fit, Progress, trained
 from probmodels.protocols import Smoother
@@ -29,6 +28,8 @@ from probmodels.trellis.marginals import posteriors
 
 #: Unsmoothed, a model rules out what it never saw: after one sequence, starting in another state.
 LIGHT_SMOOTHER = AddLambda(0.001)
+#: Estimates are then within about a thousandth of a standard error of the maximum's.
+TOLERANCE = 1e-8
 #: Starts are compared on a sample of at least this many steps, if the data is much longer.
 _SAMPLE, _SAMPLE_PER_STATE = 1 << 15, 1 << 10
 
@@ -43,7 +44,7 @@ def fit_hmm(
     restarts: int = 10,
     seed: Seed = 0,
     max_iterations: int = 500,
-    tolerance: float | None = 1e-4,
+    tolerance: float | None = TOLERANCE,
     smoother: Smoother | None = LIGHT_SMOOTHER,
     callback: Callable[[Progress[Observed, int, Learnt, Moving]], object] | None = None,
     workers: int = 1,
@@ -56,10 +57,10 @@ def fit_hmm(
     ``Logistic.on("hour")``, a plugin, or a matrix whose zeros are kept. So are those of ``start``,
     which may also be "stationary".
 
-    ``restarts`` starts, guessed by clustering, compete for a few iterations, and the best is
-    improved by merging and splitting states. Baum-Welch then runs from it under the remaining
-    options, and that run is what the result records. Built-in emissions have their states in a
-    stable order, such as by rising mean. ``smoother=None`` gives plain maximum likelihood.
+    Up to ``restarts`` starts, guessed by clustering, compete, and the best is improved by merging
+    and splitting states. Accelerated EM then runs from it under the remaining options, and that run
+    is what the result records. Built-in emissions have their states in a stable order, such as by
+    rising mean. ``smoother=None`` gives plain maximum likelihood.
     """
     require_whole(states, "states")
     outline = Outline.of(emission, transitions, start)
@@ -86,7 +87,8 @@ def fitted(
     start, whole = _best_start(blank, divided, restarts, generator(seed), smoother, workers)
     named = cast(Callable[[Chain], HMM[Observed, int, Learnt, Moving]], model_of)
     data = Data.of(whole, workers=workers)
-    fit = trained(named, start, data, max_iterations, tolerance, smoother, frozenset(), callback)
+    options = max_iterations, tolerance, smoother, frozenset[str](), callback
+    fit = trained(named, start, data, *options, accelerated=True)
     chain = fit.model._chain if has_zeros(blank) else _in_stable_order(fit.model._chain)
     return attrs.evolve(fit, model=named(chain), notes=Occupancy.of(chain, whole).notes(divided))
 
@@ -108,10 +110,7 @@ def _best_start(
             background(blank.emission, whole.observations, states)
         sample = whole if is_whole else blank.prepared(sample)
         guarded = attrs.evolve(blank, emission=parts.guarded(blank.emission, sample.observations))
-        starts = Starts(guarded, sample, rng)
-        guesses = list(starts.guessed(restarts if states > 1 else 1))
-    data = Data.of(sample, workers=workers)
-    best = best_of(guesses, starts, partial(expectation_maximization, data=data, smoother=smoother))
+        best = search(guarded, sample, restarts, rng, smoother, workers)
     # Going back to the winner's start costs a few iterations, and makes the record a whole one.
     return best.start if is_whole else _widened(best.model, guarded, sample, whole, rng), whole
 

@@ -98,6 +98,7 @@ def trained(
     smoother: Smoother | None,
     frozen: Set[str],
     callback: Callable[[Progress[Obs, State, Emits, Moves, Begins]], object] | None,
+    accelerated: bool = False,
 ) -> Fit[Obs, State, Emits, Moves, Begins]:
     """EM as users see it: ``named`` turns each chain into their kind of model."""
     if callback is not None and not callable(callback):
@@ -108,6 +109,6 @@ def trained(
             callback(Progress(iteration, log_likelihood, named(chain)))
 
     chain, log_likelihoods, stopped_by = expectation_maximization(
-        chain, data, max_iterations, tolerance, smoother, frozen, report
+        chain, data, max_iterations, tolerance, smoother, frozen, report, accelerated
     )
     return Fit(named(chain), log_likelihoods, stopped_by)

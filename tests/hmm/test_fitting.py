@@ -1,3 +1,6 @@
+from itertools import islice
+
+import attrs
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,12 +14,14 @@ from probmodels.emissions import (
     Mixture,
     Multinomial,
     Poisson,
+    Regression,
 )
 from probmodels.errors import InputError, ObservationError
 from probmodels.hmm import choose_states, fit_hmm
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.initialization import Starts
 from probmodels.hmm.sequences import Sequences
+from probmodels.transitions import Logistic
 
 SEPARATED = Gaussian([0, 6, 12], [1, 1, 1])
 TABLE = [[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]
@@ -68,6 +73,111 @@ def test_finds_the_published_earthquake_model(earthquakes):
     assert fit.log_likelihoods[0] < fit.log_likelihoods[-1] - 1
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_finds_a_chain_of_states_that_differ_only_in_spread(seed):
+    rng = np.random.default_rng(seed)
+    moves = np.diag([0.9] * 7 + [1]) + 0.1 * np.eye(8, k=1)
+    truth = HMM(np.eye(8)[0], moves, Gaussian(np.zeros(8), rng.permutation(4.0 ** np.arange(8))))
+    sequences = [truth.sample(96, seed=rng).observations for _ in range(30)]
+    assert fit_hmm(sequences, 8).log_likelihoods[-1] > truth.log_likelihood_many(sequences).sum()
+
+
+def test_finds_the_best_known_models_of_four_states(public_data, earthquakes):
+    assert fit_hmm([earthquakes], 4, Poisson).log_likelihoods[-1] > -326.295
+    genome = "".join((public_data / "lambda/lambda_virus.fa").read_text().splitlines()[1:])
+    assert fit_hmm([genome], 4).log_likelihoods[-1] > -66514.1
+
+
+@pytest.mark.parametrize("shape", ["chain", "ring"])
+@pytest.mark.parametrize("has_covariate", [False, True])
+def test_clusters_are_matched_to_given_zeros(shape, has_covariate):
+    rng = np.random.default_rng(0)
+    order = rng.permutation(6) if shape == "ring" else np.arange(6)[::-1]
+    moves = np.eye(6) * 0.9
+    moves[order, [*order[1:], order[0 if shape == "ring" else -1]]] += 0.1
+    start, means = np.eye(6)[order[0]], 5.0 * rng.permutation(6)
+    truth = HMM(start, moves, Gaussian(means, np.ones(6)))
+    tables = [
+        {"y": truth.sample(80, seed=rng).observations, "x": rng.random(80)} for _ in range(10)
+    ]
+    transitions = Logistic.on("x", allowed=moves) if has_covariate else moves
+    model = fit_hmm(tables, 6, {"y": Gaussian}, transitions=transitions, start=start).model
+    assert_allclose(model.emission.parts[0].means, means, atol=0.4)
+    assert_array_equal(model.transitions_at(tables[0])[0] > 0, moves > 0)
+
+
+def test_clusters_are_matched_to_an_emissions_zeros(simulate):
+    table = np.roll(np.eye(5) * 0.7 + np.roll(np.eye(5), 1, axis=1) * 0.3, 2, axis=0)
+    fit = fit_hmm([simulate(Categorical(table), 2000)[0]], 5, Categorical((table > 0) / 2))
+    learnt = fit.model.emission.probabilities
+    assert_allclose(learnt[learnt.argmax(axis=1).argsort()], np.roll(table, -2, axis=0), atol=0.08)
+
+
+def overlapping(simulate):
+    return [simulate(Gaussian([0, 1.5], [1, 1]), 500, stay=0.7)[0]]
+
+
+def test_acceleration_reaches_plain_ems_maximum_in_half_the_iterations(simulate):
+    sequences, options = overlapping(simulate), {"restarts": 1, "smoother": None}
+    start = fit_hmm(sequences, 2, max_iterations=0, **options).model
+    plain = baum_welch(start, sequences, tolerance=1e-8, max_iterations=5000)
+    fit = fit_hmm(sequences, 2, **options)
+    assert fit.converged
+    assert fit.iterations < plain.iterations / 2
+    assert np.diff(fit.log_likelihoods).min() > -1e-9
+    assert_allclose(fit.model.emission.means, plain.model.emission.means, atol=1e-3)
+
+
+@attrs.frozen
+class Levels:
+    """Unit variances, and no vector."""
+
+    means: np.ndarray
+
+    def log_likelihoods(self, values):
+        return -0.5 * np.subtract.outer(np.ravel(values), self.means) ** 2
+
+    def statistics(self, values, weights):
+        return np.array([np.ravel(values) @ weights, weights.sum(axis=0)])
+
+    def reestimated(self, sums):
+        return Levels(sums[0] / sums[1])
+
+
+def test_a_plugin_without_a_vector_gets_plain_em(simulate):
+    sequences, options = overlapping(simulate), {"smoother": None, "tolerance": 1e-5}
+    start = fit_hmm(sequences, 2, Levels(np.zeros(2)), max_iterations=0, **options).model
+    fit = fit_hmm(sequences, 2, Levels(np.zeros(2)), **options)
+    plain = baum_welch(start, sequences, max_iterations=500, **options)
+    assert fit.iterations > 10
+    assert_allclose(fit.log_likelihoods, plain.log_likelihoods, rtol=1e-12)
+
+
+@pytest.mark.parametrize("family", [Gaussian, FullGaussian])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_leap_passes_a_variance_floor(family, seed):
+    values = np.random.default_rng(seed).normal(0, 1.5, (150, 2)).round()
+    emission = fit_hmm([values], 4, family).model.emission
+    floors = values.var(axis=0) * emission.variance_floor
+    if family is Gaussian:
+        shares = emission.variances / floors
+    else:
+        shares = np.linalg.eigvalsh(emission.covariances / np.sqrt(np.outer(floors, floors)))
+    assert shares.min() > 0.98
+
+
+@pytest.mark.parametrize("unit", [1e-7, 1e7])
+def test_the_units_of_covariates_and_responses_change_nothing_else(unit):
+    x = np.random.default_rng(0).normal(size=400)
+    moves = Logistic([[[0, 0], [-2, 1]], [[-2, -1], [0, 0]]], ["x"])
+    truth = HMM([0.5, 0.5], moves, Regression([[0, 1], [1, -1]], [1, 2], ["x"]), columns=["y"])
+    y = truth.sample(400, seed=0, covariates={"x": x}).observations
+    options = {"emission": {"y": Regression.on("x")}, "transitions": Logistic.on("x")}
+    tables = {"x": x, "y": y}, {"x": (x + 50) * unit, "y": y / unit}
+    plain, moved = (fit_hmm([table], 2, **options).model.posteriors(table) for table in tables)
+    assert_allclose(moved, plain, atol=1e-5)
+
+
 def test_a_new_sequence_may_start_in_any_state(simulate):
     model = fit_hmm([simulate(Gaussian([0, 50, 100], [1, 1, 1]), 300)[0]], 3).model
     assert model.log_likelihood_many([[0.0], [50.0], [100.0]]).min() > -10
@@ -114,7 +224,7 @@ def test_rearranging_escapes_two_states_on_one_cluster(simulate):
     starts = Starts(
         Chain.uniform(3, stuck.emission), Sequences.of([values]), np.random.default_rng(0)
     )
-    rivals = map(stuck._with, starts.rearranged(stuck._chain, 3))
+    rivals = map(stuck._with, islice(starts.rearranged(stuck._chain), 3))
     freed = max(rivals, key=lambda hmm: hmm.log_likelihood(values))
     assert_allclose(np.sort(freed.emission.means), [0, 20, 26], atol=0.2)
 
