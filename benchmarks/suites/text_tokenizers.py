@@ -34,14 +34,14 @@ def run() -> Iterator[Row]:
     bigrams = Contest(
         train, test, WordNgrams(1, 2, Whitespace()), 1, ngram_range=(1, 2), **as_split
     )
-    yield from bigrams.rows("words and bigrams", labels, floors=(8, 8))
+    yield from bigrams.rows("words and bigrams", labels)
 
     few = COUNT // 4
     grams = CharacterNgrams(2, 5, Whitespace())
     characters = Contest(
         train[:few], test[:few], grams, analyzer="char_wb", ngram_range=(2, 5), lowercase=False
     )
-    yield from characters.rows(f"{few:,} tweets, 2 to 5 characters", labels[:few], floors=(8, 8))
+    yield from characters.rows(f"{few:,} tweets, 2 to 5 characters", labels[:few])
 
     for name, tokenizer in (
         ("`Tweets`", Tweets()),

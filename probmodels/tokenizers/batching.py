@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 _BATCH_CHARACTERS = 1 << 17
 _BATCH_DOCUMENTS = 4096
 _SCALE_FOR_THREADS = 6
+_SCALE_FOR_BYTES = 2
 
 
 @attrs.frozen(eq=False)
@@ -99,12 +100,12 @@ def iterate(values: Iterable[Item], name: str) -> Iterator[Item]:
 def batches(
     documents: Iterable[Doc], name: str = "texts", *, for_threads: bool = False
 ) -> Iterator[Batch[Doc]]:
-    """Cut documents into batches of about 130,000 characters.
+    """Cut documents into batches of about 130,000 characters, or twice as many bytes of Arrow.
 
     Batches ``for_threads`` are larger, so that the threads wait for the GIL less often.
     """
-    scale = _SCALE_FOR_THREADS if for_threads else 1
     texts = ArrowTexts.of(documents)
+    scale = _SCALE_FOR_THREADS if for_threads else 1 if texts is None else _SCALE_FOR_BYTES
     take = taker(documents, name) if texts is None else lambda at, count: texts[at : at + count]
     return _batches(take, name, scale * _BATCH_CHARACTERS, scale * _BATCH_DOCUMENTS)
 

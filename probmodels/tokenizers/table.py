@@ -137,7 +137,9 @@ def look_up(
             prefetch(slots, code & mask)
             hashed += 1
 
-        if size > _WORDS_IN_CACHE:  # And then the words that those slots point to.
+        if size > _WORDS_IN_CACHE:  # And then the offsets that those slots lead to, and the words.
+            for ahead in range(np.uint64(done), np.uint64(hashed)):
+                prefetch(offsets, slots[np.uint64(ids[ahead] & mask)] & _LOW_31)
             for ahead in range(np.uint64(done), np.uint64(hashed)):
                 end = offsets[slots[np.uint64(ids[ahead] & mask)] & _LOW_31]
                 prefetch(text, end - BLOCK)
