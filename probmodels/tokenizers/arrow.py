@@ -20,7 +20,7 @@ _OFFSETS = {"string": np.int32, "large_string": np.int64}
 
 
 class ArrowTexts:
-    """A ``pyarrow.ChunkedArray`` of strings. Its slices are plain, whatever its own layout."""
+    """Strings in any of Arrow's layouts. A slice is one array of bytes and offsets, for reading."""
 
     def __init__(self, column: Any) -> None:
         self._column = column
@@ -35,20 +35,25 @@ class ArrowTexts:
             import pyarrow as pa
         except ImportError:
             return None
-        if library != "pyarrow":
-            values = pa.array(values) if library == "pandas" else values.cast(str)
-        texts = cls(pa.chunked_array([values] if isinstance(values, pa.Array) else values))
+        if library == "pandas":
+            values = pa.array(values)
+        elif library == "polars":
+            values = pa.chunked_array(values.cast(str))
+        texts = cls(values)
         try:
             texts[:1]
         except pa.ArrowNotImplementedError:
             return None
-        return None if texts._column.null_count else texts  # The list's error names the gap.
+        return None if values.null_count else texts  # The list's error names the gap.
 
     def __len__(self) -> int:
         return len(self._column)
 
     def __getitem__(self, rows: slice) -> "ArrowTexts":
         part = self._column[rows]
+        if hasattr(part, "chunks"):
+            is_whole = part.num_chunks == 1
+            part = part.chunk(0) if is_whole else part.cast("large_string").combine_chunks()
         return ArrowTexts(part if str(part.type) in _OFFSETS else part.cast("large_string"))
 
     def tolist(self) -> list[Any]:
@@ -56,20 +61,21 @@ class ArrowTexts:
 
     def distinct(self) -> tuple[list[Any], NDArray[np.int32]] | None:
         """The strings as they first appear, and each row's place among them, if none is null."""
-        coded = self[:]._column.dictionary_encode().combine_chunks()
-        return (
-            None if coded.null_count else (coded.dictionary.to_pylist(), coded.indices.to_numpy())
-        )
+        coded = self[:]._column.dictionary_encode()
+        if coded.null_count:
+            return None
+        rows = np.from_dlpack(coded.indices)  # to_numpy would import pandas.
+        return coded.dictionary.to_pylist(), rows.view(np.int32)
 
     @cached_property
     def sizes(self) -> Ints:
         """Each text's length in bytes."""
-        return np.concatenate([at[1:] - at[:-1] for at, _ in self._chunks], dtype=np.int64)
+        return np.subtract(self._offsets[1:], self._offsets[:-1], dtype=np.int64)
 
     def code_points(self) -> tuple[Points, Ints] | None:
         """What the scanner reads, and each length. None for a null, or anything but UTF-8."""
-        data = np.concatenate([*(data[at[0] : at[-1]] for at, data in self._chunks), _PADDING])
-        sizes = self.sizes
+        buffer, sizes = np.frombuffer(self._column.buffers()[2] or b"", np.uint8), self.sizes
+        data = np.concatenate([buffer[self._offsets[0] : self._offsets[-1]], _PADDING])
         if self._column.null_count or sizes.min() < 0 or sizes.sum() + len(_PADDING) != len(data):
             return None
         points, lengths = np.empty(len(data) + len(sizes), np.uint32), np.empty_like(sizes)
@@ -77,14 +83,10 @@ class ArrowTexts:
         return (points[:count], lengths) if count else None
 
     @cached_property
-    def _chunks(self) -> list[tuple[Ints, Bytes]]:
-        """The offsets and the bytes of each."""
-        kind, chunks = _OFFSETS[str(self._column.type)], []
-        for chunk in filter(len, self._column.chunks):
-            _, offsets, data = chunk.buffers()
-            at = np.frombuffer(offsets, kind, chunk.offset + len(chunk) + 1)[chunk.offset :]
-            chunks.append((at, np.frombuffer(data or b"", np.uint8)))
-        return chunks
+    def _offsets(self) -> Ints:
+        column, kind = self._column, _OFFSETS[str(self._column.type)]
+        offsets = np.frombuffer(column.buffers()[1], kind, column.offset + len(column) + 1)
+        return offsets[column.offset :]
 
 
 def _holds_text(values: Any, library: str) -> bool:
@@ -93,11 +95,15 @@ def _holds_text(values: Any, library: str) -> bool:
         return type(kind).__name__ in ("String", "Categorical", "Enum")
     if library == "pandas":
         kind = kind.categories.dtype if hasattr(kind, "categories") else kind
-        return getattr(kind, "storage", None) == "pyarrow" and getattr(kind, "type", None) is str
-    if library == "pyarrow" and hasattr(values, "null_count"):
-        kind = values.type.value_type if hasattr(values.type, "index_type") else values.type
-        return str(kind) in (*_OFFSETS, "string_view")
-    return False
+        if not hasattr(kind, "pyarrow_dtype"):
+            return getattr(kind, "storage", None) == "pyarrow"
+        kind = kind.pyarrow_dtype
+    elif library == "pyarrow" and hasattr(values, "null_count"):
+        kind = values.type
+    else:
+        return False
+    kind = kind.value_type if hasattr(kind, "index_type") else kind
+    return str(kind) in (*_OFFSETS, "string_view")
 
 
 @kernel

@@ -53,6 +53,7 @@ COLUMNS = {
     ),
     "pandas": lambda values: pd.Series(values[::-1], dtype="string[pyarrow]")[::-1],
     "pandas chunks": lambda values: pd.Series(pd.arrays.ArrowExtensionArray(in_chunks(values))),
+    "pandas view": lambda values: pd.arrays.ArrowExtensionArray(pa.array(values, pa.string_view())),
     "pandas category": lambda values: pd.Series(values, dtype="string[pyarrow]").astype("category"),
     "polars": lambda values: pl.concat([pl.Series(["", *values[:9]]), pl.Series(values[9:])])[1:],
     "polars category": lambda values: pl.Series(values, dtype=pl.Categorical),
@@ -136,8 +137,17 @@ def test_polars_needs_no_pyarrow(monkeypatch):
     assert NaiveBayes.train(pl.Series(TEXTS), pl.Series(LABELS)) == NaiveBayes.train(TEXTS, LABELS)
 
 
+def test_polars_loads_no_pandas(python, root):
+    source = """
+import sys, polars, probmodels
+probmodels.NaiveBayes.train(*[polars.Series(["a"] * 200)] * 2)
+print("pyarrow" in sys.modules, "pandas" in sys.modules)
+"""
+    assert python("-c", source, PYTHONPATH=root).stdout == "True False\n"
+
+
 def unchecked(texts):
-    return pa.chunked_array([pa.array(texts, pa.binary()).view(pa.string())])
+    return pa.array(texts, pa.binary()).view(pa.string())
 
 
 def test_every_character_is_decoded():
