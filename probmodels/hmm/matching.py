@@ -14,8 +14,9 @@ from probmodels.hmm.markov import chain_counts
 from probmodels.hmm.sequences import Sequences
 
 _IMPOSSIBLE = 20.0  # The cost of what the form rules out, in place of infinity.
-_SWAPS_PER_PAIR, _MOST_SWAPS = 100, 1 << 16
-_COOLING = 0.003  # The last temperature's share of the first.
+_SWAPS_PER_PAIR, _MOST_SWAPS = 800, 1 << 17
+#: The usual rise in cost that a swap may bring, as a share of a state's moves all being impossible.
+_TEMPERATURE = 0.42
 
 
 @attrs.frozen(eq=False)
@@ -44,16 +45,16 @@ class Form:
         return cls(_costs(start), _costs(matrix), sequences, barred)
 
     def matched(self, labels: Ints, rng: np.random.Generator) -> Ints:
-        """The labels, renumbered to cost the least: a quadratic assignment, by annealing."""
+        """The labels, renumbered to cost the least: a quadratic assignment, by Metropolis."""
         states = len(self.start)
         starts, moves = chain_counts(labels, self.sequences.bounds, states)
         singles = np.outer(starts, self.start)
         np.add.at(singles, (labels[self.barred[:, 0]], self.barred[:, 1]), _IMPOSSIBLE)
         swaps = min(_SWAPS_PER_PAIR * states**2, _MOST_SWAPS)
-        hottest = _IMPOSSIBLE * (moves.sum() - moves.trace() + starts.sum()) / states
-        slack = rng.exponential(size=swaps) * hottest * _COOLING ** np.linspace(0, 1, swaps)
+        changes = moves.sum() - moves.trace() + starts.sum()
+        slack = rng.exponential(_TEMPERATURE * _IMPOSSIBLE * changes / states, swaps)
         order, best = np.arange(states), np.arange(states)
-        _anneal(
+        _wander(
             singles, moves, self.moves, rng.integers(states, size=(swaps, 2)), slack, order, best
         )
         return best[labels]
@@ -75,7 +76,7 @@ def _cost(singles: Floats, counts: Floats, costs: Floats, order: Ints, a: int, b
 
 
 @kernel
-def _anneal(
+def _wander(
     singles: Floats,
     counts: Floats,
     costs: Floats,
