@@ -32,7 +32,7 @@ def run() -> Iterator[Row]:
         # Training has no common answer where most states are never reached: peers leave 0 or NaN.
         for question in QUESTIONS[: 3 if states > 100 else 4]:
             work = f"{question}, left to right, {states:,} states, band {band}, {steps:,} steps"
-            yield race(work, question, problem, 5)
+            yield race(work, question, problem, 3)
 
 
 def _two_threads() -> Iterator[Row]:

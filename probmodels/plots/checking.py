@@ -109,7 +109,7 @@ def fitted_densities(
     )
     bins = int(np.clip(2 * len(present) ** (1 / 3), 10, 60))
     if (present % 1 == 0).all():
-        width = np.ceil((high - low + 1) / 60)
+        width = 1 if high - low < 60 else np.ceil((high - low + 1) / bins)
         bars = edges = np.arange(low - 0.5, high + width, width)
     else:
         bars = np.histogram_bin_edges(present, bins, (low, high))

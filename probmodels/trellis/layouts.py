@@ -17,6 +17,8 @@ from probmodels.trellis.arguments import ArcTable, Work
 FEW_STATES = 8
 #: The sequences of a batch that are stepped at once.
 SLOTS = 8
+#: Registers hold this many numbers that are pairs of floats.
+WIDE_NUMBER_LANES = 4
 # A listed arc costs about as much as this many cells of a dense matrix.
 _CELLS_PER_ARC = 10
 
@@ -65,7 +67,7 @@ def is_sparse(states: int, arcs: int) -> bool:
 
 def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bool) -> Layout:
     """The layout that keeps the processor busiest, if its registers hold ``lanes`` values."""
-    if lanes <= 4 or is_sparse(states, arcs):
+    if lanes <= WIDE_NUMBER_LANES or is_sparse(states, arcs):
         return Layout(Topology.SPARSE, min(lanes, 4))
     if batched:
         room = lanes // SLOTS * (2 if states > 12 and not selective and has_avx512() else 1)
@@ -78,10 +80,13 @@ def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bo
 
 
 @cache
-def one_lane(layout: Layout) -> Layout:
-    """For a loop that takes one state of one sequence at a time, and reads no arcs."""
-    topology = Topology.DENSE if layout.topology is Topology.SPARSE else layout.topology
-    return Layout(topology, fixed_states=layout.fixed_states, shares_scores=layout.shares_scores)
+def along_rows(layout: Layout, states: int, lanes: int) -> Layout:
+    """For a loop that reads no arcs, and takes as many states at once as every row has."""
+    topology = Topology.LATTICE if layout.topology is Topology.LATTICE else Topology.DENSE
+    width = layout.fixed_states or min(lanes, FEW_STATES)
+    if topology is Topology.LATTICE or layout.shares_scores or width > states:
+        width = 1
+    return Layout(topology, width, 1, layout.fixed_states, shares_scores=layout.shares_scores)
 
 
 class Readers(NamedTuple):

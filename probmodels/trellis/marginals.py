@@ -17,11 +17,11 @@ from probmodels.arrays import Floats, Ints, require_memory
 from probmodels.compiled.lanes import Cells
 from probmodels.trellis.arithmetic import Arithmetic
 from probmodels.trellis.forward import SUM_PRODUCT
-from probmodels.trellis.layouts import Layout, one_lane
+from probmodels.trellis.layouts import Layout, Topology, along_rows
 from probmodels.trellis.shares import arc_counter, combiner
 from probmodels.trellis.spans import Batch, Piece, sweeps
 from probmodels.trellis.structure import Grid
-from probmodels.trellis.sweep import SLACK, Sweep, attempt, plan, sweep
+from probmodels.trellis.sweep import SLACK, Sweep, arc_table, attempt, plan, sweep
 from probmodels.trellis.viterbi import require_possible
 from probmodels.workers import in_order
 
@@ -129,7 +129,9 @@ def fill_shares(
     while True:
         arithmetic = forward.arithmetic
         planned = plan(graph, arithmetic)
-        combine = arithmetic.kernel(combiner, one_lane(planned.layout))
+        combine = arithmetic.kernel(
+            combiner, along_rows(planned.layout, forward.states, arithmetic.lanes)
+        )
         if looks_ahead:
             swept = attempt(turned, arithmetic, True, None)
             backward, is_exact = swept.out.arrivals, not math.isnan(swept.log_scale)
@@ -162,6 +164,9 @@ def _arc_marginals(forward: Sweep, leaving: Cells, onward: Cells, form: str) -> 
             sums: Floats = leaving.reshape(-1, states)[:-1].T @ rows[1:]
             return sums * lifted.values.reshape(states, states)
 
+    if layout.is_banded:  # Its lanes would read past the ends of the table.
+        layout = Layout(Topology.SPARSE, arithmetic.lanes)
+        arcs = arc_table(graph.arcs, arithmetic, layout)
     layout = Layout(layout.topology, layout.width, fixed_states=layout.fixed_states)
     blocks = grid.blocks(layout)
     shares = np.zeros((1 if form == "summed" else steps, len(blocks.arcs) + 1))

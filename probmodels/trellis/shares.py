@@ -7,11 +7,10 @@ import numpy as np
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled.lanes import Cells, choose, load, local, spread, store
 from probmodels.trellis.arguments import ArcTable, Operations
-from probmodels.trellis.layouts import FEW_STATES, Layout, readers, score_readers
+from probmodels.trellis.layouts import Layout, readers, score_readers
 
 # Both passes may be exact and yet favour different states so strongly that their product is not.
 _LEAST_TOTAL = 2.0**-800
-_LANE_NUMBERS = np.arange(float(FEW_STATES))
 
 
 def combiner(semiring: Operations, layout: Layout) -> Callable[..., bool]:
@@ -19,9 +18,9 @@ def combiner(semiring: Operations, layout: Layout) -> Callable[..., bool]:
     inverse, plain, underflows = semiring.inverse, semiring.plain, semiring.underflows
     nodes_at = readers(layout).nodes_at
     scores_at, column_of = score_readers(layout)
-    # Plain floats go several states at a time. The last of them may overlap those before.
-    width = (layout.fixed_states or FEW_STATES) if underflows and not layout.shares_scores else 1
-    overlaps = width > 1 and not layout.fixed_states
+    # A row's last lanes may overlap those before, and are then left out of its sum.
+    width, overlaps = layout.width, layout.width > 1 and not layout.fixed_states
+    unseen = np.array([zero] * width + [semiring.one] * width).T.copy() if overlaps else np.empty(0)
 
     def combine(
         arcs: ArcTable,
@@ -44,10 +43,10 @@ def combiner(semiring: Operations, layout: Layout) -> Callable[..., bool]:
                 state = min(first, size - width)
                 score = load(scores, row + column_of(arcs, state), width)
                 before = times(load(forward, cell + state, width), score)
-                more = plus(sums, times(before, load(backward, mirror + state, width)))
+                through = times(before, load(backward, mirror + state, width))
                 if overlaps:
-                    more = choose(load(_LANE_NUMBERS, 0, width) < float(first - state), sums, more)
-                sums = more
+                    through = times(through, load(unseen, width - first + state, width))
+                sums = plus(sums, through)
             store(lanes, 0, sums)
             total = load(lanes, 0)
             for lane in range(1, width):

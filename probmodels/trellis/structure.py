@@ -8,7 +8,7 @@ import numpy as np
 
 from probmodels.arrays import Bools, Ints
 from probmodels.compiled.lanes import Cells
-from probmodels.trellis.layouts import Layout, Topology, grid_layout, is_sparse
+from probmodels.trellis.layouts import WIDE_NUMBER_LANES, Layout, Topology, grid_layout, is_sparse
 
 _MOST_REMEMBERED_STATES = 256
 _OWN_COLUMNS = np.empty(0, np.int64)
@@ -120,7 +120,12 @@ class Grid(Structure):
         return Grid.listed(self.states, self.targets, self.sources, self.score_columns)
 
     def layout(self, lanes: int, selective: bool, batched: bool) -> Layout:
-        return grid_layout(self.states, len(self.sources), lanes, selective, batched)
+        layout = grid_layout(self.states, len(self.sources), lanes, selective, batched)
+        if 1 < lanes <= WIDE_NUMBER_LANES and not selective:  # A choice's pointers decide its band.
+            band = Layout(Topology.BANDED, 2 * lanes)
+            if 2 * len(self.blocks(band).sources) < len(self.blocks(layout).sources):
+                return band
+        return layout
 
     @cached_property
     def matrix_cells(self) -> Ints:
