@@ -18,7 +18,7 @@ MOST_WORDS = 2**30
 MARK, SKIP, ADD = range(3)  # What to do with a token that is not in the table.
 
 _GROUP = 256
-_WORDS_IN_CACHE = 1 << 16
+_WORDS_IN_CACHE = 1 << 15
 _ODD = 0x2545F4914F6CDD1D
 _LOW_31 = 2**31 - 1
 

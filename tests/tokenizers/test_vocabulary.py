@@ -116,3 +116,10 @@ def test_sequence_methods_and_subsets():
 def test_damaged_arrays_are_refused(text, offsets, message):
     with pytest.raises(InputError, match=message):
         Vocabulary.from_arrays(np.frombuffer(text, np.uint8), offsets)
+
+
+def test_words_that_differ_in_any_one_byte_stay_apart_in_a_large_table():
+    words = [f"{'a' * at}{n:x}{'a' * (69 - at)}" for at in range(70) for n in range(1000)]
+    numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
+    found = Vocabulary(words).ids([*words, "a" * 99])
+    assert found.tolist() == [*map(numbers.get, words), -1]
