@@ -31,10 +31,11 @@ def _log_ratios(table: Floats) -> Floats:
 
 @np.errstate(under="ignore")
 def _softmax(vector: Floats, table: Floats) -> Floats:
-    logs = np.where(table > 0, 0.0, -np.inf)
     if table.all():
-        logs[..., 1:] = vector.reshape(logs[..., 1:].shape)
+        logs = np.zeros(table.shape)
+        logs[..., 1:] = vector.reshape(*table.shape[:-1], table.shape[-1] - 1)
     else:
+        logs = np.where(table > 0, 0.0, -np.inf)
         logs[_free_cells(table)[0]] = vector
     weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
     softmax: Floats = weights / weights.sum(axis=-1, keepdims=True)

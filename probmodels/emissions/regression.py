@@ -86,7 +86,8 @@ class Regression(Floored):
     def __attrs_post_init__(self) -> None:
         _check_form(self.family, self.lags, self.is_tied, self.trials)
         states, width = self.coefficients.shape
-        if width != len(names := self.term_names):
+        if width != len(self._standardizer):
+            names = self.term_names
             raise InputError(f"coefficients have {width} columns, for the terms {names!r:.200}")
         if (0 if self.variances is None else len(self.variances)) != states * (
             self.family == "gaussian"
@@ -244,7 +245,7 @@ class Regression(Floored):
             self.state_count, -1, terms.shape[1]
         )
         pulls = weights * residuals
-        sums = np.array([whole[:, 0] @ weights, np.einsum("ts,ts->s", pulls, residuals)])
+        sums = whole[:, 0] @ np.array([weights, pulls * residuals])
         return Curvature(pulls.T @ terms, information, np.abs(terms).max(axis=0, initial=0.0), sums)
 
     @np.errstate(under="ignore")

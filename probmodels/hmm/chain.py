@@ -54,11 +54,14 @@ class Chain(Value):
         return self.start, self.transitions, self.emission
 
     def with_parts(self, three: Iterable[Part]) -> Self:
+        """With other parts, which read the same columns."""
         start, transitions, emission = three
         if self.stationary:
             start = stationary_start(transitions, self.states)
         others = self.states, self.end, self.names, self.stationary
-        return type(self)(start, transitions, emission, *others)
+        chain = type(self)(start, transitions, emission, *others)
+        vars(chain)["columns"] = self.columns
+        return chain
 
     @property
     def free_parts(self) -> tuple[Part, ...]:
@@ -182,9 +185,9 @@ class Chain(Value):
     def columns(self) -> Columns:
         return Columns.of(*self.parts, self.names)
 
-    @cached_property
+    @property
     def _start_reads(self) -> bool:
-        return bool(parts.reads(self.start))
+        return bool(self.columns.of_start)
 
     @cached_property
     def _edges(self) -> tuple[Weights, Weights]:
@@ -197,7 +200,7 @@ class Chain(Value):
     @cached_property
     def _fixed_arcs(self) -> Arcs | None:
         """Made once for a model, so that they are lifted and laid out once."""
-        if parts.reads(self.transitions):
+        if self.columns.of_transitions:
             return None
         return Arcs.of_matrices(parts.scores(self.transitions, NO_ROWS, self.states, self.states))
 

@@ -18,7 +18,8 @@ _MOST_ITERATIONS = 100
 _SETTLED_GAIN, _SETTLED_GAIN_A_STEP = 0.01, 2e-6
 #: A start is given up if so many more of its last gain would not bring it level with the best.
 _HORIZON = 30
-_SAME_FIT, _BETTER_FIT = 0.05, 1.0  # In log-likelihood.
+#: In log-likelihood. A slow start may settle some ten of its last gains short of its maximum.
+_SAME_FIT, _BETTER_FIT = 0.1, 1.0
 #: The guesses end once this share of them, and one more for each state past two, tie for the best.
 _QUORUM = 0.3
 #: Rearrangements end when one for each state has failed in a row, up to this many; and this many

@@ -1,12 +1,13 @@
 """The long-run distribution, and models that start in it."""
 
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
 from probmodels import parts
 from probmodels.arrays import Floats, exp, locked, normalize
-from probmodels.emissions.distributions import Probabilities
+from probmodels.emissions.distributions import Probabilities, reestimated_rows
 from probmodels.errors import InputError, plugin_name
 from probmodels.parts import NO_ROWS, Part
 
@@ -36,9 +37,9 @@ def stationary_start(transitions: Part, states: int) -> Probabilities:
             f"a stationary start needs fixed transitions, but {plugin_name(transitions)} reads "
             "covariates"
         )
-    return Probabilities(
-        locked(_solved(exp(parts.scores(transitions, NO_ROWS, states, states)))[0])
-    )
+    if isinstance(transitions, Probabilities):
+        return Probabilities(_solved(transitions.probabilities)[0])
+    return Probabilities(_solved(exp(parts.scores(transitions, NO_ROWS, states, states)))[0])
 
 
 @np.errstate(all="ignore")
@@ -51,15 +52,17 @@ def counts_with_start(matrix: Floats, starts: Floats, moves: Floats) -> Floats:
     values = fundamental @ np.divide(starts, start, out=np.zeros(len(start)), where=start > 0)
     pull = start[:, np.newaxis] * matrix * (values - (matrix @ values)[:, np.newaxis])
 
+    seen = np.vstack([starts, moves])
+    cells = seen > 0
+
     def fit(start: Floats, matrix: Floats) -> float:
-        seen = np.append(starts, moves)
-        return float(seen[seen > 0] @ np.log(np.append(start, matrix)[seen > 0]))
+        return float(seen[cells] @ np.log(np.concatenate([start[np.newaxis], matrix])[cells]))
 
     least, inertia = fit(start, matrix) - 1e-9, 0.0
     for _ in range(_MOST_HALVINGS):  # Counts in proportion to the matrix shorten the step.
         counts = moves + pull + inertia * matrix
-        better = np.where(counts.any(axis=1, keepdims=True), normalize(counts), matrix)
-        if (counts >= 0).all() and fit(_solved(better)[0], better) >= least:
+        better = reestimated_rows(matrix, counts, None)
+        if counts.min() >= 0 and fit(_solved(better)[0], better) >= least:
             return counts
         inertia = 4 * inertia + starts.sum()
     return moves + inertia * matrix
@@ -67,11 +70,17 @@ def counts_with_start(matrix: Floats, starts: Floats, moves: Floats) -> Floats:
 
 def _solved(matrix: Floats) -> tuple[Floats, Floats]:
     """The stationary distribution, and the fundamental matrix, which gives its derivative."""
+    return _solved_once(matrix.tobytes(), len(matrix))
+
+
+@lru_cache(maxsize=2)  # An iteration asks about the same matrix three times.
+def _solved_once(cells: bytes, states: int) -> tuple[Floats, Floats]:
+    matrix = np.frombuffer(cells).reshape(states, states)
     even = 1 / len(matrix)
     with suppress(np.linalg.LinAlgError):
         fundamental: Floats = np.linalg.inv(np.eye(len(matrix)) - matrix + even).astype(np.float64)
         start = even * fundamental.sum(axis=0)
         if abs(fundamental).max() < _WELL_CONDITIONED * start.min():
-            return start, fundamental
+            return locked(start), fundamental
     start = long_run_distribution(np.full(len(matrix), even), matrix)
-    return start, np.linalg.pinv(np.eye(len(matrix)) - matrix + start).astype(np.float64)
+    return locked(start), np.linalg.pinv(np.eye(len(matrix)) - matrix + start).astype(np.float64)
