@@ -24,6 +24,7 @@ Kind = TypeVar("Kind")
 
 FORMAT = "probmodels"
 #: Format 2 only adds classes, and fields whose defaults mean what format 1 meant without them.
+#: A classifier's counts are stored without their zeros, and are still read as a whole table too.
 VERSION = 2
 
 _HMM = "hmm.HMM"

@@ -16,6 +16,7 @@ _CLASSES_BY_MODULE = {
     "hmm": "HMM",
     "naive_bayes": "Bernoulli Complement Correction Counts MultiLabelNaiveBayes Multinomial "
     "NaiveBayes Weighting",
+    "naive_bayes.word_counts": "WordCounts",
     "naive_bayes.mixed.columns": "BinnedColumn CategoricalColumn EmissionColumn GaussianColumn "
     "TextColumn",
     "naive_bayes.mixed": "MixedNaiveBayes",

@@ -18,6 +18,7 @@ from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.model import NaiveBayes
 from probmodels.naive_bayes.priors import Prior
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL, WORDS, check_settings
+from probmodels.naive_bayes.sums import Counted
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import Vocabulary
 
@@ -64,15 +65,9 @@ class TrainingSet(Generic[Label]):
     vocabulary: Vocabulary
 
     def counts(self, variant: EventModel, weighed: DocumentCounts) -> Counts[Label]:
-        return Counts.of_matrix(
-            *(self.raw, weighed, self.truth, np.ones(len(weighed))),
-            labels=self.labels,
-            vocabulary=self.vocabulary,
-            variant=variant,
-            also=None
-            if self.also is None
-            else np.divmod(np.flatnonzero(self.also), len(self.labels)),
-        )
+        also = None if self.also is None else np.divmod(np.flatnonzero(self.also), len(self.labels))
+        counted = Counted(self.raw, self.truth, np.ones(len(weighed)), also)
+        return Counts.of_matrix(counted, weighed, self.labels, self.vocabulary, variant)
 
     def select(self, documents: Ints, words: Ints) -> "TrainingSet[Label]":
         """Some of the documents, with only some of their words."""

@@ -99,9 +99,12 @@ def admit_newcomers(
     if not old.any() or not new.any():
         return
     table = np.maximum(weights[:, old], _RULED_OUT * temperature)
-    others, size = counts.words[old].sum(axis=0), counts.documents[old].sum()
-    for label in np.flatnonzero(new):
-        words, documents = counts.words[label], counts.documents[label]
+    others, size = (
+        counts.cells.matrix.column_sums(old.astype(np.float64)),
+        counts.documents[old].sum(),
+    )
+    for label in np.flatnonzero(new).tolist():
+        words, documents = counts.cells.row(label), counts.documents[label]
         [shares] = posteriors((words / documents @ table + bias[old])[np.newaxis], temperature)
         logs = np.maximum(log_thetas(_TOWARDS_CORPUS, np.stack([others, words])), _RULED_OUT)
         weights[:, label] = table @ shares + temperature * (logs[:, 1] - logs[:, 0])

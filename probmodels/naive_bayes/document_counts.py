@@ -1,7 +1,7 @@
 """The document-term matrix: sparse rows of weighted word counts, and the loops over them."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, Self, TypeAlias, get_args
 
 import attrs
@@ -66,11 +66,18 @@ class DocumentCounts:
         """Count each text's words: those of a vocabulary, or all of them for a builder."""
         parts = [cls(np.empty(0, np.int32), np.zeros(1, np.int64), 0, np.empty(0))]
         parts += (cls.of_batch(batch, tokenizer, vocabulary).gathered() for batch in batches(texts))
+        parts[0].words = len(vocabulary)
+        return cls.joined(parts)
+
+    @classmethod
+    def joined(cls, parts: Sequence["DocumentCounts"]) -> Self:
+        """One below another. Either all are gathered, or none is."""
+        values = [part.data for part in parts if part.data is not ALL_ONES]
         return cls(
             np.concatenate([part.indices for part in parts]),
             running_total(np.concatenate([np.diff(part.indptr) for part in parts])),
-            len(vocabulary),
-            np.concatenate([part.data for part in parts]),
+            max(part.words for part in parts),
+            np.concatenate(values) if values else ALL_ONES,
         )
 
     @classmethod
@@ -132,6 +139,12 @@ class DocumentCounts:
         """For each document, the sum of ``values``, which has a number for each entry."""
         sums, filled = np.zeros(len(self)), np.diff(self.indptr) > 0
         sums[filled] = np.add.reduceat(values, self.indptr[:-1][filled])
+        return sums
+
+    def column_sums(self, weights: Floats) -> Floats:
+        """For each word, the sum over the documents, each times its weight."""
+        sums = np.zeros(self.words)
+        self.add_to(sums[np.newaxis], np.zeros(len(self), np.int64), weights)
         return sums
 
     def add_to(self, table: Floats, rows: Ints, weights: Floats) -> None:

@@ -1,5 +1,7 @@
 """Event models: what a document is taken to be. Each turns counts into word weights and a bias."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar, Protocol, TypeAlias
 
 import attrs
@@ -8,8 +10,17 @@ import numpy as np
 from probmodels.arrays import Floats, Ints, largest, log
 from probmodels.errors import InputError, InputTypeError, PluginError, plugin_name
 from probmodels.naive_bayes.document_counts import Frequency, Weighting
-from probmodels.naive_bayes.logarithms import by_word, concentrations, log_shares, log_thetas
-from probmodels.protocols import Smoother
+from probmodels.naive_bayes.logarithms import (
+    by_word,
+    concentrations,
+    log_fraction,
+    log_thetas,
+    sparse_concentrations,
+    sparse_log_thetas,
+)
+from probmodels.naive_bayes.sparse_weights import SparseWeights
+from probmodels.naive_bayes.word_counts import WordCounts
+from probmodels.protocols import Pointwise, Smoother
 from probmodels.smoothers import as_pointwise, smooth
 
 _PLAIN = Weighting()
@@ -25,6 +36,10 @@ class Linear:
     weights: Floats
     bias: Floats
     required: Floats | None = None
+
+
+#: The weights and the bias of a ``Linear``.
+SparseLinear: TypeAlias = tuple[SparseWeights, Floats]
 
 
 class EventModel(Protocol):
@@ -66,6 +81,17 @@ def linear_of(variant: EventModel, words: Floats, documents: Floats, smoother: S
     return Linear(checked("weights", words.shape[::-1]), checked("bias", documents.shape), required)
 
 
+def sparse_form(
+    variant: EventModel, smoother: Smoother
+) -> Callable[[WordCounts, Floats], SparseLinear] | None:
+    """``linear`` without a table of every label and word, if the two parts allow it."""
+    # An inherited form would know nothing of a subclass's own methods.
+    if type(variant) not in (Multinomial, Complement, Bernoulli):
+        return None
+    pointwise = as_pointwise(smoother)
+    return None if pointwise is None else partial(getattr(variant, "_sparse"), pointwise)  # noqa: B009
+
+
 def weighting_of(variant: EventModel) -> Weighting:
     return getattr(variant, "weighting", _PLAIN)
 
@@ -79,10 +105,9 @@ def adds_prior(variant: EventModel) -> bool:
     return bool(getattr(variant, "adds_prior", True))
 
 
-def events_of(variant: EventModel, words: Floats, documents: Floats) -> Floats:
+def events_of(variant: EventModel, tokens: Floats, documents: Floats) -> Floats:
     """For each label, how many chances each word had to occur. By default, one for each token."""
-    events: Floats = documents if getattr(variant, "counts_documents", False) else words.sum(axis=1)
-    return events
+    return documents if getattr(variant, "counts_documents", False) else tokens
 
 
 def thetas_of(variant: EventModel, words: Floats, documents: Floats, smoother: Smoother) -> Floats:
@@ -130,8 +155,14 @@ class Multinomial(_Weighted):
     def linear(self, words: Floats, documents: Floats, smoother: Smoother) -> Linear:
         logs = log_thetas(smoother, words)
         if self.focus:
-            logs *= concentrations(logs)
+            logs *= concentrations(logs)[:, np.newaxis]
         return Linear(logs, np.zeros(len(documents)))
+
+    def _sparse(self, smoother: Pointwise, words: WordCounts, documents: Floats) -> SparseLinear:
+        logs = sparse_log_thetas(smoother, words, words.label_totals(), words.words)
+        if self.focus:
+            logs = logs.times(sparse_concentrations(logs))
+        return logs, np.zeros(len(documents))
 
     def draw(self, thetas: Floats, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """The words of documents of about these lengths, joined, and their true lengths."""
@@ -152,14 +183,26 @@ class Complement(_Weighted):
         return smooth(smoother, words.sum(axis=0) - words)
 
     def linear(self, words: Floats, documents: Floats, smoother: Smoother) -> Linear:
-        logs = log_thetas(smoother, words, complement=True)
-        if as_pointwise(smoother) is None and np.isinf(logs).any():
+        logs = log_thetas(smoother, words.sum(axis=0) - words)
+        if np.isinf(logs).any():
             raise InputError(
                 f"Complement needs smoothing: under {plugin_name(smoother)} a word seen with only "
                 "one label is infinite evidence. Use a smoother such as AddLambda(1.0)"
             )
-        logs *= -concentrations(log_thetas(smoother, words)) if self.focus else -1.0
+        logs *= -concentrations(log_thetas(smoother, words))[:, np.newaxis] if self.focus else -1.0
         return Linear(logs, np.zeros(len(documents)))
+
+    def _sparse(self, smoother: Pointwise, words: WordCounts, documents: Floats) -> SparseLinear:
+        totals, pooled, size = words.label_totals(), words.word_totals(), words.words
+        rest = totals.sum() - totals
+        unseen, below = log_fraction(smoother, pooled, rest, size)
+        seen, _ = log_fraction(smoother, abs(pooled[words.indices] - words.data), rest, size)
+        logs = SparseWeights(words.holding(words.each(below) - seen), below, np.ones(size), -unseen)
+        if self.focus:
+            logs = logs.times(
+                sparse_concentrations(sparse_log_thetas(smoother, words, totals, size))
+            )
+        return logs, np.zeros(len(documents))
 
 
 @attrs.frozen
@@ -174,19 +217,24 @@ class Bernoulli:
 
     def linear(self, words: Floats, documents: Floats, smoother: Smoother) -> Linear:
         """Start from a document with no words, and pay for each word that is there."""
-        if (pointwise := as_pointwise(smoother)) is not None and words.size:
-            absent = log_shares(pointwise, words, documents, 2, out_of=documents[np.newaxis])
-            present = log_shares(pointwise, words, documents, 2)
-            required = None
-        else:
-            absent, present = map(
-                by_word, np.moveaxis(log(self._coins(words, documents, smoother)), -1, 0)
-            )
-            certain = np.isinf(absent)
-            absent[certain] = 0.0
-            required = certain.astype(np.float64) if certain.any() else None
+        coins = log(self._coins(words, documents, smoother))
+        absent, present = map(by_word, np.moveaxis(coins, -1, 0))
+        certain = np.isinf(absent)
+        absent[certain] = 0.0
+        required = certain.astype(np.float64) if certain.any() else None
         present -= absent
         return Linear(present, _column_sums(absent), required)
+
+    def _sparse(self, smoother: Pointwise, words: WordCounts, documents: Floats) -> SparseLinear:
+        present = sparse_log_thetas(smoother, words, documents, 2)
+        always, below = log_fraction(smoother, documents, documents, 2)
+        above, _ = log_fraction(smoother, abs(words.each(documents) - words.data), documents, 2)
+        absent, unseen = words.holding(above - words.each(below)), always - below
+        odds = present._replace(
+            cells=words.holding(present.cells.data - absent.data),
+            by_label=present.by_label - unseen,
+        )
+        return odds, absent.label_totals() + (words.words - np.diff(words.indptr)) * unseen
 
     def draw(self, thetas: Floats, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """Each word jumps from one head to its next by a geometric gap, so tails cost nothing."""

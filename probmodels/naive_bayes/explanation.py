@@ -7,12 +7,13 @@ from typing import Generic, NamedTuple
 import attrs
 import numpy as np
 
-from probmodels.arrays import Floats
+from probmodels.arrays import Floats, Ints
 from probmodels.checks import require_whole
 from probmodels.display import Cell, html_table, printable, text_table
 from probmodels.labels import Label, place_of
 from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.labelled import Doc
+from probmodels.naive_bayes.products import rows_of
 from probmodels.naive_bayes.scorer import Scorer
 from probmodels.naive_bayes.words import Sources, sources
 from probmodels.tokenizers import tokenize
@@ -104,9 +105,8 @@ def explain(
     rival = (others or [best])[0] if against is None else place_of(against, scorer.labels)
 
     weighed = raw.gathered().weighed(scorer.weighting)
-    shares = weighed.data * (
-        scorer.weights[weighed.indices, best] - scorer.weights[weighed.indices, rival]
-    )
+    blocks = rows_of(scorer.weights, weighed.indices, len(scorer.labels))
+    shares = weighed.data * np.concatenate([rows[:, best] - rows[:, rival] for rows in blocks])
     shares /= scorer.temperature
     baseline = 0.0 if rival == best else scorer.bias[best] - scorer.bias[rival]
     required = scorer.required
@@ -136,8 +136,14 @@ def informative_words(
 ) -> dict[Label, list[tuple[str, float]]]:
     require_whole(count, "count", 0)
     informative, kept = {}, np.flatnonzero(scorer.kept)
-    for label, leads in zip(scorer.labels, _leads(scorer, documents), strict=True):
-        top = np.flatnonzero(leads > 0)
+    blocks = rows_of(scorer.weights, kept, len(scorer.labels))
+    leaders, leads = map(
+        np.concatenate, zip(*(_leads(rows, documents) for rows in blocks), strict=True)
+    )
+    order = np.argsort(leaders.astype(np.min_scalar_type(len(documents))), kind="stable")
+    cuts = np.bincount(leaders, minlength=len(documents)).cumsum()[:-1]
+    for label, own in zip(scorer.labels, np.split(order, cuts), strict=True):
+        top = own[leads[own] > 0]
         if len(top) > count > 0:
             top = top[leads[top] >= np.partition(leads[top], -count)[-count]]
         top = top[np.argsort(-leads[top], kind="stable")[:count]]
@@ -147,13 +153,11 @@ def informative_words(
     return informative
 
 
-def _leads(scorer: Scorer[Label, Doc], documents: Floats) -> Floats:
-    """(labels, vocabulary): how far a word's weight for a label is above that for any other."""
-    weights = scorer.weights[scorer.kept].T
-    weights[documents == 0] = -np.inf
-    if len(weights) == 1:
-        return np.zeros(weights.shape)
-    second, first = np.partition(weights, -2, axis=0)[-2:]
-    leads = np.zeros(weights.shape)
-    np.subtract(weights, second, out=leads, where=(weights == first) & (first > second))
-    return leads
+def _leads(weights: Floats, documents: Floats) -> tuple[Ints, Floats]:
+    """For each row, the label of the highest weight, and how far that is above any other."""
+    weights[:, documents == 0] = -np.inf
+    words, leaders, leads = np.arange(len(weights)), weights.argmax(axis=1), np.zeros(len(weights))
+    first, weights[words, leaders] = weights[words, leaders], -np.inf
+    second = weights[words, weights.argmax(axis=1)]
+    np.subtract(first, second, out=leads, where=(first > second) & (len(documents) > 1))
+    return leaders, leads

@@ -7,66 +7,69 @@ import math
 
 import numpy as np
 
-from probmodels.arrays import Floats, log
-from probmodels.compiled import kernel
+from probmodels.arrays import Floats, exp, log
+from probmodels.naive_bayes.sparse_weights import SparseWeights
+from probmodels.naive_bayes.word_counts import WordCounts
 from probmodels.protocols import Pointwise, Smoother
-from probmodels.smoothers import as_pointwise, smooth
+from probmodels.smoothers import smooth
 
-_NONE = np.zeros((1, 1))
-
-
-def log_thetas(smoother: Smoother, counts: Floats, complement: bool = False) -> Floats:
-    """The smoothed distribution of each label's counts, or of those of all the other labels."""
-    if (pointwise := as_pointwise(smoother)) is None or not counts.size:
-        return by_word(log(smooth(smoother, counts.sum(axis=0) - counts if complement else counts)))
-    totals, words = counts.sum(axis=1), counts.shape[1]
-    if complement:
-        pooled = counts.sum(axis=0)[:, np.newaxis]
-        return log_shares(pointwise, counts, totals.sum() - totals, words, out_of=pooled)
-    return log_shares(pointwise, counts, totals, words)
+_LEAST_LOG = -700.0
 
 
-def log_shares(
-    smoother: Pointwise, counts: Floats, totals: Floats, outcomes: int, out_of: Floats = _NONE
-) -> Floats:
-    """The log probability of each count, or of what it leaves ``out_of`` a whole."""
-    unseen, below = map(log, smoother.fraction(out_of, totals, outcomes))
-    logs = unseen - below
-    if len(logs) < counts.shape[1]:
-        logs = np.tile(logs, (counts.shape[1], 1))
-    wholes = np.broadcast_to(out_of, logs.shape)
-    for label, row in enumerate(counts):
-        words = np.flatnonzero(row > 0)
-        seen = row[words] if out_of is _NONE else abs(wholes[:, label][words] - row[words])
-        above, _ = smoother.fraction(seen, totals[label], outcomes)
-        logs[:, label][words] = np.log(above) - below[label]
-    return logs
+def log_thetas(smoother: Smoother, counts: Floats) -> Floats:
+    """The smoothed distribution of each label's counts."""
+    return by_word(log(smooth(smoother, counts)))
 
 
 def by_word(table: Floats) -> Floats:
     return np.ascontiguousarray(table.T)
 
 
+def sparse_log_thetas(
+    smoother: Pointwise, counts: WordCounts, totals: Floats, outcomes: int
+) -> SparseWeights:
+    """``log_thetas``, where each label has ``totals`` over so many ``outcomes``."""
+    unseen, below = log_fraction(smoother, np.zeros(1), totals, outcomes)
+    above, _ = log_fraction(smoother, counts.data, totals, outcomes)
+    above -= counts.each(below)
+    rule = unseen - below, np.ones(counts.words), np.zeros(counts.words)
+    return SparseWeights(counts.holding(above), *rule)
+
+
+def log_fraction(
+    smoother: Pointwise, counts: Floats, totals: Floats, outcomes: int
+) -> tuple[Floats, Floats]:
+    above, below = smoother.fraction(counts, totals, outcomes)
+    return log(above), log(below)
+
+
 def concentrations(logs: Floats) -> Floats:
-    """(words, 1), from log thetas: near 0 if all labels use a word alike, 1 if only one does."""
-    result = np.ones(len(logs))
-    if logs.shape[1] > 1:
-        _concentrations(logs, np.full((2, logs.shape[1]), np.nan), result)
-    return result[:, np.newaxis]
+    """From log thetas, for each word: near 0 if all labels use it alike, 1 if only one does."""
+    thetas, moments = _terms(logs)
+    return _concentrations(np.einsum("wl->w", thetas), np.einsum("wl->w", moments), logs.shape[1])
 
 
-@kernel
-def _concentrations(logs: Floats, memory: Floats, result: Floats) -> None:
-    """``memory`` holds each label's last value and its exponential: most values repeat."""
-    most = math.log(logs.shape[1])
-    for word in range(len(result)):
-        total = moment = 0.0
-        for label in range(logs.shape[1]):
-            value = max(logs[word, label], -700.0)
-            if value != memory[0, label]:
-                memory[0, label], memory[1, label] = value, math.exp(value)
-            total += memory[1, label]
-            moment += memory[1, label] * value
-        entropy = math.log(total) - moment / total
-        # Never 0, which would turn an impossible word's -inf into NaN.
-        result[word] = math.sqrt(max(1 - entropy / most, 1e-12))
+def sparse_concentrations(logs: SparseWeights) -> Floats:
+    """``concentrations`` of ``sparse_log_thetas``: as if no label had the word, then put right."""
+    cells = logs.cells
+    total, moment = (
+        unseen.sum() + cells.holding(seen - cells.each(unseen)).word_totals()
+        for seen, unseen in zip(_terms(cells.data), _terms(logs.by_label), strict=True)
+    )
+    return _concentrations(total, moment, cells.shape[0])
+
+
+def _terms(logs: Floats) -> tuple[Floats, Floats]:
+    """θ and θ log θ."""
+    moments = np.maximum(logs, _LEAST_LOG)
+    thetas = exp(moments)
+    moments *= thetas
+    return thetas, moments
+
+
+def _concentrations(total: Floats, moment: Floats, labels: int) -> Floats:
+    if labels == 1:
+        return np.ones(len(total))
+    entropy = np.log(total) - moment / total
+    # Never 0, which would turn an impossible word's -inf into NaN.
+    return np.sqrt(np.maximum(1 - entropy / math.log(labels), 1e-12))

@@ -305,7 +305,9 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         that of the word under all the other labels.
         """
         words, _ = kept_counts(self.counts, self._kept, self.variant)
-        return locked(thetas_of(self.variant, words, self.counts.documents, self.smoother))
+        return locked(
+            thetas_of(self.variant, words.toarray(), self.counts.documents, self.smoother)
+        )
 
     def theta(self, label: Label) -> dict[str, float]:
         """One label's row of ``thetas``, by word."""
@@ -334,20 +336,22 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     def _scorer(self) -> Scorer[Label, Doc]:
         """The one assembly of a classifier: every score comes from it. Made on first use."""
         counts, offsets = self.counts, dict(cast(tuple[tuple[Label, float], ...], self.offsets))
-        linear = word_weights(counts, self._kept, self.variant, self.smoother)
+        parts = self.variant, self.smoother, self.correction is not None
+        table, bias, required = word_weights(counts, self._kept, *parts)
         sizes = self.variant, self.labels, counts.documents
         prior = calibrated_log_prior(self.prior, *sizes, self.temperature, self._knows_sizes)
-        weights, bias = linear.weights, linear.bias + [offsets.get(x, 0.0) for x in self.labels]
+        bias = bias + [offsets.get(x, 0.0) for x in self.labels]
         if self.correction is not None:
             # A correction belongs to the variant's own prior, as a calibration does.
             own = np.where(counts.documents > 0, log_prior(None, *sizes), 0.0)
-            weights, bias, prior = weights.copy(), bias + own, prior - own
+            weights, bias, prior = cast(Floats, table).copy(), bias + own, prior - own
             corrected = self.correction.add_to(weights, bias, self.labels, counts.vocabulary)
             admit_newcomers(weights, bias, counts, corrected, self.temperature)
             weights[~self._kept] = 0.0
+            table = locked(weights)
         return Scorer(
             *(self.labels, self.tokenizer, counts.vocabulary, counts.weighting, self._kept),
-            *(locked(weights), prior + bias, linear.required, self.temperature),
+            *(table, prior + bias, required, self.temperature),
             cast(CostPairs[Label], self.costs),
         )
 

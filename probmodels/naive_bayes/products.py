@@ -5,33 +5,52 @@ Given a single row of ``scores``, it reuses that row for every document. SciPy's
 would add 7 to 14 ms to a prediction of 67 to 88, and 0.13 s to a short program's imports.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import Kernel, kernel
 from probmodels.compiled.raw import prefetch
 from probmodels.naive_bayes.document_counts import DocumentCounts, value_at
+from probmodels.naive_bayes.sparse_weights import SparseTable, Table
 from probmodels.tokenizers.table import Ids
 
 _FEW_LABELS = 4
 _SHORT_ROWS_AHEAD = 48
 _ENTRIES_AHEAD = 8
 _FLOATS_IN_A_CACHE_LINE = 8
+_CELLS_IN_A_BLOCK = 1 << 17
 
 
 def product(
-    counts: DocumentCounts, table: Floats, bias: Floats, keep_scores: bool = True
+    counts: DocumentCounts, table: Table, bias: Floats, keep_scores: bool = True
 ) -> tuple[Floats, Ints]:
     """The (documents, labels) scores, and the best columns."""
     scores = np.empty((len(counts) if keep_scores else 1, len(bias)))
     best = np.empty(len(counts), np.int64)
-    multiply = kernel_for(len(bias))
-    multiply(counts.indices, counts.indptr, counts.data, table.ravel(), bias, scores, best)
+    multiply, arrays = kernel_for(table)
+    multiply(counts.indices, counts.indptr, counts.data, *arrays, bias, scores, best)
     return scores, best
 
 
-def kernel_for(labels: int) -> Kernel[[Ids, Ints, Floats, Floats, Floats, Floats, Ints], None]:
-    return _in_registers if labels <= _FEW_LABELS else _in_vectors
+def kernel_for(table: Table) -> tuple[Kernel[..., None], tuple[object, ...]]:
+    """The kernel that reads a table, and the arrays that it is given for it."""
+    if isinstance(table, SparseTable):
+        return _in_lists, table
+    return _in_registers if table.shape[1] <= _FEW_LABELS else _in_vectors, (table.ravel(),)
+
+
+def rows_of(table: Table, words: Ids | Ints, labels: int) -> Iterator[Floats]:
+    """Copies of these words' whole rows, a block at a time. There is at least one block."""
+    for some in np.array_split(
+        words.astype(np.int32), len(words) * labels // _CELLS_IN_A_BLOCK + 1
+    ):
+        if isinstance(table, SparseTable):
+            alone = DocumentCounts(some, np.arange(len(some) + 1), 0)
+            yield product(alone, table, np.zeros(labels))[0]
+        else:
+            yield table.take(some, axis=0)
 
 
 @kernel
@@ -84,6 +103,56 @@ def _in_vectors(
             a, w = table[ids[last] * labels :], value_at(values, last)
             for label in range(labels):
                 row[label] += w * a[label]
+        best[document] = _best(row)
+
+
+@kernel
+def _in_lists(
+    ids: Ids,
+    bounds: Ints,
+    values: Floats,
+    starts: Ints,
+    listed: Ids,
+    table: Floats,
+    rules: Floats,
+    by_label: Floats,
+    bias: Floats,
+    scores: Floats,
+    best: Ints,
+) -> None:
+    labels, final = len(bias), bounds[len(best)] - 1
+    for document in range(len(best)):
+        row = scores[min(document, len(scores) - 1)]
+        for label in range(labels):
+            row[label] = bias[label]
+        # Whole rows wait until there are four, as (start, value): the latest is (i, w).
+        scale = shift = w = x = y = 0.0
+        i = j = k = waiting = 0
+        for entry in range(bounds[document], bounds[document + 1]):
+            prefetch(starts, ids[min(entry + 2 * _ENTRIES_AHEAD, final)])
+            ahead = starts[ids[min(entry + _ENTRIES_AHEAD, final)]]
+            prefetch(table, ahead)
+            prefetch(listed, ahead)
+            word, value = ids[entry], value_at(values, entry)
+            start, stop = starts[word], starts[word + 1]
+            if stop - start < labels:
+                scale += value * rules[word, 0]
+                shift += value * rules[word, 1]
+                for cell in range(np.uint64(start), np.uint64(stop)):
+                    row[np.uint64(listed[cell])] += value * table[cell]
+            elif waiting < 3:
+                i, j, k, w, x, y, waiting = start, i, j, value, w, x, waiting + 1
+            else:
+                a, b, c, d, waiting = table[i:], table[j:], table[k:], table[start:], 0
+                for label in range(labels):
+                    row[label] += (w * a[label] + x * b[label]) + (y * c[label] + value * d[label])
+        for _ in range(waiting):
+            a = table[i:]
+            for label in range(labels):
+                row[label] += w * a[label]
+            i, j, w, x = j, k, x, y
+        for label in range(labels):
+            row[label] += scale * by_label[label] + shift
         best[document] = _best(row)
 
 

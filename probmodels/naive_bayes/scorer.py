@@ -18,9 +18,11 @@ from probmodels.naive_bayes.document_counts import (
     Weighting,
     one_document_weigher,
 )
-from probmodels.naive_bayes.event_models import EventModel, Linear, linear_of, uses_idf
+from probmodels.naive_bayes.event_models import EventModel, linear_of, sparse_form, uses_idf
 from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.products import kernel_for, product
+from probmodels.naive_bayes.sparse_weights import Table
+from probmodels.naive_bayes.word_counts import WordCounts
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.tokenizers import Batch, Vocabulary, batches
 from probmodels.workers import in_order
@@ -40,7 +42,7 @@ class Scorer(Generic[Label, Doc]):
     vocabulary: Vocabulary
     weighting: Weighting
     kept: Bools
-    weights: Floats
+    weights: Table
     bias: Floats
     required: Floats | None
     temperature: float
@@ -94,19 +96,20 @@ class Scorer(Generic[Label, Doc]):
     def one_text_decider(self) -> Callable[[Doc], int]:
         """``best`` for one text at a time. It reuses its buffers, so threads cannot share it."""
         read = self.vocabulary.reader(self.tokenizer)
-        table, bias, has_required = self.weights.ravel(), self.bias, self.required is not None
+        (kernel, table), bias = kernel_for(self.weights), self.bias
+        has_required = self.required is not None
         by_cost = self.decider.columns if self.costs else None
         scores, best = np.empty((1, len(bias))), np.empty(1, np.int64)
         nothing = np.empty(0, np.int32), np.zeros(2, np.int64), ALL_ONES
-        multiply = direct(kernel_for(len(bias)), *nothing, table, bias, scores, best)
+        multiply = direct(kernel, *nothing, *table, bias, scores, best)
         weigh = None if self.weighting.is_plain else one_document_weigher(self.weighting)
 
         def decide(text: Doc) -> int:
             tokens, span = read(text)
             if weigh is None:
-                multiply(tokens, span, ALL_ONES, table, bias, scores, best)
+                multiply(tokens, span, ALL_ONES, *table, bias, scores, best)
             else:
-                multiply(*weigh(tokens, span), table, bias, scores, best)
+                multiply(*weigh(tokens, span), *table, bias, scores, best)
             if (column := best.item()) < 0 or has_required:
                 return self.best(DocumentCounts(tokens[: span[1]], span, len(self.kept)), 0).item()
             return column if by_cost is None else by_cost(scores).item()
@@ -115,26 +118,29 @@ class Scorer(Generic[Label, Doc]):
 
 
 def word_weights(
-    counts: Counts[Label], kept: Bools, variant: EventModel, smoother: Smoother
-) -> Linear:
-    """The event model's weights for the ``kept`` words, times any IDF, among zeros for the rest."""
+    counts: Counts[Label], kept: Bools, variant: EventModel, smoother: Smoother, dense: bool
+) -> tuple[Table, Floats, Floats | None]:
+    """The event model's ``Linear`` for the ``kept`` words, times any IDF, among rows of zeros."""
     words, idf = kept_counts(counts, kept, variant)
-    linear = linear_of(variant, words, counts.documents, smoother)
+    if words.words and (form := sparse_form(variant, smoother)):
+        sparse, bias = form(words, counts.documents)
+        return (sparse if idf is None else sparse.times(idf)).spread(kept).table(dense), bias, None
+    linear = linear_of(variant, words.toarray(), counts.documents, smoother)
     weights = linear.weights if idf is None else linear.weights * idf[:, np.newaxis]
     required = None if linear.required is None else _spread(linear.required, kept)
-    return Linear(_spread(weights, kept), linear.bias, required)
+    return _spread(weights, kept), linear.bias, required
 
 
 def kept_counts(
     counts: Counts[Label], kept: Bools, variant: EventModel
-) -> tuple[Floats, Floats | None]:
+) -> tuple[WordCounts, Floats | None]:
     """What the smoother sees, and the IDF that went into it."""
-    words = counts.words if kept.all() else counts.words.compress(kept, axis=1)
+    words = counts.cells if kept.all() else counts.cells.select(None, np.flatnonzero(kept))
     if not uses_idf(variant) or counts.document_frequency is None:
         return words, None
     holders = np.minimum(counts.document_frequency[kept], total := counts.documents.sum())
     idf = 1 + log((1 + total) / (1 + holders))
-    return words * idf, idf
+    return words.holding(words.data * idf[words.indices]), idf
 
 
 def _spread(table: Floats, kept: Bools) -> Floats:

@@ -35,14 +35,16 @@ def mutual_information(counts: Counts[Label], variant: EventModel) -> Floats:
     Under ``Bernoulli`` an event is a document, which holds the word or not. Otherwise it is a
     token, which is the word or not.
     """
-    events = events_of(variant, counts.words, counts.documents)
-    shares = normalize(events)
-    hits = counts.words.sum(axis=0)
-    information = np.zeros(len(hits))
-    for words, total, share in zip(counts.words, events, shares, strict=True):
-        information += _divergence(words, share * hits)
-        information += _divergence(total - words, share * (events.sum() - hits))
-    return information / (float(events.sum()) or 1.0)
+    cells = counts.cells
+    events = events_of(variant, cells.label_totals(), counts.documents)
+    whole, hits = float(events.sum()), cells.word_totals()
+    totals, shares, own = cells.each(events), cells.each(normalize(events)), hits[cells.indices]
+    terms = _divergence(cells.data, shares * own)
+    terms += _divergence(totals - cells.data, shares * (whole - own))
+    # The labels that lack a word all have the same ratio, so they make one term.
+    lacking = whole - cells.holding(totals).word_totals()
+    rest = _divergence(lacking, lacking / (whole or 1.0) * (whole - hits))
+    return (cells.holding(terms).word_totals() + rest) / (whole or 1.0)
 
 
 def _divergence(observed: Floats, expected: Floats) -> Floats:

@@ -4,6 +4,7 @@ import zipfile
 from importlib import import_module
 
 import attrs
+import numpy as np
 import pytest
 
 from probmodels import load, save
@@ -37,6 +38,10 @@ def test_a_recorded_file_opens_whole_and_gives_its_answers(path, tmp_path):
     old, new = members(path), members(tmp_path / "again")
     if path.parent != records.FOLDER:
         del old["header.json"]
+        if "counts.words.npy" in old:  # Format 2 leaves out its zeros.
+            with np.load(path) as archive:
+                assert np.array_equal(archive["counts.words"], model.counts.words)
+            del old["counts.words.npy"]
     assert {name: new[name] for name in old} == old
 
 

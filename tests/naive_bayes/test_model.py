@@ -272,7 +272,7 @@ def test_ids_taken_for_labels_are_refused_before_the_table_is_made():
 
 def test_a_stream_of_new_labels_is_refused_before_its_end():
     texts = (f"order{number}" for number in range(2_000_000))
-    with pytest.raises(LimitError, match="words would need"):
+    with pytest.raises(LimitError, match="are these ids"):
         NaiveBayes.train(texts, itertools.count())
     assert next(texts, None)
 

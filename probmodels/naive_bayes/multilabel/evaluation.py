@@ -10,7 +10,7 @@ from probmodels.arrays import Bools, Floats, Ints, Value, exp, locked, same_arra
 from probmodels.display import Cell, html_table, text_table
 from probmodels.errors import InputError
 from probmodels.labels import Label, LabelIndex
-from probmodels.naive_bayes.counts import Also
+from probmodels.naive_bayes.sums import Also
 
 _WORST_LOSS = -np.log(np.finfo(np.float64).eps)
 _HEADER = ("label", "precision", "recall", "F1", "documents")

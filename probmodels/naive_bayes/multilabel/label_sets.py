@@ -10,9 +10,10 @@ from probmodels.arrays import Floats, Ints
 from probmodels.checks import is_missing
 from probmodels.errors import InputError, InputTypeError
 from probmodels.labels import Label, LabelIndex, in_label_order, plain_label
-from probmodels.naive_bayes.counts import Also, Counts
+from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.forgetting import DOUBT
 from probmodels.naive_bayes.labelled import Doc, in_step
+from probmodels.naive_bayes.sums import Also
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Batch, iterate
 from probmodels.tokenizers.batching import described
@@ -110,6 +111,7 @@ def require_subsets(counts: Counts[Row[Label]]) -> None:
     """After forgetting: a label can have no more than all the texts have."""
     if counts.labels and (
         counts.labels[0] != EVERY_TEXT
-        or any((t.max(axis=0) > (1 + DOUBT) * t[0]).any() for t in (counts.documents, counts.words))
+        or counts.documents.max() > (1 + DOUBT) * counts.documents[0]
+        or (counts.cells.data > (1 + DOUBT) * counts.cells.row(0)[counts.cells.indices]).any()
     ):
         raise InputError("cannot forget what was never learnt: these texts had other labels too")

@@ -1,6 +1,6 @@
 """Several labels a text: for each label, Naive Bayes of the texts that have it against the rest."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from itertools import chain, compress
 from typing import Generic, TypedDict, TypeVar, Unpack, cast, overload
@@ -8,7 +8,7 @@ from typing import Generic, TypedDict, TypeVar, Unpack, cast, overload
 import attrs
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, Value, locked, log, require
+from probmodels.arrays import Bools, Floats, Value, locked, log, require, require_memory
 from probmodels.checks import require_whole
 from probmodels.errors import InputError, InputTypeError
 from probmodels.labels import Label, LabelIndex, place_of
@@ -231,16 +231,20 @@ class MultiLabelNaiveBayes(Value, Generic[Label, Doc]):
     def _scorer(self) -> Scorer[Label, Doc]:
         """Its scores are log odds, before the temperature."""
         words, labels = self.counts.vocabulary, self.labels
+        require_memory(
+            16 * len(labels) * len(words), f"{len(labels):,} labels by {len(words):,} words"
+        )
         by_label, kept = np.empty((len(labels), len(words))), np.zeros(len(words), np.bool_)
         bias = self._by_label(self.offsets, 0.0)
         for place, label in enumerate(labels):
             pair = self._against_the_rest(place)._scorer
-            if pair.required is not None or np.isinf(pair.weights.min(initial=0.0)):
+            both = cast(Floats, pair.weights)  # Two labels always have a plain table.
+            if pair.required is not None or np.isinf(both.min(initial=0.0)):
                 raise InputError(
                     f"under {shown(self.smoother)}, a word is infinite evidence on the label "
                     f"{label!r}. Use a smoother such as AddLambda(1.0)"
                 )
-            np.subtract(pair.weights[:, 1], pair.weights[:, 0], out=by_label[place])
+            np.subtract(both[:, 1], both[:, 0], out=by_label[place])
             bias[place] += pair.bias[1] - pair.bias[0]
             kept |= pair.kept
         weights = np.ascontiguousarray(by_label.T)
@@ -256,11 +260,11 @@ class MultiLabelNaiveBayes(Value, Generic[Label, Doc]):
     def _against_the_rest(self, place: int) -> NaiveBayes[bool, Doc]:
         counts = self.counts
 
-        def split(table: Floats) -> Floats:
-            own = table[place + 1]
-            return locked(np.stack([np.maximum(table[0] - own, 0.0), own]))
+        def split(row: Callable[[int], Floats]) -> Floats:
+            own = row(place + 1)
+            return locked(np.stack([np.maximum(row(0) - own, 0.0), own]))
 
-        tables = split(counts.documents), split(counts.words), counts.occurrences
+        tables = split(counts.documents.__getitem__), split(counts.cells.row), counts.occurrences
         pair = Counts(
             (False, True), counts.vocabulary, *tables, counts.document_frequency, counts.weighting
         )
@@ -270,8 +274,8 @@ class MultiLabelNaiveBayes(Value, Generic[Label, Doc]):
     def _scorer_of(self, label: Label) -> Scorer[Label | str, Doc]:
         """One label's column, as a choice between having it and not."""
         scorer, place = self._scorer, place_of(label, self.labels)
-        weights, bias = np.zeros((len(scorer.weights), 2)), scorer.bias[place]
-        weights[:, 0] = scorer.weights[:, place]
+        weights, bias = np.zeros((len(scorer.kept), 2)), scorer.bias[place]
+        weights[:, 0] = cast(Floats, scorer.weights)[:, place]
         return attrs.evolve(
             cast(Scorer[Label | str, Doc], scorer),
             labels=(label, f"not {label}"),
