@@ -135,7 +135,7 @@ def _supervised() -> Iterator[Row]:
 
 
 def _restarted(kind: str, states: int, observations: NDArray[np.generic], starts: int) -> float:
-    """hmmlearn's best log-likelihood over seeded starts, under fit_hmm's stopping rule."""
+    """hmmlearn's best log-likelihood over seeded starts, to a looser tolerance than ours."""
     column = observations.reshape(len(observations), -1)
     options = {"n_iter": 500, "tol": 1e-4, "implementation": "scaling"}
     models = (_peer(kind, states, options | {"random_state": seed}) for seed in range(starts))

@@ -78,7 +78,7 @@ def _elk() -> Row:
 
 
 def _ten_starts(peer: Any, states: int, column: Any) -> float:
-    """hmmlearn's best, under ``fit_hmm``'s limit and tolerance."""
+    """hmmlearn's best, by its faster arithmetic, and to a looser tolerance than ours."""
     options = {"n_iter": 500, "tol": 1e-4, "implementation": "scaling"}
     models = (peer(states, random_state=seed, **options) for seed in range(10))
     return max(float(model.fit(column).score(column)) for model in models)
