@@ -66,12 +66,15 @@ class Correction(Value, Generic[Label]):
         columns = np.array([places.get(label, -1) for label in labels])
         known = columns >= 0
         bias[known] += self.bias[columns[known]]
-        own = self.weights if labels == self.labels else self.weights[:, columns] * known
+
+        def own(table: Singles) -> Singles:
+            return table if labels == self.labels else table[:, columns] * known
+
         if vocabulary == self.vocabulary:
-            weights += own
+            weights += own(self.weights)
         else:
-            rows = vocabulary.ids(self.vocabulary)
-            weights[rows[rows >= 0]] += own[rows >= 0]
+            rows = self.vocabulary.ids(vocabulary)
+            weights[rows >= 0] += own(self.weights[rows[rows >= 0]])
         return np.asarray(known)
 
     def __hash__(self) -> int:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Generic
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Generic
 
 import attrs
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from probmodels.arrays import Floats, Ints, Value, locked
 from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.labels import Label, LabelIndex, in_label_order
+from probmodels.naive_bayes.backlog import Backlog, Base
 from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
 from probmodels.naive_bayes.event_models import EventModel, uses_idf, weighting_of
 from probmodels.naive_bayes.forgetting import difference
@@ -21,6 +23,7 @@ from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Batch, Vocabulary, VocabularyBuilder
 
 _LEAST_TOKENS_HELD, _TOKENS_HELD_A_CELL = 1 << 19, 2
+_LARGEST_WEIGHT_DEFERRED = 1e50  # A count that is too large must be refused at once.
 _MOST_CELLS_FOR_LONE_TEXTS, _LABELS_BEFORE_DOUBT = 100_000_000, 500_000
 
 
@@ -104,7 +107,16 @@ class Counts(Value, Generic[Label]):
         """These counts and those of more documents, which are read once, in batches."""
         index = LabelIndex(self.labels)
         jobs = labelled_batches(texts, labels, weights, index)
-        return self.extended(((*job, None) for job in jobs), index, tokenizer)
+        first = list(islice(jobs, 2))
+        if len(first) == 1 and len(index.labels) == len(self.labels):
+            [(batch, rows, amounts)] = first
+            if 0 < amounts.min() <= amounts.max() < _LARGEST_WEIGHT_DEFERRED and (
+                start := self._start
+            ):
+                builder = VocabularyBuilder()
+                counted = Counted(DocumentCounts.of_batch(batch, tokenizer, builder), rows, amounts)
+                return self._deferring(start, counted, list(builder.build()))
+        return self.extended(((*job, None) for job in chain(first, jobs)), index, tokenizer)
 
     def extended(
         self,
@@ -119,7 +131,7 @@ class Counts(Value, Generic[Label]):
         def with_waiting() -> Sums:
             counted = Counted.joined(waiting)
             waiting.clear()
-            return sums.counting(counted, self.weighting, len(index.labels))
+            return sums.plus(sums.like(counted, self.weighting, len(index.labels)))
 
         for batch, numbers, amounts, also in jobs:
             # Batches wait until they outweigh the table, so that remaking it costs little a token.
@@ -150,6 +162,42 @@ class Counts(Value, Generic[Label]):
         return _named(sums, self.labels, vocabulary, self.weighting)
 
     @property
+    def _backlog(self) -> Backlog | None:
+        """Until it is settled, the fields that grow with the vocabulary are not there."""
+        return vars(self).get("_unsettled")
+
+    @property
+    def _start(self) -> Backlog | None:
+        """What the next small update can add to."""
+        return self._backlog or (Backlog.after(self._base) if self._base else None)
+
+    @cached_property
+    def _base(self) -> Base | None:
+        """None for counts that were put together by hand, with words that never occurred."""
+        return Base(self.vocabulary, self._sums) if self.occurrences.all() else None
+
+    def _deferring(self, start: Backlog, counted: Counted, words: list[str]) -> "Counts[Label]":
+        """With a few more documents, at a cost that does not grow with the vocabulary."""
+        more = start.base.sums.like(counted, self.weighting, len(self.labels))
+        if (backlog := start.plus(words, more)) is None:
+            sums, vocabulary = self._sums.joined(self.vocabulary, more, words)
+            return _named(sums, self.labels, vocabulary, self.weighting)
+        counts: Counts[Label] = object.__new__(Counts)
+        documents = locked(backlog.base.sums.documents + backlog.added)
+        known = {"labels": self.labels, "documents": documents, "weighting": self.weighting}
+        vars(counts).update(known, _unsettled=backlog)
+        return counts
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if name in attrs.fields_dict(Counts) and (backlog := self._backlog):
+                sums, vocabulary = backlog.settled()
+                settled = _named(sums, self.labels, vocabulary, self.weighting)
+                vars(self).update(vars(settled), _unsettled=None)
+            return object.__getattribute__(self, name)
+
+    @property
     def _sums(self) -> Sums:
         by_word = self.occurrences, self.document_frequency
         return Sums(self.documents, self.cells, [table for table in by_word if table is not None])
@@ -161,14 +209,12 @@ class Counts(Value, Generic[Label]):
             raise InputError("counts made for different weightings cannot be added")
         labels = in_label_order(self.labels + other.labels)
         index = LabelIndex(labels)
-        builder = VocabularyBuilder(self.vocabulary)
-        columns = builder.add(other.vocabulary).astype(np.int64)
         ours, theirs = (
             each._sums.in_rows(index.numbers(list(each.labels)), len(labels))
             for each in (self, other)
         )
-        sums = ours.plus(theirs.in_columns(columns, len(builder)))
-        return _named(sums, labels, builder.build(), self.weighting)
+        sums, vocabulary = ours.joined(self.vocabulary, theirs, other.vocabulary)
+        return _named(sums, labels, vocabulary, self.weighting)
 
     def __sub__(self, other: "Counts[Label]") -> "Counts[Label]":
         """The counts that never held ``other``. Words and labels that only it brought go too."""

@@ -75,7 +75,7 @@ class DocumentCounts:
         values = [part.data for part in parts if part.data is not ALL_ONES]
         return cls(
             np.concatenate([part.indices for part in parts]),
-            running_total(np.concatenate([np.diff(part.indptr) for part in parts])),
+            running_total(np.concatenate([part.sizes for part in parts])),
             max(part.words for part in parts),
             np.concatenate(values) if values else ALL_ONES,
         )
@@ -97,6 +97,11 @@ class DocumentCounts:
     def shape(self) -> tuple[int, int]:
         return len(self), self.words
 
+    @property
+    def sizes(self) -> Ints:
+        """The number of entries in each row."""
+        return self.indptr[1:] - self.indptr[:-1]
+
     def toarray(self) -> Floats:
         """The dense matrix."""
         dense = np.zeros(self.shape)
@@ -107,7 +112,7 @@ class DocumentCounts:
         """The same counts, with one entry for each distinct word of a document."""
         if self.data is not ALL_ONES:
             return self
-        size, longest = len(self.indices), int(np.diff(self.indptr).max(initial=0))
+        size, longest = len(self.indices), int(self.sizes.max(initial=0))
         slots = np.empty(4 << longest.bit_length(), np.int64)
         ids, bounds, values = np.empty(size, np.int32), self.indptr.copy(), np.empty(size)
         size = _gather(self.indices, self.indptr, slots, len(slots), ids, bounds, values)
@@ -137,7 +142,7 @@ class DocumentCounts:
 
     def row_sums(self, values: Floats) -> Floats:
         """For each document, the sum of ``values``, which has a number for each entry."""
-        sums, filled = np.zeros(len(self)), np.diff(self.indptr) > 0
+        sums, filled = np.zeros(len(self)), self.sizes > 0
         sums[filled] = np.add.reduceat(values, self.indptr[:-1][filled])
         return sums
 

@@ -83,13 +83,21 @@ def linear_of(variant: EventModel, words: Floats, documents: Floats, smoother: S
 
 def sparse_form(
     variant: EventModel, smoother: Smoother
-) -> Callable[[WordCounts, Floats], SparseLinear] | None:
-    """``linear`` without a table of every label and word, if the two parts allow it."""
+) -> Callable[[WordCounts, Floats, Floats, int], SparseLinear] | None:
+    """``linear`` without a table of every label and word, if the two parts allow it.
+
+    It takes the counts, each label's documents and total count, and the size of the vocabulary.
+    """
     # An inherited form would know nothing of a subclass's own methods.
     if type(variant) not in (Multinomial, Complement, Bernoulli):
         return None
     pointwise = as_pointwise(smoother)
     return None if pointwise is None else partial(getattr(variant, "_sparse"), pointwise)  # noqa: B009
+
+
+def is_local(variant: EventModel) -> bool:
+    """Whether its ``sparse_form`` can be given the counts of only some of the words."""
+    return isinstance(variant, _Weighted) and not variant.idf
 
 
 def weighting_of(variant: EventModel) -> Weighting:
@@ -158,8 +166,10 @@ class Multinomial(_Weighted):
             logs *= concentrations(logs)[:, np.newaxis]
         return Linear(logs, np.zeros(len(documents)))
 
-    def _sparse(self, smoother: Pointwise, words: WordCounts, documents: Floats) -> SparseLinear:
-        logs = sparse_log_thetas(smoother, words, words.label_totals(), words.words)
+    def _sparse(
+        self, smoother: Pointwise, words: WordCounts, documents: Floats, totals: Floats, size: int
+    ) -> SparseLinear:
+        logs = sparse_log_thetas(smoother, words, totals, size)
         if self.focus:
             logs = logs.times(sparse_concentrations(logs))
         return logs, np.zeros(len(documents))
@@ -192,12 +202,15 @@ class Complement(_Weighted):
         logs *= -concentrations(log_thetas(smoother, words))[:, np.newaxis] if self.focus else -1.0
         return Linear(logs, np.zeros(len(documents)))
 
-    def _sparse(self, smoother: Pointwise, words: WordCounts, documents: Floats) -> SparseLinear:
-        totals, pooled, size = words.label_totals(), words.word_totals(), words.words
-        rest = totals.sum() - totals
+    def _sparse(
+        self, smoother: Pointwise, words: WordCounts, documents: Floats, totals: Floats, size: int
+    ) -> SparseLinear:
+        pooled, rest = words.word_totals(), totals.sum() - totals
         unseen, below = log_fraction(smoother, pooled, rest, size)
         seen, _ = log_fraction(smoother, abs(pooled[words.indices] - words.data), rest, size)
-        logs = SparseWeights(words.holding(words.each(below) - seen), below, np.ones(size), -unseen)
+        logs = SparseWeights(
+            words.holding(words.each(below) - seen), below, np.ones(words.words), -unseen
+        )
         if self.focus:
             logs = logs.times(
                 sparse_concentrations(sparse_log_thetas(smoother, words, totals, size))
@@ -225,7 +238,9 @@ class Bernoulli:
         present -= absent
         return Linear(present, _column_sums(absent), required)
 
-    def _sparse(self, smoother: Pointwise, words: WordCounts, documents: Floats) -> SparseLinear:
+    def _sparse(
+        self, smoother: Pointwise, words: WordCounts, documents: Floats, totals: Floats, size: int
+    ) -> SparseLinear:
         present = sparse_log_thetas(smoother, words, documents, 2)
         always, below = log_fraction(smoother, documents, documents, 2)
         above, _ = log_fraction(smoother, abs(words.each(documents) - words.data), documents, 2)
@@ -234,7 +249,7 @@ class Bernoulli:
             cells=words.holding(present.cells.data - absent.data),
             by_label=present.by_label - unseen,
         )
-        return odds, absent.label_totals() + (words.words - np.diff(words.indptr)) * unseen
+        return odds, absent.label_totals() + (size - words.matrix.sizes) * unseen
 
     def draw(self, thetas: Floats, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """Each word jumps from one head to its next by a geometric gap, so tails cost nothing."""

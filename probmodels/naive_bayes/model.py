@@ -15,7 +15,8 @@ from probmodels.arrays import Bools, Floats, Seed, Value, locked
 from probmodels.checks import as_number, generator, require_whole
 from probmodels.errors import InputError, InputTypeError
 from probmodels.labels import Label, place_of
-from probmodels.naive_bayes.correction import Correction, admit_newcomers, require_correction
+from probmodels.naive_bayes.assembly import kept_counts, scorer_within, whole_scorer
+from probmodels.naive_bayes.correction import Correction, require_correction
 from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.decisions import CostPairs, Costs, check_min_probability, settled_costs
 from probmodels.naive_bayes.document_counts import DocumentCounts
@@ -28,13 +29,11 @@ from probmodels.naive_bayes.priors import (
     ByLabel,
     Prior,
     as_pairs,
-    calibrated_log_prior,
     implied_prior,
     label_probabilities,
-    log_prior,
     settled,
 )
-from probmodels.naive_bayes.scorer import Scorer, kept_counts, word_weights
+from probmodels.naive_bayes.scorer import Scorer
 from probmodels.naive_bayes.selection import kept_words
 from probmodels.naive_bayes.settings import (
     LAPLACE,
@@ -46,10 +45,14 @@ from probmodels.naive_bayes.settings import (
 )
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.smoothers import as_pointwise
-from probmodels.tokenizers import Vocabulary, tokenize
+from probmodels.tokenizers import Batch, Vocabulary, tokenize
 
 L = TypeVar("L", bound=Hashable)
 D = TypeVar("D")
+
+_FEW_TEXTS = 128
+# What a scorer of a few texts costs, in cells of the whole one.
+_CELLS_A_CALL, _CELLS_A_CHARACTER, _LEAST_CALLS = 4000, 4, 4
 
 
 class _Options(TypedDict, Generic[L], total=False):
@@ -186,11 +189,14 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
         Divided by ``temperature``, they are the logits of ``predict_proba``.
         """
-        return self._stacked(self._scorer.scored(texts, workers, lambda scores, _: scores))
+        return self._stacked(
+            self._scorer_for(texts).scored(texts, workers, lambda scores, _: scores)
+        )
 
     def predict_proba(self, texts: Iterable[Doc], *, workers: int = 1) -> Floats:
         """(documents, labels): the probability of each label."""
-        return self._stacked(self._scorer.by_batch(texts, workers, self._scorer.probabilities))
+        scorer = self._scorer_for(texts)
+        return self._stacked(scorer.by_batch(texts, workers, scorer.probabilities))
 
     @overload
     def predict(
@@ -208,7 +214,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         A tie goes to the first of ``labels``. A label under ``min_probability`` gives way to None.
         """
         check_min_probability(min_probability)
-        scorer = self._scorer
+        scorer = self._scorer_for(texts)
         if min_probability is not None:
             confident = partial(scorer.decider.confident, min_probability=min_probability)
             return list(chain.from_iterable(scorer.scored(texts, workers, confident)))
@@ -222,8 +228,9 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     ) -> list[list[tuple[Label, float]]]:
         """For each text, its ``count`` most probable labels as (label, probability), best first."""
         require_whole(count, "count")
-        top = partial(self._scorer.decider.top, count=count)
-        return list(chain.from_iterable(self._scorer.scored(texts, workers, top)))
+        scorer = self._scorer_for(texts)
+        top = partial(scorer.decider.top, count=count)
+        return list(chain.from_iterable(scorer.scored(texts, workers, top)))
 
     def predict_one(self, text: Doc) -> Label:
         """The best label for one text."""
@@ -231,6 +238,9 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         try:
             decide = idle.pop()
         except IndexError:
+            scorer = self._scorer_for([text])
+            if self.counts._backlog:
+                return self.labels[scorer.best(scorer.counted(Batch([text])), 0).item()]
             decide = self._scorer.one_text_decider()
         column = decide(text)
         idle.append(decide)
@@ -249,7 +259,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
         An n-gram's share is divided among the words that it came from, unless ``by_token``.
         """
-        return explain(self._scorer, text, against, by_token)
+        return explain(self._scorer_for([text]), text, against, by_token)
 
     def informative_words(self, count: int = 10) -> dict[Label, list[tuple[str, float]]]:
         """For each label, the words that put it furthest ahead of all others, in log odds."""
@@ -334,26 +344,27 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
     @cached_property
     def _scorer(self) -> Scorer[Label, Doc]:
-        """The one assembly of a classifier: every score comes from it. Made on first use."""
-        counts, offsets = self.counts, dict(cast(tuple[tuple[Label, float], ...], self.offsets))
-        parts = self.variant, self.smoother, self.correction is not None
-        table, bias, required = word_weights(counts, self._kept, *parts)
-        sizes = self.variant, self.labels, counts.documents
-        prior = calibrated_log_prior(self.prior, *sizes, self.temperature, self._knows_sizes)
-        bias = bias + [offsets.get(x, 0.0) for x in self.labels]
-        if self.correction is not None:
-            # A correction belongs to the variant's own prior, as a calibration does.
-            own = np.where(counts.documents > 0, log_prior(None, *sizes), 0.0)
-            weights, bias, prior = cast(Floats, table).copy(), bias + own, prior - own
-            corrected = self.correction.add_to(weights, bias, self.labels, counts.vocabulary)
-            admit_newcomers(weights, bias, counts, corrected, self.temperature)
-            weights[~self._kept] = 0.0
-            table = locked(weights)
-        return Scorer(
-            *(self.labels, self.tokenizer, counts.vocabulary, counts.weighting, self._kept),
-            *(table, prior + bias, required, self.temperature),
-            cast(CostPairs[Label], self.costs),
-        )
+        """Made on first use."""
+        return whole_scorer(self)
+
+    def _scorer_for(self, texts: Iterable[Doc]) -> Scorer[Label, Doc]:
+        """Just after a small update, a few texts get a scorer of their own words.
+
+        Once those have cost about as much as the whole scorer would, it is made instead.
+        """
+        backlog = self.counts._backlog
+        if backlog and isinstance(texts, list | tuple) and 0 < len(texts) <= _FEW_TEXTS:
+            batch = Batch(list(texts), 0, "texts")
+            # They will be read twice, which only a string is sure to allow.
+            if all(isinstance(text, str) for text in texts):
+                self._spent[0] += _CELLS_A_CALL + int(batch.sizes.sum()) * _CELLS_A_CHARACTER
+                if self._spent[0] < backlog.base.size + _LEAST_CALLS * _CELLS_A_CALL:
+                    return scorer_within(self, backlog, batch) or self._scorer
+        return self._scorer
+
+    @cached_property
+    def _spent(self) -> list[int]:
+        return [0]
 
     def _smoothed_once(self) -> Self:
         """Let a smoother that refuses these counts say so now. A pointwise one never does."""

@@ -29,6 +29,8 @@ def as_pairs(
     values: ByLabel[Label], labels: tuple[Label, ...], name: str
 ) -> tuple[tuple[Label, float], ...]:
     """Tie each number to its label, so that it stays right when later labels come between."""
+    if type(values) is tuple and not values:
+        return ()
     if hasattr(values, "items"):  # A pandas Series too, whose order is not the labels'.
         pairs = list(values.items())
     elif isinstance(values, str) or not isinstance(values, Iterable):

@@ -43,9 +43,9 @@ def kernel_for(table: Table) -> tuple[Kernel[..., None], tuple[object, ...]]:
 
 def rows_of(table: Table, words: Ids | Ints, labels: int) -> Iterator[Floats]:
     """Copies of these words' whole rows, a block at a time. There is at least one block."""
-    for some in np.array_split(
-        words.astype(np.int32), len(words) * labels // _CELLS_IN_A_BLOCK + 1
-    ):
+    step = _CELLS_IN_A_BLOCK // labels + 1
+    for start in range(0, len(words) or 1, step):
+        some = words[start : start + step].astype(np.int32)
         if isinstance(table, SparseTable):
             alone = DocumentCounts(some, np.arange(len(some) + 1), 0)
             yield product(alone, table, np.zeros(labels))[0]

@@ -7,10 +7,9 @@ from typing import Generic, TypeVar
 import attrs
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, Ints, locked, log
+from probmodels.arrays import Bools, Floats, Ints
 from probmodels.compiled.direct import direct
 from probmodels.labels import Label
-from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.decisions import CostPairs, Decider, require_possible
 from probmodels.naive_bayes.document_counts import (
     ALL_ONES,
@@ -18,12 +17,10 @@ from probmodels.naive_bayes.document_counts import (
     Weighting,
     one_document_weigher,
 )
-from probmodels.naive_bayes.event_models import EventModel, linear_of, sparse_form, uses_idf
 from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.products import kernel_for, product
 from probmodels.naive_bayes.sparse_weights import Table
-from probmodels.naive_bayes.word_counts import WordCounts
-from probmodels.protocols import Smoother, Tokenizer
+from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Batch, Vocabulary, batches
 from probmodels.workers import in_order
 
@@ -115,37 +112,3 @@ class Scorer(Generic[Label, Doc]):
             return column if by_cost is None else by_cost(scores).item()
 
         return decide
-
-
-def word_weights(
-    counts: Counts[Label], kept: Bools, variant: EventModel, smoother: Smoother, dense: bool
-) -> tuple[Table, Floats, Floats | None]:
-    """The event model's ``Linear`` for the ``kept`` words, times any IDF, among rows of zeros."""
-    words, idf = kept_counts(counts, kept, variant)
-    if words.words and (form := sparse_form(variant, smoother)):
-        sparse, bias = form(words, counts.documents)
-        return (sparse if idf is None else sparse.times(idf)).spread(kept).table(dense), bias, None
-    linear = linear_of(variant, words.toarray(), counts.documents, smoother)
-    weights = linear.weights if idf is None else linear.weights * idf[:, np.newaxis]
-    required = None if linear.required is None else _spread(linear.required, kept)
-    return _spread(weights, kept), linear.bias, required
-
-
-def kept_counts(
-    counts: Counts[Label], kept: Bools, variant: EventModel
-) -> tuple[WordCounts, Floats | None]:
-    """What the smoother sees, and the IDF that went into it."""
-    words = counts.cells if kept.all() else counts.cells.select(None, np.flatnonzero(kept))
-    if not uses_idf(variant) or counts.document_frequency is None:
-        return words, None
-    holders = np.minimum(counts.document_frequency[kept], total := counts.documents.sum())
-    idf = 1 + log((1 + total) / (1 + holders))
-    return words.holding(words.data * idf[words.indices]), idf
-
-
-def _spread(table: Floats, kept: Bools) -> Floats:
-    if len(table) == len(kept):
-        return locked(table)
-    spread = np.zeros((len(kept), table.shape[1]))
-    spread[kept] = table
-    return locked(spread)

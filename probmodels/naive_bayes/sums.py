@@ -1,5 +1,6 @@
 """The tables of ``Counts`` without their names, while they are being added up."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from probmodels.arrays import Floats, Ints
 from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
 from probmodels.naive_bayes.word_counts import WordCounts
+from probmodels.tokenizers import Vocabulary, VocabularyBuilder
 
 #: Documents, and for each a further label that it counts towards, if texts can have several.
 Also: TypeAlias = tuple[Ints, Ints]
@@ -57,11 +59,11 @@ class Sums(NamedTuple):
             np.bincount(rows, weights[documents], labels).astype(np.float64), words, by_word
         )
 
-    def counting(self, counted: Counted, weighting: Weighting, labels: int) -> "Sums":
-        """These sums and those of more documents."""
+    def like(self, counted: Counted, weighting: Weighting, labels: int) -> "Sums":
+        """The same kinds of sum, of other documents."""
         if idf := len(self.by_word) > 1:
             counted = counted._replace(raw=counted.raw.gathered())
-        return self.plus(Sums.of(counted, counted.raw.weighed(weighting), labels, idf))
+        return Sums.of(counted, counted.raw.weighed(weighting), labels, idf)
 
     def plus(self, other: "Sums", sign: float = 1.0) -> "Sums":
         """``other`` numbers these labels and words alike, and may have more of both."""
@@ -74,6 +76,14 @@ class Sums(NamedTuple):
         words = WordCounts.total([self.words, other.words], [1.0, sign])
         by_word = list(map(added, self.by_word, other.by_word))
         return Sums(added(self.documents, other.documents), words, by_word)
+
+    def joined(
+        self, vocabulary: Vocabulary, other: "Sums", words: Iterable[str]
+    ) -> tuple["Sums", Vocabulary]:
+        """``plus``, where these sums are over ``vocabulary`` and the others over ``words``."""
+        builder = VocabularyBuilder(vocabulary)
+        columns = builder.add(words).astype(np.int64)
+        return self.plus(other.in_columns(columns, len(builder))), builder.build()
 
     def in_rows(self, rows: Ints, labels: int) -> "Sums":
         documents = placed(self.documents, rows, labels)

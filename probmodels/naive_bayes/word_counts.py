@@ -34,8 +34,8 @@ class WordCounts(Value):
             raise InputError(f"words must have shape (labels, words), not {dense.shape}")
         require_counts(dense, "words", dense.shape)
         seen = dense > 0
-        columns = np.broadcast_to(np.arange(dense.shape[1], dtype=np.int32), dense.shape)
-        bounds = running_total(np.array([np.count_nonzero(row) for row in seen], np.int64))
+        columns = np.arange(dense.shape[1], dtype=np.int32)[np.newaxis].repeat(len(dense), axis=0)
+        bounds = running_total(seen.sum(axis=1))
         return WordCounts(columns[seen], bounds, dense.shape[1], dense[seen])
 
     @staticmethod
@@ -43,7 +43,7 @@ class WordCounts(Value):
         matrix: DocumentCounts, documents: Ints, rows: Ints, weights: Floats, labels: int
     ) -> "WordCounts":
         """Each of ``documents``, times its weight, added to its row. They are added in order."""
-        room = int(np.diff(matrix.indptr)[documents].sum()) + 1
+        room = int(matrix.sizes[documents].sum()) + 1
         ids, values = np.empty(room, np.int32), np.empty(min(room, labels * matrix.words))
         bounds, links = np.zeros(labels + 1, np.int64), np.empty(len(rows), np.int64)
         source = matrix.indices, matrix.indptr, matrix.data
@@ -83,10 +83,10 @@ class WordCounts(Value):
 
     def each(self, by_label: Floats) -> Floats:
         """For each cell, its label's number."""
-        return np.repeat(by_label, np.diff(self.indptr))
+        return by_label.repeat(self.matrix.sizes)
 
     def cell_labels(self) -> Ints:
-        return np.repeat(np.arange(self.shape[0]), np.diff(self.indptr))
+        return np.arange(self.shape[0]).repeat(self.matrix.sizes)
 
     def holding(self, values: Floats) -> "WordCounts":
         """The same cells, with other values."""

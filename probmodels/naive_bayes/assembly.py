@@ -1,0 +1,112 @@
+"""The one assembly of counts and settings into a scorer: every score comes from it."""
+
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from probmodels.arrays import Bools, Floats, locked, log
+from probmodels.labels import Label
+from probmodels.naive_bayes.backlog import Backlog
+from probmodels.naive_bayes.correction import admit_newcomers
+from probmodels.naive_bayes.counts import Counts
+from probmodels.naive_bayes.decisions import CostPairs
+from probmodels.naive_bayes.event_models import (
+    EventModel,
+    is_local,
+    linear_of,
+    sparse_form,
+    uses_idf,
+)
+from probmodels.naive_bayes.labelled import Doc
+from probmodels.naive_bayes.priors import calibrated_log_prior, log_prior
+from probmodels.naive_bayes.scorer import Scorer
+from probmodels.naive_bayes.sparse_weights import Table
+from probmodels.naive_bayes.word_counts import WordCounts
+from probmodels.tokenizers import Batch, Vocabulary, VocabularyBuilder
+
+if TYPE_CHECKING:
+    from probmodels.naive_bayes.model import NaiveBayes
+
+
+def whole_scorer(model: "NaiveBayes[Label, Doc]") -> Scorer[Label, Doc]:
+    """The event model's weights for the kept words, times any IDF, among rows of zeros."""
+    counts, kept, required = model.counts, model._kept, None
+    words, idf = kept_counts(counts, kept, model.variant)
+    if words.words and (form := sparse_form(model.variant, model.smoother)):
+        sparse, bias = form(words, counts.documents, words.label_totals(), words.words)
+        sparse = sparse if idf is None else sparse.times(idf)
+        table = sparse.spread(kept).table(dense=model.correction is not None)
+    else:
+        linear = linear_of(model.variant, words.toarray(), counts.documents, model.smoother)
+        weights = linear.weights if idf is None else linear.weights * idf[:, np.newaxis]
+        table, bias = _spread(weights, kept), linear.bias
+        required = None if linear.required is None else _spread(linear.required, kept)
+    return _scorer(model, counts.vocabulary, kept, table, bias, required)
+
+
+def scorer_within(
+    model: "NaiveBayes[Label, Doc]", backlog: Backlog, batch: Batch[Doc]
+) -> Scorer[Label, Doc] | None:
+    """``whole_scorer`` for the words of one batch alone, unless their weights need the others'."""
+    form, correction = sparse_form(model.variant, model.smoother), model.correction
+    if (
+        form is None
+        or not (is_local(model.variant) and backlog.words)
+        or (model.min_count or model.max_words is not None)
+        or (correction is not None and not set(model.labels) <= set(correction.labels))
+    ):
+        return None
+    builder = VocabularyBuilder()
+    builder.encode(model.tokenizer, batch)
+    vocabulary, cells, totals, words = backlog.excerpt(list(builder.build()))
+    sparse, bias = form(cells, model.counts.documents, totals, words)
+    table = sparse.table(dense=correction is not None)
+    return _scorer(model, vocabulary, np.ones(len(vocabulary), np.bool_), table, bias, None)
+
+
+def kept_counts(
+    counts: Counts[Label], kept: Bools, variant: EventModel
+) -> tuple[WordCounts, Floats | None]:
+    """What the smoother sees, and the IDF that went into it."""
+    words = counts.cells if kept.all() else counts.cells.select(None, np.flatnonzero(kept))
+    if not uses_idf(variant) or counts.document_frequency is None:
+        return words, None
+    holders = np.minimum(counts.document_frequency[kept], total := counts.documents.sum())
+    idf = 1 + log((1 + total) / (1 + holders))
+    return words.holding(words.data * idf[words.indices]), idf
+
+
+def _scorer(
+    model: "NaiveBayes[Label, Doc]",
+    vocabulary: Vocabulary,
+    kept: Bools,
+    table: Table,
+    bias: Floats,
+    required: Floats | None,
+) -> Scorer[Label, Doc]:
+    """With the prior, and all that ``tune`` fitted."""
+    counts, labels, temperature = model.counts, model.labels, model.temperature
+    offsets = dict(cast(tuple[tuple[Label, float], ...], model.offsets))
+    sizes = model.variant, labels, counts.documents
+    prior = calibrated_log_prior(model.prior, *sizes, temperature, model._knows_sizes)
+    bias = bias + [offsets.get(label, 0.0) for label in labels]
+    if model.correction is not None:
+        # A correction belongs to the variant's own prior, as a calibration does.
+        own = np.where(counts.documents > 0, log_prior(None, *sizes), 0.0)
+        weights, bias, prior = cast(Floats, table).copy(), bias + own, prior - own
+        corrected = model.correction.add_to(weights, bias, labels, vocabulary)
+        admit_newcomers(weights, bias, counts, corrected, temperature)
+        weights[~kept] = 0.0
+        table = locked(weights)
+    return Scorer(
+        *(labels, model.tokenizer, vocabulary, counts.weighting, kept),
+        *(table, prior + bias, required, temperature, cast(CostPairs[Label], model.costs)),
+    )
+
+
+def _spread(table: Floats, kept: Bools) -> Floats:
+    if len(table) == len(kept):
+        return locked(table)
+    spread = np.zeros((len(kept), table.shape[1]))
+    spread[kept] = table
+    return locked(spread)
