@@ -17,7 +17,7 @@ from probmodels.emissions.specification import Learnt, Recipe, Specification
 from probmodels.errors import InputError, ObservationError
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.expectation_maximization import log_likelihood
-from probmodels.hmm.fitting import LIGHT_SMOOTHER, fitted
+from probmodels.hmm.fitting import LIGHT_SMOOTHER, TOLERANCE, fitted
 from probmodels.hmm.model import HMM, Begins, Emits, Moves, Obs
 from probmodels.hmm.outline import Beginning, ByColumn, Moving, Outline
 from probmodels.hmm.results import State
@@ -64,7 +64,7 @@ def choose_states(
     restarts: int = 10,
     seed: Seed = 0,
     max_iterations: int = 500,
-    tolerance: float | None = 1e-4,
+    tolerance: float | None = TOLERANCE,
     smoother: Smoother | None = LIGHT_SMOOTHER,
     callback: Callable[[Progress[Observed, int, Learnt, Moving]], object] | None = None,
     workers: int = 1,

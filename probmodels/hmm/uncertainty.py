@@ -76,7 +76,7 @@ def estimates(
         shares = loads**2 * variances
         if not (np.abs(slope) > 1e-13 * abs(value)).any():
             found.append(None)
-        elif shares[is_flat].sum() > shares[~is_flat].sum():
+        elif shares[is_flat].sum() >= shares[~is_flat].sum():  # Both may have underflowed.
             # A probability can be so near its edge that even a long step does not bring it back.
             is_stuck = min(abs(value), abs(value - 1)) + np.abs(slope).max() < 1e-9
             note = (

@@ -44,10 +44,7 @@ def test_with_well_parted_states_the_errors_have_closed_forms(unit):
     assert_allclose(list(summary.shares.values()), sizes / 1000)
 
 
-UNDERFLOW = pytest.mark.xfail(reason="the variance of a probability near 1e-200 underflows")
-
-
-@pytest.mark.parametrize("options", [{}, pytest.param({"smoother": None}, marks=UNDERFLOW)])
+@pytest.mark.parametrize("options", [{}, {"smoother": None}])
 def test_a_parameter_on_its_boundary_says_so(options):
     symbols = "aaaabbbbcccc" * 30
     summary = summarize(fit_hmm([symbols], 3, **options).model, [symbols])
@@ -92,7 +89,6 @@ def test_a_stationary_start_is_saved_and_never_left_stale(tmp_path):
     assert_allclose(attrs.evolve(TRUTH, start="stationary", transitions=np.eye(2)).start, 0.5)
 
 
-@pytest.mark.xfail(reason="the best fit widens a state, and only a state of its own gets a note")
 def test_a_wild_reading_takes_a_gaussian_state_and_is_named_but_student_t_shrugs():
     series = SAMPLE.observations.copy()
     series[417] = 1e4
