@@ -11,15 +11,23 @@ import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import Kernel, kernel
+from probmodels.compiled.lanes import choose, load, spread, store
 from probmodels.compiled.raw import prefetch
 from probmodels.naive_bayes.document_counts import DocumentCounts, value_at
-from probmodels.naive_bayes.sparse_weights import SparseTable, Table
+from probmodels.naive_bayes.sparse_weights import (
+    BY_LABEL,
+    LINE,
+    ONES,
+    SparseTable,
+    Table,
+    lined_zeros,
+)
 from probmodels.tokenizers.table import Ids
 
 _FEW_LABELS = 4
 _SHORT_ROWS_AHEAD = 48
 _ENTRIES_AHEAD = 8
-_FLOATS_IN_A_CACHE_LINE = 8
+_ENTRIES_AT_A_TIME = 64
 _CELLS_IN_A_BLOCK = 1 << 17
 
 
@@ -35,9 +43,11 @@ def product(
 
 
 def kernel_for(table: Table) -> tuple[Kernel[..., None], tuple[object, ...]]:
-    """The kernel that reads a table, and the arrays that it is given for it."""
+    """The kernel that reads a table, and the arrays that one thread gives it for that."""
     if isinstance(table, SparseTable):
-        return _in_lists, table
+        queues = np.zeros((2, _ENTRIES_AT_A_TIME + 8), np.int64), np.zeros(_ENTRIES_AT_A_TIME + 8)
+        sums = lined_zeros(1, table.whole.shape[1])[0]
+        return _in_lists, (*table._replace(whole=table.whole.ravel()), sums, *queues)
     return _in_registers if table.shape[1] <= _FEW_LABELS else _in_vectors, (table.ravel(),)
 
 
@@ -89,7 +99,7 @@ def _in_vectors(
         # Four words at a time, so that the sums are stored a quarter as often.
         while entry + 4 <= stop:
             while fetched < min(entry + 4 + _ENTRIES_AHEAD, bounds[len(best)]):
-                for label in range(0, labels, _FLOATS_IN_A_CACHE_LINE):
+                for label in range(0, labels, LINE):
                     prefetch(table, ids[fetched] * labels + label)
                 fetched += 1
             a, b = table[ids[entry] * labels :], table[ids[entry + 1] * labels :]
@@ -111,49 +121,89 @@ def _in_lists(
     ids: Ids,
     bounds: Ints,
     values: Floats,
+    places: Ids,
+    whole: Floats,
+    rules: Floats,
     starts: Ints,
     listed: Ids,
-    table: Floats,
-    rules: Floats,
-    by_label: Floats,
+    differences: Floats,
+    sums: Floats,
+    queues: Ints,
+    factors: Floats,
     bias: Floats,
     scores: Floats,
     best: Ints,
 ) -> None:
-    labels, final = len(bias), bounds[len(best)] - 1
+    rows, entries, final = queues[0], queues[1], bounds[len(best)] - 1
     for document in range(len(best)):
+        for label in range(len(bias)):
+            sums[label] = bias[label]
+        for label in range(len(bias), len(sums)):
+            sums[label] = -np.inf
+        for first in range(bounds[document], bounds[document + 1], _ENTRIES_AT_A_TIME):
+            # Sorting the words into two queues takes no branch, and gives lists time to arrive.
+            common = rare = 0
+            for entry in range(first, min(first + _ENTRIES_AT_A_TIME, bounds[document + 1])):
+                ahead = ids[np.uint64(min(entry + _SHORT_ROWS_AHEAD, final))]
+                prefetch(places, ahead)
+                prefetch(starts, ahead)
+                place = places[np.uint64(ids[np.uint64(entry)])]
+                rows[common], factors[common], entries[rare] = place, value_at(values, entry), entry
+                common += place >= 0
+                rare += place < 0
+            scale = shift = 0.0
+            for entry in entries[:rare]:
+                prefetch(listed, starts[ids[entry]])
+                prefetch(differences, starts[ids[entry]])
+                scale += value_at(values, entry) * rules[ids[entry], 0]
+                shift += value_at(values, entry) * rules[ids[entry], 1]
+            rows[common], factors[common] = BY_LABEL, scale
+            for spare in range(common + 1, common + 5):
+                rows[spare], factors[spare] = ONES, 0.0
+            factors[common + 1] = shift
+            _add_rows(whole, rows, factors, common + 2, sums)
+            for entry in entries[:rare]:
+                word, value = ids[entry], value_at(values, entry)
+                for cell in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
+                    sums[np.uint64(listed[cell])] += value * differences[cell]
         row = scores[min(document, len(scores) - 1)]
-        for label in range(labels):
-            row[label] = bias[label]
-        # Whole rows wait until there are four, as (start, value): the latest is (i, w).
-        scale = shift = w = x = y = 0.0
-        i = j = k = waiting = 0
-        for entry in range(bounds[document], bounds[document + 1]):
-            prefetch(starts, ids[min(entry + 2 * _ENTRIES_AHEAD, final)])
-            ahead = starts[ids[min(entry + _ENTRIES_AHEAD, final)]]
-            prefetch(table, ahead)
-            prefetch(listed, ahead)
-            word, value = ids[entry], value_at(values, entry)
-            start, stop = starts[word], starts[word + 1]
-            if stop - start < labels:
-                scale += value * rules[word, 0]
-                shift += value * rules[word, 1]
-                for cell in range(np.uint64(start), np.uint64(stop)):
-                    row[np.uint64(listed[cell])] += value * table[cell]
-            elif waiting < 3:
-                i, j, k, w, x, y, waiting = start, i, j, value, w, x, waiting + 1
-            else:
-                a, b, c, d, waiting = table[i:], table[j:], table[k:], table[start:], 0
-                for label in range(labels):
-                    row[label] += (w * a[label] + x * b[label]) + (y * c[label] + value * d[label])
-        for _ in range(waiting):
-            a = table[i:]
-            for label in range(labels):
-                row[label] += w * a[label]
-            i, j, w, x = j, k, x, y
-        for label in range(labels):
-            row[label] += scale * by_label[label] + shift
-        best[document] = _best(row)
+        for label in range(len(bias)):
+            row[label] = sums[label]
+        best[document] = _best_in_lanes(sums, factors)
+
+
+def _add_rows(table: Floats, rows: Ints, factors: Floats, count: int, sums: Floats) -> None:
+    """Four at a time, so up to three past ``count``."""
+    width = len(sums)
+    for at in range(0, count, 4):
+        i, j, k, m = (
+            rows[at] * width,
+            rows[at + 1] * width,
+            rows[at + 2] * width,
+            rows[at + 3] * width,
+        )
+        w, x = spread(factors[at], LINE), spread(factors[at + 1], LINE)
+        y, z = spread(factors[at + 2], LINE), spread(factors[at + 3], LINE)
+        for label in range(0, width, LINE):
+            one = w * load(table, i + label, LINE) + x * load(table, j + label, LINE)
+            other = y * load(table, k + label, LINE) + z * load(table, m + label, LINE)
+            store(sums, label, load(sums, label, LINE) + (one + other))
+
+
+def _best_in_lanes(sums: Floats, scratch: Floats) -> int:
+    peaks, places = spread(-np.inf, LINE), spread(0.0, LINE)
+    for label in range(0, len(sums), LINE):
+        higher = load(sums, label, LINE) > peaks
+        peaks = choose(higher, load(sums, label, LINE), peaks)
+        places = choose(higher, spread(np.float64(label), LINE), places)
+    store(scratch, 0, peaks)
+    store(scratch, LINE, places)
+    best, peak = len(sums), -np.inf
+    for lane in range(LINE):
+        peak = max(peak, scratch[lane])
+    for lane in range(LINE):
+        best = min(best, choose(scratch[lane] == peak, int(scratch[LINE + lane]) + lane, best))
+    return best if peak > -np.inf else -1
 
 
 def _best(row: Floats) -> int:

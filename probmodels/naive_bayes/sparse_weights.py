@@ -11,23 +11,29 @@ from probmodels.naive_bayes.word_counts import WordCounts
 from probmodels.tokenizers.spans import running_total
 from probmodels.tokenizers.table import Ids
 
-# A whole row is added in vectors, and so is quicker than a list of one label in eight, or than any
+#: Floats in a cache line, and in one vector.
+LINE = 8
+#: The first two whole rows of a ``SparseTable``.
+BY_LABEL, ONES = range(2)
+
+# A whole row is added in vectors, and so is quicker than a list of one label in twelve, or than any
 # list if it fills only three cache lines.
-_SHARE_LISTED, _SHORT_ROW = 8, 24
+_SHARE_LISTED, _SHORT_ROW = 12, 3 * LINE
 
 
 class SparseTable(NamedTuple):
-    """(words, labels) weights. A word's are ``values[starts[word] : starts[word + 1]]``.
+    """(words, labels) weights. A word that many labels have seen has ``whole[places[word]]``.
 
-    If those are fewer than the labels, they belong to the same stretch of ``labels``, and add to
-    ``scale × by_label + shift``, where ``rules[word]`` is (scale, shift).
+    Any other has a place of -1, and the sum of the first two whole rows times ``rules[word]``.
+    Between its ``starts`` are the ``labels`` that differ from that, and by what ``values``.
     """
 
+    places: Ids
+    whole: Floats
+    rules: Floats
     starts: Ints
     labels: Ids
     values: Floats
-    rules: Floats
-    by_label: Floats
 
 
 #: (words, labels) weights, as the products read them.
@@ -55,21 +61,33 @@ class SparseWeights(NamedTuple):
         return SparseWeights(self.cells.in_columns(*where), self.by_label, *rule)
 
     def table(self, dense: bool = False) -> Table:
-        """Turned from rows of labels to rows of words. It is a plain array if all are whole."""
+        """Turned from rows of labels to rows of words. With few labels it is a plain array."""
         cells, (labels, words) = self.cells, self.cells.shape
         if dense := dense or labels <= _SHORT_ROW:
-            starts = np.arange(words + 1) * labels
+            require_memory(16 * labels * words, f"weights for {labels:,} labels by {words:,} words")
+            places, whole = np.arange(words, dtype=np.int32), np.empty((words, labels))
+            starts = np.zeros(1, np.int64)
         else:
             sizes = np.bincount(cells.indices, minlength=words)
-            starts = running_total(np.where(sizes * _SHARE_LISTED > labels, labels, sizes))
-        require_memory(12 * int(starts[-1]), f"weights for {labels:,} labels and {words:,} words")
-        listed, values = np.empty(0 if dense else starts[-1], np.int32), np.empty(starts[-1])
+            common = np.flatnonzero(sizes * _SHARE_LISTED > labels)
+            places, whole = np.full(words, -1, np.int32), lined_zeros(len(common) + 2, labels)
+            places[common], sizes[common] = np.arange(2, len(whole)), 0
+            whole[BY_LABEL, :labels], whole[ONES, :labels] = self.by_label, 1.0
+            starts = running_total(sizes)
+        lists = np.empty(starts[-1], np.int32), np.empty(starts[-1])
         source = cells.indices, cells.indptr, cells.data, self.by_label, self.scales, self.shifts
-        _lay_out(*source, starts, starts.copy(), listed, values)
-        if len(values) == words * labels:
-            return locked(values.reshape(words, labels))
-        rules = np.stack([self.scales, self.shifts], axis=1)
-        return SparseTable(starts, listed, values, rules, self.by_label)
+        _lay_out(*source, places, whole, starts.copy(), *lists)
+        if dense:
+            return locked(whole)
+        return SparseTable(places, whole, np.stack([self.scales, self.shifts], 1), starts, *lists)
+
+
+def lined_zeros(rows: int, width: int) -> Floats:
+    """Rows that are widened to whole cache lines, and start on them."""
+    width += -width % LINE
+    cells = np.zeros(rows * width + LINE)
+    start = -cells.ctypes.data // cells.itemsize % LINE
+    return cells[start : start + rows * width].reshape(rows, width)
 
 
 @kernel
@@ -80,24 +98,22 @@ def _lay_out(
     by_label: Floats,
     scales: Floats,
     shifts: Floats,
-    starts: Ints,
+    places: Ids,
+    whole: Floats,
     ends: Ints,
     labels: Ids,
     values: Floats,
 ) -> None:
-    width = len(by_label)
-    for word in range(len(scales)):
-        if starts[word + 1] - starts[word] == width:
-            for label in range(width):
-                values[starts[word] + label] = scales[word] * by_label[label] + shifts[word]
-    for label in range(width):
+    for word in range(len(places)):
+        if places[word] >= 0:
+            for label in range(len(by_label)):
+                whole[places[word], label] = scales[word] * by_label[label] + shifts[word]
+    for label in range(len(by_label)):
         for entry in range(bounds[label], bounds[label + 1]):
             word = ids[entry]
-            if starts[word + 1] - starts[word] == width:
-                values[starts[word] + label] = weights[entry]
+            if places[word] >= 0:
+                whole[places[word], label] = weights[entry]
             else:
-                labels[ends[word]] = label
-                values[ends[word]] = weights[entry] - (
-                    scales[word] * by_label[label] + shifts[word]
-                )
+                unseen = scales[word] * by_label[label] + shifts[word]
+                labels[ends[word]], values[ends[word]] = label, weights[entry] - unseen
                 ends[word] += 1
