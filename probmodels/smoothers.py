@@ -5,7 +5,7 @@ without counts a valid distribution, and all but ``GoodTuring`` take fractional 
 """
 
 from numbers import Real
-from typing import cast
+from typing import NamedTuple, cast
 
 import attrs
 import numpy as np
@@ -72,6 +72,33 @@ def as_pointwise(smoother: Smoother) -> Pointwise | None:
     return None
 
 
+class Shares(NamedTuple):
+    """Smoothing that needs only the counts that are not zero.
+
+    Each count keeps so much, and frees so much. All that a row frees, and ``extra``, is shared
+    among its outcomes: evenly, or if it ``pools``, as ``pooled`` is.
+    """
+
+    kept: Floats
+    freed: Floats
+    extra: float = 0.0
+    pools: bool = False
+
+
+def shares_of(smoother: Smoother, counts: Floats) -> Shares | None:
+    """For a built-in of that kind under which nothing is impossible. A subclass may differ."""
+    with np.errstate(under="ignore"):
+        if type(smoother) is WittenBell:
+            return smoother._shares(counts)
+        if type(smoother) is AbsoluteDiscounting and smoother.discount:
+            return smoother._shares(counts)
+        if type(smoother) is Dirichlet and smoother.strength:
+            return Shares(counts, np.zeros(counts.shape), smoother.strength, pools=True)
+        if type(smoother) is JelinekMercer and smoother.weight:
+            return Shares((1 - smoother.weight) * counts, smoother.weight * counts, pools=True)
+    return None
+
+
 def require_smoother(smoother: object) -> None:
     if isinstance(smoother, type) or not callable(smoother):
         raise PluginError(
@@ -135,7 +162,10 @@ class WittenBell:
     """
 
     def __call__(self, counts: Floats, /) -> Floats:
-        return normalize(counts + _evenly(np.minimum(counts, 1.0)))
+        return _shared_evenly(self._shares(counts))
+
+    def _shares(self, counts: Floats) -> Shares:
+        return Shares(counts, np.minimum(counts, 1.0))
 
 
 @attrs.frozen
@@ -145,14 +175,16 @@ class AbsoluteDiscounting:
     discount: float = attrs.field(default=0.75, converter=_plain, validator=_amount)
 
     def __call__(self, counts: Floats, /) -> Floats:
+        return _shared_evenly(self._shares(counts))
+
+    def _shares(self, counts: Floats) -> Shares:
         taken = np.minimum(counts, self.discount)
-        return normalize(counts - taken + _evenly(taken))
+        return Shares(counts - taken, taken)
 
 
-def _evenly(mass: Floats) -> Floats:
+def _shared_evenly(shares: Shares) -> Floats:
     with np.errstate(under="ignore"):
-        shares: Floats = mass.mean(axis=-1, keepdims=True)
-    return shares
+        return normalize(shares.kept + shares.freed.mean(axis=-1, keepdims=True))
 
 
 @attrs.frozen

@@ -1,20 +1,20 @@
 """The one assembly of counts and settings into a scorer: every score comes from it."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from probmodels.arrays import Bools, Floats, locked, log
 from probmodels.labels import Label
-from probmodels.naive_bayes.backlog import Backlog
 from probmodels.naive_bayes.correction import admit_newcomers
 from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.decisions import CostPairs
 from probmodels.naive_bayes.event_models import (
     EventModel,
-    is_local,
     linear_of,
-    sparse_form,
+    local_form,
+    sparse_linear,
     uses_idf,
 )
 from probmodels.naive_bayes.labelled import Doc
@@ -27,13 +27,17 @@ from probmodels.tokenizers import Batch, Vocabulary, VocabularyBuilder
 if TYPE_CHECKING:
     from probmodels.naive_bayes.model import NaiveBayes
 
+_FEW_TEXTS = 128
+# What a scorer of a few texts costs, in cells of the whole one.
+_CELLS_A_CALL, _CELLS_A_CHARACTER = 4000, 4
+
 
 def whole_scorer(model: "NaiveBayes[Label, Doc]") -> Scorer[Label, Doc]:
     """The event model's weights for the kept words, times any IDF, among rows of zeros."""
     counts, kept, required = model.counts, model._kept, None
     words, idf = kept_counts(counts, kept, model.variant)
-    if words.words and (form := sparse_form(model.variant, model.smoother)):
-        sparse, bias = form(words, counts.documents, words.label_totals(), words.words)
+    if found := sparse_linear(model.variant, words, counts.documents, model.smoother):
+        sparse, bias = found
         sparse = sparse if idf is None else sparse.times(idf)
         table = sparse.spread(kept).table(dense=model.correction is not None)
     else:
@@ -45,13 +49,25 @@ def whole_scorer(model: "NaiveBayes[Label, Doc]") -> Scorer[Label, Doc]:
 
 
 def scorer_within(
-    model: "NaiveBayes[Label, Doc]", backlog: Backlog, batch: Batch[Doc]
+    model: "NaiveBayes[Label, Doc]", texts: Iterable[Doc]
 ) -> Scorer[Label, Doc] | None:
-    """``whole_scorer`` for the words of one batch alone, unless their weights need the others'."""
-    form, correction = sparse_form(model.variant, model.smoother), model.correction
+    """Just after a small update, a few texts get a scorer of their own words alone.
+
+    None if their weights need the other words', or once such scorers have cost this model about as
+    much as the whole one would.
+    """
+    backlog = model.counts._backlog
+    if not backlog or not isinstance(texts, list | tuple) or not 0 < len(texts) <= _FEW_TEXTS:
+        return None
+    # They will be read twice, which only a string is sure to allow.
+    if not all(isinstance(text, str) for text in texts):
+        return None
+    batch = Batch(list(texts), 0, "texts")
+    form, correction = local_form(model.variant, model.smoother), model.correction
     if (
         form is None
-        or not (is_local(model.variant) and backlog.words)
+        or not backlog.words
+        or not backlog.affords(_CELLS_A_CALL + _CELLS_A_CHARACTER * int(batch.sizes.sum()))
         or (model.min_count or model.max_words is not None)
         or (correction is not None and not set(model.labels) <= set(correction.labels))
     ):

@@ -23,6 +23,7 @@ _Entry: TypeAlias = "tuple[int, Floats, _Entry | None]"
 
 # In floats. The log may grow in step with the counts, so each update bears a fixed share of a copy.
 _LEAST_ROOM, _ROOM_A_CELL, _ENTRY_SIZE = 1 << 20, 2, 24
+_LEAST_COST = 16_000  # Of settling, in cells.
 
 
 @attrs.frozen(slots=False, eq=False)
@@ -68,6 +69,7 @@ class Backlog:
     version: int = 0
     # Whoever takes this writes the log's next version.
     _turn: list[bool] = attrs.field(factory=lambda: [True], init=False)
+    _spent: list[int] = attrs.field(factory=lambda: [0], init=False)
 
     @staticmethod
     def after(base: Base) -> "Backlog":
@@ -90,6 +92,11 @@ class Backlog:
             log[word] = version, row, log.get(word)
         sizes = self.totals + more.words.label_totals(), self.words + int((fresh < 0).sum())
         return Backlog(self.base, self.added + more.documents, *sizes, room, log, version)
+
+    def affords(self, cells: int) -> bool:
+        """Charges for an excerpt, and tells whether they have so far cost less than settling."""
+        self._spent[0] += cells
+        return self._spent[0] < _LEAST_COST + self.base.size
 
     def excerpt(self, words: list[str]) -> Excerpt:
         """Of those of these distinct words that have been seen."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar, Protocol, TypeAlias
+from typing import ClassVar, Protocol, TypeAlias, cast
 
 import attrs
 import numpy as np
@@ -15,13 +15,14 @@ from probmodels.naive_bayes.logarithms import (
     concentrations,
     log_fraction,
     log_thetas,
+    shared_log_thetas,
     sparse_concentrations,
     sparse_log_thetas,
 )
 from probmodels.naive_bayes.sparse_weights import SparseWeights
 from probmodels.naive_bayes.word_counts import WordCounts
 from probmodels.protocols import Pointwise, Smoother
-from probmodels.smoothers import as_pointwise, smooth
+from probmodels.smoothers import as_pointwise, shares_of, smooth
 
 _PLAIN = Weighting()
 
@@ -40,6 +41,8 @@ class Linear:
 
 #: The weights and the bias of a ``Linear``.
 SparseLinear: TypeAlias = tuple[SparseWeights, Floats]
+#: From counts, each label's documents and total count, and the size of the vocabulary.
+_Form: TypeAlias = Callable[[WordCounts, Floats, Floats, int], SparseLinear]
 
 
 class EventModel(Protocol):
@@ -81,23 +84,31 @@ def linear_of(variant: EventModel, words: Floats, documents: Floats, smoother: S
     return Linear(checked("weights", words.shape[::-1]), checked("bias", documents.shape), required)
 
 
-def sparse_form(
-    variant: EventModel, smoother: Smoother
-) -> Callable[[WordCounts, Floats, Floats, int], SparseLinear] | None:
-    """``linear`` without a table of every label and word, if the two parts allow it.
+def sparse_linear(
+    variant: EventModel, words: WordCounts, documents: Floats, smoother: Smoother
+) -> SparseLinear | None:
+    """``linear`` without a table of every label and word, if the two parts allow it."""
+    if not words.words:
+        return None
+    if form := _pointwise_form(variant, smoother):
+        return form(words, documents, words.label_totals(), words.words)
+    if type(variant) is Multinomial and (shares := shares_of(smoother, words.data)):
+        return variant._of_logs(shared_log_thetas(shares, words))
+    return None
 
-    It takes the counts, each label's documents and total count, and the size of the vocabulary.
-    """
+
+def local_form(variant: EventModel, smoother: Smoother) -> _Form | None:
+    """``sparse_linear`` for only some of the words, if their weights need no other's counts."""
+    is_local = isinstance(variant, _Weighted) and not variant.idf
+    return _pointwise_form(variant, smoother) if is_local else None
+
+
+def _pointwise_form(variant: EventModel, smoother: Smoother) -> _Form | None:
     # An inherited form would know nothing of a subclass's own methods.
     if type(variant) not in (Multinomial, Complement, Bernoulli):
         return None
-    pointwise = as_pointwise(smoother)
-    return None if pointwise is None else partial(getattr(variant, "_sparse"), pointwise)  # noqa: B009
-
-
-def is_local(variant: EventModel) -> bool:
-    """Whether its ``sparse_form`` can be given the counts of only some of the words."""
-    return isinstance(variant, _Weighted) and not variant.idf
+    form, pointwise = cast(Multinomial, variant)._sparse, as_pointwise(smoother)
+    return None if pointwise is None else partial(form, pointwise)
 
 
 def weighting_of(variant: EventModel) -> Weighting:
@@ -169,10 +180,11 @@ class Multinomial(_Weighted):
     def _sparse(
         self, smoother: Pointwise, words: WordCounts, documents: Floats, totals: Floats, size: int
     ) -> SparseLinear:
-        logs = sparse_log_thetas(smoother, words, totals, size)
-        if self.focus:
-            logs = logs.times(sparse_concentrations(logs))
-        return logs, np.zeros(len(documents))
+        return self._of_logs(sparse_log_thetas(smoother, words, totals, size))
+
+    def _of_logs(self, logs: SparseWeights) -> SparseLinear:
+        weights = logs.times(sparse_concentrations(logs)) if self.focus else logs
+        return weights, np.zeros(len(logs.by_label))
 
     def draw(self, thetas: Floats, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """The words of documents of about these lengths, joined, and their true lengths."""

@@ -2,19 +2,39 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from probmodels.arrays import Floats, Ints, require_memory
-from probmodels.checks import require_whole
+from probmodels.arrays import Floats, Ints, Seed, require_memory
+from probmodels.checks import generator, require_whole
 from probmodels.errors import InputError, plugin_name
+from probmodels.labels import Label, place_of
 from probmodels.naive_bayes.event_models import EventModel
+from probmodels.naive_bayes.labelled import Doc
 from probmodels.tokenizers import Vocabulary
+
+if TYPE_CHECKING:
+    from probmodels.naive_bayes.model import NaiveBayes
 
 Draw: TypeAlias = Callable[[Floats, Ints, np.random.Generator], tuple[Ints, Ints]]
 
 _BYTES_PER_ITEM = 64
+
+
+def sample(
+    model: "NaiveBayes[Label, Doc]", count: int, label: Label | None, length: int | None, seed: Seed
+) -> list[tuple[list[str], Label]]:
+    mean = float(model.counts.occurrences.sum(where=model._kept) / model.counts.documents.sum())
+    largest = max(mean, model.thetas.sum(axis=1).max())
+    draw, rng = story_of(model.variant, count, length, largest), generator(seed)
+    if label is None:
+        rows = rng.choice(len(model.labels), count, p=list(model.priors.values()))
+    else:
+        rows = np.full(count, place_of(label, model.labels))
+    lengths = rng.poisson(mean, count) if length is None else np.full(count, length)
+    documents = drawn_documents(draw, model.thetas, model.vocabulary, rows, lengths, rng)
+    return list(zip(documents, map(model.labels.__getitem__, rows.tolist()), strict=True))
 
 
 def story_of(variant: EventModel, count: int, length: int | None, mean_length: float) -> Draw:

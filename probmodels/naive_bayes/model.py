@@ -12,7 +12,7 @@ import numpy as np
 from typing_extensions import TypeVar
 
 from probmodels.arrays import Bools, Floats, Seed, Value, locked
-from probmodels.checks import as_number, generator, require_whole
+from probmodels.checks import as_number, require_whole
 from probmodels.errors import InputError, InputTypeError
 from probmodels.labels import Label, place_of
 from probmodels.naive_bayes.assembly import kept_counts, scorer_within, whole_scorer
@@ -23,7 +23,7 @@ from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.naive_bayes.evaluation import Evaluation, evaluate
 from probmodels.naive_bayes.event_models import EventModel, thetas_of, uses_idf, weighting_of
 from probmodels.naive_bayes.explanation import Explanation, explain, informative_words
-from probmodels.naive_bayes.generation import drawn_documents, story_of
+from probmodels.naive_bayes.generation import sample
 from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.priors import (
     ByLabel,
@@ -49,10 +49,6 @@ from probmodels.tokenizers import Batch, Vocabulary, tokenize
 
 L = TypeVar("L", bound=Hashable)
 D = TypeVar("D")
-
-_FEW_TEXTS = 128
-# What a scorer of a few texts costs, in cells of the whole one.
-_CELLS_A_CALL, _CELLS_A_CHARACTER, _LEAST_CALLS = 4000, 4, 4
 
 
 class _Options(TypedDict, Generic[L], total=False):
@@ -277,16 +273,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
 
         A multinomial document has ``length`` tokens, or a Poisson number with the training mean.
         """
-        mean = float(self.counts.occurrences.sum(where=self._kept) / self.counts.documents.sum())
-        largest = max(mean, self.thetas.sum(axis=1).max())
-        draw, rng = story_of(self.variant, count, length, largest), generator(seed)
-        if label is None:
-            rows = rng.choice(len(self.labels), count, p=list(self.priors.values()))
-        else:
-            rows = np.full(count, place_of(label, self.labels))
-        lengths = rng.poisson(mean, count) if length is None else np.full(count, length)
-        documents = drawn_documents(draw, self.thetas, self.vocabulary, rows, lengths, rng)
-        return list(zip(documents, map(self.labels.__getitem__, rows.tolist()), strict=True))
+        return sample(self, count, label, length, seed)
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -348,23 +335,7 @@ class NaiveBayes(Value, Generic[Label, Doc]):
         return whole_scorer(self)
 
     def _scorer_for(self, texts: Iterable[Doc]) -> Scorer[Label, Doc]:
-        """Just after a small update, a few texts get a scorer of their own words.
-
-        Once those have cost about as much as the whole scorer would, it is made instead.
-        """
-        backlog = self.counts._backlog
-        if backlog and isinstance(texts, list | tuple) and 0 < len(texts) <= _FEW_TEXTS:
-            batch = Batch(list(texts), 0, "texts")
-            # They will be read twice, which only a string is sure to allow.
-            if all(isinstance(text, str) for text in texts):
-                self._spent[0] += _CELLS_A_CALL + int(batch.sizes.sum()) * _CELLS_A_CHARACTER
-                if self._spent[0] < backlog.base.size + _LEAST_CALLS * _CELLS_A_CALL:
-                    return scorer_within(self, backlog, batch) or self._scorer
-        return self._scorer
-
-    @cached_property
-    def _spent(self) -> list[int]:
-        return [0]
+        return scorer_within(self, texts) or self._scorer
 
     def _smoothed_once(self) -> Self:
         """Let a smoother that refuses these counts say so now. A pointwise one never does."""

@@ -75,8 +75,10 @@ class SparseWeights(NamedTuple):
             whole[BY_LABEL, :labels], whole[ONES, :labels] = self.by_label, 1.0
             starts = running_total(sizes)
         lists = np.empty(starts[-1], np.int32), np.empty(starts[-1])
-        source = cells.indices, cells.indptr, cells.data, self.by_label, self.scales, self.shifts
-        _lay_out(*source, places, whole, starts.copy(), *lists)
+        # All locked, or each mixture would be compiled anew.
+        source = locked(cells.indices), locked(cells.indptr), locked(cells.data)
+        rule = locked(self.by_label), locked(self.scales), locked(self.shifts)
+        _lay_out(*source, *rule, places, whole, starts.copy(), *lists)
         if dense:
             return locked(whole)
         return SparseTable(places, whole, np.stack([self.scales, self.shifts], 1), starts, *lists)

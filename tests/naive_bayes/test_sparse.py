@@ -9,11 +9,17 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import rel_entr
 
 from probmodels import NaiveBayes, load, save
-from probmodels.errors import InputError
+from probmodels.errors import InputError, PluginError
 from probmodels.naive_bayes import Bernoulli, Complement, Multinomial
 from probmodels.naive_bayes.selection import mutual_information
 from probmodels.naive_bayes.sparse_weights import SparseTable
-from probmodels.smoothers import AddLambda
+from probmodels.smoothers import (
+    AbsoluteDiscounting,
+    AddLambda,
+    Dirichlet,
+    JelinekMercer,
+    WittenBell,
+)
 
 VARIANTS = [
     Multinomial(),
@@ -22,6 +28,9 @@ VARIANTS = [
     Complement("presence", idf=True, focus=True),
     Bernoulli(),
 ]
+SHARING = [WittenBell(), AbsoluteDiscounting(), Dirichlet(7), JelinekMercer(0.3)]
+PARTS = [(variant, AddLambda(0.3)) for variant in VARIANTS]
+PARTS += [(variant, smoother) for variant in VARIANTS[:2] for smoother in SHARING]
 
 
 def topics(seed, labels, count=600):
@@ -37,10 +46,10 @@ def topics(seed, labels, count=600):
 
 @pytest.mark.parametrize("labels", [3, 25, 130])
 @pytest.mark.parametrize("limits", [{}, {"min_count": 2, "max_words": 150}], ids=["all", "some"])
-@pytest.mark.parametrize("variant", VARIANTS, ids=repr)
-def test_every_answer_is_that_of_the_dense_table(variant, limits, labels):
+@pytest.mark.parametrize(("variant", "smoother"), PARTS, ids=repr)
+def test_every_answer_is_that_of_the_dense_table(variant, smoother, limits, labels):
     texts, truth, weights = topics(labels, labels)
-    smoother, tests = AddLambda(0.3), topics(0, labels, 60)[0]
+    tests = topics(0, labels, 60)[0]
     sparse = NaiveBayes.train(
         texts, truth, weights=weights, variant=variant, smoother=smoother, **limits
     )
@@ -60,6 +69,37 @@ def test_every_answer_is_that_of_the_dense_table(variant, limits, labels):
     for label, theirs in dense.informative_words(3).items():
         ours = sparse.informative_words(3)[label]
         assert sum(dict(ours).values()) == pytest.approx(sum(dict(theirs).values()), abs=1e-9)
+
+
+@pytest.mark.parametrize("smoother", [AbsoluteDiscounting(0), Dirichlet(0), JelinekMercer(0)])
+def test_a_smoother_that_shares_nothing_still_rules_labels_out(smoother):
+    model = NaiveBayes.train([f"w{n}" for n in range(30)], range(30), smoother=smoother)
+    assert np.isfinite(model.log_scores(["w7"])).nonzero()[1].tolist() == [7]
+
+
+def test_a_faulty_fraction_is_refused():
+    class Falling(AddLambda):
+        def fraction(self, counts, totals, outcomes, /):
+            return 1 - counts, totals
+
+    with pytest.raises(PluginError, match=r"Falling\.fraction must give"):
+        NaiveBayes.train(["a a", "b"], [0, 1], smoother=Falling()).predict(["a"])
+
+
+@pytest.mark.parametrize("labels", [25, 32, 45])
+def test_long_texts_and_ties_among_many_labels(labels):
+    texts = [f"all own{n} pair{n // 2} third{n % 3}" for n in range(labels)]
+    model = NaiveBayes.train(texts, range(labels))
+    assert model.predict(["", "all", "pair3", "pair11", f"own{labels - 1}"]) == [
+        0,
+        0,
+        6,
+        22,
+        labels - 1,
+    ]
+    long = " ".join(texts * 3)
+    wanted = model.document_counts([long]).toarray() @ np.log(model.thetas).T - np.log(labels)
+    assert_allclose(model.log_scores([long]), wanted)
 
 
 def test_informative_words_lead_by_their_thetas():
