@@ -30,7 +30,7 @@ def split_sequences(
         numbers = _numbered(_present(keys, name))
         groups = _numbered(groups * len(whole) + numbers) if groups.any() else numbers
     if time is None:
-        order = np.argsort(groups, kind="stable")
+        order = _by_group(groups)
     else:
         order = _in_time_order(groups, _present(keys, time), time)
     if (order[1:] < order[:-1]).any():
@@ -91,19 +91,30 @@ def _present(table: Table, name: Hashable) -> Run:
 def _numbered(column: Run) -> Ints:
     """Each value's number, in order of first appearance."""
     if isinstance(column, np.ndarray) and column.dtype != object:
-        _, firsts, numbers = np.unique(column, return_index=True, return_inverse=True)
+        distinct = np.unique(column)  # Asking it for places too would sort the rows' indices.
+        numbers, firsts = distinct.searchsorted(column), np.full(len(distinct), len(column))
+        np.minimum.at(firsts, numbers, np.arange(len(column)))
         return firsts.argsort().argsort()[numbers]
     values = listed(column)
     number_of = dict(zip(dict.fromkeys(values), count()))
     return np.fromiter(map(number_of.__getitem__, values), np.int64, len(values))
 
 
+def _by_group(groups: Ints) -> Ints:
+    """NumPy sorts keys of up to 16 bits in linear time."""
+    return np.argsort(groups.astype(np.min_scalar_type(groups.max(initial=0))), kind="stable")
+
+
 def _in_time_order(groups: Ints, column: Run, name: Hashable) -> Ints:
-    times, order = as_times(column, name), np.argsort(groups, kind="stable")
-    together = np.diff(groups[order]) == 0
-    if (together & np.less(times[order[1:]], times[order[:-1]])).any():
-        order = np.lexsort((times, groups))
-    if len(repeats := np.flatnonzero(together & (times[order[1:]] == times[order[:-1]]))):
+    order, bounds = _by_group(groups), np.append(0, np.bincount(groups).cumsum())
+    times, together = as_times(column, name)[order], np.ones(len(order), np.bool_)
+    together[bounds[:-1]] = False
+    falls = np.flatnonzero(together[1:] & (times[1:] < times[:-1]))
+    for group in np.unique(bounds.searchsorted(falls, "right") - 1).tolist():
+        rows = slice(bounds[group], bounds[group + 1])
+        within = times[rows].argsort(kind="stable")
+        order[rows], times[rows] = order[rows][within], times[rows][within]
+    if len(repeats := np.flatnonzero(together[1:] & (times[1:] == times[:-1]))):
         earlier, later = order[repeats[0] : repeats[0] + 2].tolist()
         raise ObservationError(
             f"the {name!r} {column[later]!s:.40} is repeated within one sequence, "
