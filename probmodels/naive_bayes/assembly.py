@@ -13,13 +13,12 @@ from probmodels.naive_bayes.decisions import CostPairs
 from probmodels.naive_bayes.event_models import (
     EventModel,
     linear_of,
-    local_form,
-    sparse_linear,
     uses_idf,
 )
 from probmodels.naive_bayes.labelled import Doc
 from probmodels.naive_bayes.priors import calibrated_log_prior, log_prior
 from probmodels.naive_bayes.scorer import Scorer
+from probmodels.naive_bayes.sparse_forms import local_form, sparse_linear
 from probmodels.naive_bayes.sparse_weights import Table
 from probmodels.naive_bayes.word_counts import WordCounts
 from probmodels.tokenizers import Batch, Vocabulary, VocabularyBuilder
@@ -75,7 +74,7 @@ def scorer_within(
     builder = VocabularyBuilder()
     builder.encode(model.tokenizer, batch)
     vocabulary, cells, totals, words = backlog.excerpt(list(builder.build()))
-    sparse, bias = form(cells, model.counts.documents, totals, words)
+    sparse, bias = form(cells, totals, words)
     table = sparse.table(dense=correction is not None)
     return _scorer(model, vocabulary, np.ones(len(vocabulary), np.bool_), table, bias, None)
 

@@ -1,8 +1,6 @@
 """Event models: what a document is taken to be. Each turns counts into word weights and a bias."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import ClassVar, Protocol, TypeAlias, cast
+from typing import ClassVar, Protocol, TypeAlias
 
 import attrs
 import numpy as np
@@ -13,16 +11,10 @@ from probmodels.naive_bayes.document_counts import Frequency, Weighting
 from probmodels.naive_bayes.logarithms import (
     by_word,
     concentrations,
-    log_fraction,
     log_thetas,
-    shared_log_thetas,
-    sparse_concentrations,
-    sparse_log_thetas,
 )
-from probmodels.naive_bayes.sparse_weights import SparseWeights
-from probmodels.naive_bayes.word_counts import WordCounts
-from probmodels.protocols import Pointwise, Smoother
-from probmodels.smoothers import as_pointwise, shares_of, smooth
+from probmodels.protocols import Smoother
+from probmodels.smoothers import smooth
 
 _PLAIN = Weighting()
 
@@ -37,12 +29,6 @@ class Linear:
     weights: Floats
     bias: Floats
     required: Floats | None = None
-
-
-#: The weights and the bias of a ``Linear``.
-SparseLinear: TypeAlias = tuple[SparseWeights, Floats]
-#: From counts, each label's documents and total count, and the size of the vocabulary.
-_Form: TypeAlias = Callable[[WordCounts, Floats, Floats, int], SparseLinear]
 
 
 class EventModel(Protocol):
@@ -82,33 +68,6 @@ def linear_of(variant: EventModel, words: Floats, documents: Floats, smoother: S
 
     required = None if found.required is None else checked("required", words.shape[::-1])
     return Linear(checked("weights", words.shape[::-1]), checked("bias", documents.shape), required)
-
-
-def sparse_linear(
-    variant: EventModel, words: WordCounts, documents: Floats, smoother: Smoother
-) -> SparseLinear | None:
-    """``linear`` without a table of every label and word, if the two parts allow it."""
-    if not words.words:
-        return None
-    if form := _pointwise_form(variant, smoother):
-        return form(words, documents, words.label_totals(), words.words)
-    if type(variant) is Multinomial and (shares := shares_of(smoother, words.data)):
-        return variant._of_logs(shared_log_thetas(shares, words))
-    return None
-
-
-def local_form(variant: EventModel, smoother: Smoother) -> _Form | None:
-    """``sparse_linear`` for only some of the words, if their weights need no other's counts."""
-    is_local = isinstance(variant, _Weighted) and not variant.idf
-    return _pointwise_form(variant, smoother) if is_local else None
-
-
-def _pointwise_form(variant: EventModel, smoother: Smoother) -> _Form | None:
-    # An inherited form would know nothing of a subclass's own methods.
-    if type(variant) not in (Multinomial, Complement, Bernoulli):
-        return None
-    form, pointwise = cast(Multinomial, variant)._sparse, as_pointwise(smoother)
-    return None if pointwise is None else partial(form, pointwise)
 
 
 def weighting_of(variant: EventModel) -> Weighting:
@@ -177,15 +136,6 @@ class Multinomial(_Weighted):
             logs *= concentrations(logs)[:, np.newaxis]
         return Linear(logs, np.zeros(len(documents)))
 
-    def _sparse(
-        self, smoother: Pointwise, words: WordCounts, documents: Floats, totals: Floats, size: int
-    ) -> SparseLinear:
-        return self._of_logs(sparse_log_thetas(smoother, words, totals, size))
-
-    def _of_logs(self, logs: SparseWeights) -> SparseLinear:
-        weights = logs.times(sparse_concentrations(logs)) if self.focus else logs
-        return weights, np.zeros(len(logs.by_label))
-
     def draw(self, thetas: Floats, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """The words of documents of about these lengths, joined, and their true lengths."""
         return rng.choice(len(thetas), lengths.sum(), p=thetas), lengths
@@ -214,21 +164,6 @@ class Complement(_Weighted):
         logs *= -concentrations(log_thetas(smoother, words))[:, np.newaxis] if self.focus else -1.0
         return Linear(logs, np.zeros(len(documents)))
 
-    def _sparse(
-        self, smoother: Pointwise, words: WordCounts, documents: Floats, totals: Floats, size: int
-    ) -> SparseLinear:
-        pooled, rest = words.word_totals(), totals.sum() - totals
-        unseen, below = log_fraction(smoother, pooled, rest, size)
-        seen, _ = log_fraction(smoother, abs(pooled[words.indices] - words.data), rest, size)
-        logs = SparseWeights(
-            words.holding(words.each(below) - seen), below, np.ones(words.words), -unseen
-        )
-        if self.focus:
-            logs = logs.times(
-                sparse_concentrations(sparse_log_thetas(smoother, words, totals, size))
-            )
-        return logs, np.zeros(len(documents))
-
 
 @attrs.frozen
 class Bernoulli:
@@ -249,19 +184,6 @@ class Bernoulli:
         required = certain.astype(np.float64) if certain.any() else None
         present -= absent
         return Linear(present, _column_sums(absent), required)
-
-    def _sparse(
-        self, smoother: Pointwise, words: WordCounts, documents: Floats, totals: Floats, size: int
-    ) -> SparseLinear:
-        present = sparse_log_thetas(smoother, words, documents, 2)
-        always, below = log_fraction(smoother, documents, documents, 2)
-        above, _ = log_fraction(smoother, abs(words.each(documents) - words.data), documents, 2)
-        absent, unseen = words.holding(above - words.each(below)), always - below
-        odds = present._replace(
-            cells=words.holding(present.cells.data - absent.data),
-            by_label=present.by_label - unseen,
-        )
-        return odds, absent.label_totals() + (size - words.matrix.sizes) * unseen
 
     def draw(self, thetas: Floats, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """Each word jumps from one head to its next by a geometric gap, so tails cost nothing."""

@@ -98,15 +98,16 @@ class Scorer(Generic[Label, Doc]):
         by_cost = self.decider.columns if self.costs else None
         scores, best = np.empty((1, len(bias))), np.empty(1, np.int64)
         nothing = np.empty(0, np.int32), np.zeros(2, np.int64), ALL_ONES
-        multiply = direct(kernel, *nothing, *table, bias, scores, best)
+        rest = *table, bias, scores, best
+        multiply, plain = direct(kernel, *nothing, *rest), (ALL_ONES, *rest)
         weigh = None if self.weighting.is_plain else one_document_weigher(self.weighting)
 
         def decide(text: Doc) -> int:
-            tokens, span = read(text)
+            tokens, span = found = read(text)
             if weigh is None:
-                multiply(tokens, span, ALL_ONES, *table, bias, scores, best)
+                multiply(*(found + plain))
             else:
-                multiply(*weigh(tokens, span), *table, bias, scores, best)
+                multiply(*weigh(tokens, span), *rest)
             if (column := best.item()) < 0 or has_required:
                 return self.best(DocumentCounts(tokens[: span[1]], span, len(self.kept)), 0).item()
             return column if by_cost is None else by_cost(scores).item()

@@ -14,6 +14,7 @@ from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.forgetting import DOUBT
 from probmodels.naive_bayes.labelled import Doc, in_step
 from probmodels.naive_bayes.sums import Also
+from probmodels.naive_bayes.word_counts import WordCounts
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Batch, iterate
 from probmodels.tokenizers.batching import described
@@ -105,6 +106,19 @@ def counted_sets(
             yield batch, np.zeros(len(batch), np.int64), amounts, (documents, numbers + 1)
 
     return counts.extended(jobs(), rows, tokenizer)
+
+
+def against_the_rest(counts: Counts[Row[Label]], row: int) -> Counts[bool]:
+    """The texts that lack a row's label, and those that have it."""
+    cells, (every, own) = counts.cells, counts.documents[[0, row]]
+    first, chosen = slice(cells.indptr[1]), slice(*cells.indptr[row : row + 2])
+    rest = np.maximum(cells.data[first] - cells.row(row).take(cells.indices[first]), 0.0)
+    ids, values = np.append(cells.indices[first], cells.indices[chosen]), cells.data[chosen]
+    words = WordCounts(
+        ids, np.array([0, len(rest), len(ids)]), cells.words, np.append(rest, values)
+    )
+    tables = [max(every - own, 0.0), own], words, counts.occurrences, counts.document_frequency
+    return Counts((False, True), counts.vocabulary, *tables, counts.weighting)
 
 
 def require_subsets(counts: Counts[Row[Label]]) -> None:

@@ -1,6 +1,6 @@
 """Several labels a text: for each label, Naive Bayes of the texts that have it against the rest."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import chain, compress
 from typing import Generic, TypedDict, TypeVar, Unpack, cast, overload
@@ -21,6 +21,7 @@ from probmodels.naive_bayes.model import NaiveBayes
 from probmodels.naive_bayes.multilabel.evaluation import MultiLabelEvaluation, logistic
 from probmodels.naive_bayes.multilabel.label_sets import (
     Row,
+    against_the_rest,
     are_rows,
     batches_with_sets,
     counted_sets,
@@ -258,16 +259,7 @@ class MultiLabelNaiveBayes(Value, Generic[Label, Doc]):
         return Scorer(*known, kept, locked(weights), bias, None, self.temperature)
 
     def _against_the_rest(self, place: int) -> NaiveBayes[bool, Doc]:
-        counts = self.counts
-
-        def split(row: Callable[[int], Floats]) -> Floats:
-            own = row(place + 1)
-            return locked(np.stack([np.maximum(row(0) - own, 0.0), own]))
-
-        tables = split(counts.documents.__getitem__), split(counts.cells.row), counts.occurrences
-        pair = Counts(
-            (False, True), counts.vocabulary, *tables, counts.document_frequency, counts.weighting
-        )
+        pair = against_the_rest(self.counts, place + 1)
         settings = self.tokenizer, self.smoother, self.variant, None, self.min_count, self.max_words
         return NaiveBayes(pair, *settings, temperature=self.temperature)
 
