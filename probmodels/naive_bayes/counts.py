@@ -22,7 +22,7 @@ from probmodels.naive_bayes.word_counts import WordCounts, locked_counts, requir
 from probmodels.protocols import Tokenizer
 from probmodels.tokenizers import Batch, Vocabulary, VocabularyBuilder
 
-_LEAST_TOKENS_HELD, _TOKENS_HELD_A_CELL = 1 << 19, 2
+_LEAST_TOKENS_HELD, _TOKENS_HELD_A_CELL = 1 << 19, 1
 _LARGEST_WEIGHT_DEFERRED = 1e50  # A count that is too large must be refused at once.
 _MOST_CELLS_FOR_LONE_TEXTS, _LABELS_BEFORE_DOUBT = 100_000_000, 500_000
 
