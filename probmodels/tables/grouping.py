@@ -109,7 +109,7 @@ def _in_time_order(groups: Ints, column: Run, name: Hashable) -> Ints:
     order, bounds = _by_group(groups), np.append(0, np.bincount(groups).cumsum())
     times, together = as_times(column, name)[order], np.ones(len(order), np.bool_)
     together[bounds[:-1]] = False
-    falls = np.flatnonzero(together[1:] & (times[1:] < times[:-1]))
+    falls = np.flatnonzero(together[1:] & np.less(times[1:], times[:-1]))
     for group in np.unique(bounds.searchsorted(falls, "right") - 1).tolist():
         rows = slice(bounds[group], bounds[group + 1])
         within = times[rows].argsort(kind="stable")
