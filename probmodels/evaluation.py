@@ -26,11 +26,58 @@ def _locked(confusion: Ints) -> Ints:
     return locked(np.array(confusion, np.int64))
 
 
+class LabelScores(Value, Generic[Label]):
+    """Each label's precision, recall and F1. A ratio with nothing to divide by is 0."""
+
+    __slots__ = ()
+    labels: tuple[Label, ...]
+
+    @property
+    def _totals(self) -> Sequence[Ints]:
+        """For each label: the items rightly given it, all given it, and all having it."""
+        raise NotImplementedError
+
+    @property
+    def support(self) -> dict[Label, int]:
+        """The number of items that truly have each label."""
+        return dict(zip(self.labels, self._totals[2].tolist(), strict=True))
+
+    @property
+    def precision(self) -> dict[Label, float]:
+        return self._right_out_of(self._totals[1])
+
+    @property
+    def recall(self) -> dict[Label, float]:
+        return self._right_out_of(self._totals[2])
+
+    @property
+    def f1(self) -> dict[Label, float]:
+        return self._right_out_of(self._involved() / 2)
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean F1 of the labels that occur in the data or the predictions."""
+        return sum(self.f1.values()) / (int(np.count_nonzero(self._involved())) or 1)
+
+    def by_label(self) -> list[Sequence[Cell]]:
+        """Rows to show: each label with its precision, recall, F1 and support."""
+        columns = self.precision, self.recall, self.f1, self.support
+        return [(str(label), *(column[label] for column in columns)) for label in self.labels]
+
+    def _involved(self) -> Ints:
+        _, given, having = self._totals
+        return given + having
+
+    def _right_out_of(self, totals: Ints | Floats) -> dict[Label, float]:
+        ratios = self._totals[0] / np.where(totals, totals, 1)
+        return dict(zip(self.labels, ratios.tolist(), strict=True))
+
+
 @attrs.frozen(slots=False, repr=False, unsafe_hash=False)
-class ConfusionTable(Value, Generic[Label]):
+class ConfusionTable(LabelScores[Label]):
     """``confusion[i, j]`` counts the items of ``labels[i]`` that were given ``labels[j]``.
 
-    ``labels`` has those of the model and of the data. A ratio with nothing to divide by is 0.
+    ``labels`` has those of the model and of the data.
     """
 
     labels: tuple[Label, ...]
@@ -41,28 +88,6 @@ class ConfusionTable(Value, Generic[Label]):
         return int(self.confusion.trace()) / int(self.confusion.sum())
 
     @property
-    def support(self) -> dict[Label, int]:
-        """The number of items that truly have each label."""
-        return dict(zip(self.labels, self.confusion.sum(axis=1).tolist(), strict=True))
-
-    @property
-    def precision(self) -> dict[Label, float]:
-        return self._right_out_of(self.confusion.sum(axis=0))
-
-    @property
-    def recall(self) -> dict[Label, float]:
-        return self._right_out_of(self.confusion.sum(axis=1))
-
-    @property
-    def f1(self) -> dict[Label, float]:
-        return self._right_out_of(self._involved() / 2)
-
-    @property
-    def macro_f1(self) -> float:
-        """The mean F1 of the labels that occur in the data or the predictions."""
-        return sum(self.f1.values()) / int(np.count_nonzero(self._involved()))
-
-    @property
     def confusions(self) -> tuple[Confusion[Label], ...]:
         """Every kind of mistake, commonest first."""
         cells = np.argwhere(self.confusion).tolist()
@@ -70,18 +95,9 @@ class ConfusionTable(Value, Generic[Label]):
         found.sort(key=lambda mistake: -mistake[0])
         return tuple(Confusion(self.labels[i], self.labels[j], count) for count, i, j in found)
 
-    def by_label(self) -> list[Sequence[Cell]]:
-        """Rows to show: each label with its precision, recall, F1 and support."""
-        columns = self.precision, self.recall, self.f1, self.support
-        return [(str(label), *(column[label] for column in columns)) for label in self.labels]
-
-    def _involved(self) -> Ints:
-        involved: Ints = self.confusion.sum(axis=0) + self.confusion.sum(axis=1)
-        return involved
-
-    def _right_out_of(self, totals: Ints | Floats) -> dict[Label, float]:
-        ratios = self.confusion.diagonal() / np.where(totals, totals, 1)
-        return dict(zip(self.labels, ratios.tolist(), strict=True))
+    @property
+    def _totals(self) -> Sequence[Ints]:
+        return self.confusion.diagonal(), self.confusion.sum(axis=0), self.confusion.sum(axis=1)
 
 
 class Tally(Generic[Label]):

@@ -100,7 +100,7 @@ class Sums(NamedTuple):
 
 
 def placed(values: Floats, places: Ints, size: int) -> Floats:
-    """The values at their places, among zeros."""
-    spread = np.zeros(size)
+    """The values, or rows of them, at their places among zeros."""
+    spread = np.zeros((size, *values.shape[1:]))
     spread[places] = values
     return spread

@@ -37,6 +37,7 @@ from probmodels.naive_bayes.event_models import EventModel
 from probmodels.naive_bayes.mixed.coding import coded
 from probmodels.naive_bayes.model import NaiveBayes
 from probmodels.naive_bayes.settings import shown
+from probmodels.naive_bayes.sums import placed
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.smoothers import smooth
 from probmodels.tables import Run, as_numbers, listed, refuse_infinite
@@ -73,13 +74,6 @@ def _table(values: ArrayLike) -> Floats:
     table = as_floats(values, "a column's table", 1, 2)
     require(np.isfinite(table), table, "a column's table", "it must be finite")
     return locked(table)
-
-
-def placed(table: Floats, places: Ints, labels: int) -> Floats:
-    """A table for more labels, in which each row has moved to its place."""
-    grown = np.zeros((labels, *table.shape[1:]))
-    grown[places] = table
-    return grown
 
 
 def numbers_in(values: Run) -> Floats:
@@ -311,12 +305,11 @@ class TextColumn(Value):
         return attrs.evolve(self, counts=counts).placed(np.array(counts.labels, np.int64), labels)
 
     def placed(self, places: Ints, labels: int) -> Self:
-        documents, words = self.counts.documents, self.counts.words
         counts = attrs.evolve(
             self.counts,
             labels=tuple(range(labels)),
-            documents=placed(documents, places, labels),
-            words=placed(words, places, labels),
+            documents=placed(self.counts.documents, places, labels),
+            words=self.counts.cells.in_rows(places, labels),
         )
         return attrs.evolve(self, counts=counts)
 

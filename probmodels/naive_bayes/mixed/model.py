@@ -24,7 +24,7 @@ from probmodels.naive_bayes.decisions import (
 )
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.explanation import Explanation
-from probmodels.naive_bayes.mixed.columns import Fitted, Targets, placed
+from probmodels.naive_bayes.mixed.columns import Fitted, Targets
 from probmodels.naive_bayes.mixed.explanation import explain_row
 from probmodels.naive_bayes.mixed.families import (
     Column,
@@ -52,6 +52,7 @@ from probmodels.naive_bayes.priors import (
     settled,
 )
 from probmodels.naive_bayes.settings import LAPLACE, MULTINOMIAL
+from probmodels.naive_bayes.sums import placed
 from probmodels.protocols import Smoother
 from probmodels.smoothers import require_smoother
 from probmodels.tables import Run, Table

@@ -1,14 +1,14 @@
 """How well predicted sets of labels match the known ones."""
 
 from collections.abc import Iterable, Sequence
-from typing import Generic
 
 import attrs
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, Ints, Value, exp, locked, same_array
-from probmodels.display import Cell, html_table, text_table
+from probmodels.arrays import Bools, Floats, Ints, exp, locked, same_array
+from probmodels.display import html_table, text_table
 from probmodels.errors import InputError
+from probmodels.evaluation import LabelScores
 from probmodels.labels import Label, LabelIndex
 from probmodels.naive_bayes.sums import Also
 
@@ -17,11 +17,10 @@ _HEADER = ("label", "precision", "recall", "F1", "documents")
 
 
 @attrs.frozen(repr=False, unsafe_hash=False)
-class MultiLabelEvaluation(Value, Generic[Label]):
+class MultiLabelEvaluation(LabelScores[Label]):
     """For each label, ``counts`` has the texts rightly given it, all given it, and all having it.
 
     ``accuracy`` is the share of texts whose whole set is right. The losses sum over the labels.
-    A ratio with nothing to divide by is 0.
     """
 
     labels: tuple[Label, ...]
@@ -70,20 +69,8 @@ class MultiLabelEvaluation(Value, Generic[Label]):
         )
 
     @property
-    def support(self) -> dict[Label, int]:
-        return dict(zip(self.labels, self.counts[2].tolist(), strict=True))
-
-    @property
-    def precision(self) -> dict[Label, float]:
-        return self._right_out_of(self.counts[1])
-
-    @property
-    def recall(self) -> dict[Label, float]:
-        return self._right_out_of(self.counts[2])
-
-    @property
-    def f1(self) -> dict[Label, float]:
-        return self._right_out_of(self.counts[1:].mean(axis=0))
+    def _totals(self) -> Sequence[Ints]:
+        return tuple(self.counts)
 
     @property
     def micro_precision(self) -> float:
@@ -98,16 +85,6 @@ class MultiLabelEvaluation(Value, Generic[Label]):
         """The F1 of all pairs of a text and a label together, in which common labels weigh most."""
         return 2 * int(self.counts[0].sum()) / (int(self.counts[1:].sum()) or 1)
 
-    @property
-    def macro_f1(self) -> float:
-        """The mean F1 of the labels that occur in the data or the predictions."""
-        return sum(self.f1.values()) / (int(self.counts.any(axis=0).sum()) or 1)
-
-    def by_label(self) -> list[Sequence[Cell]]:
-        """Rows to show: each label with its precision, recall, F1 and support."""
-        columns = self.precision, self.recall, self.f1, self.support
-        return [(str(label), *(column[label] for column in columns)) for label in self.labels]
-
     def __repr__(self) -> str:
         return f"{self._caption()}\n{text_table(_HEADER, self.by_label())}"
 
@@ -119,10 +96,6 @@ class MultiLabelEvaluation(Value, Generic[Label]):
             f"micro F1 {self.micro_f1:.4f}, macro F1 {self.macro_f1:.4f}, "
             f"whole set right for {self.accuracy:.2%} of {self.documents:,} documents"
         )
-
-    def _right_out_of(self, totals: Ints | Floats) -> dict[Label, float]:
-        ratios = self.counts[0] / np.where(totals, totals, 1)
-        return dict(zip(self.labels, ratios.tolist(), strict=True))
 
 
 def logistic(logits: Floats) -> Floats:
