@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from probmodels.arrays import Floats, Ints, exp, locked, require, same_array
 from probmodels.checks import require_whole
+from probmodels.compiled import kernel
 from probmodels.emissions import linear, special
 from probmodels.emissions.binomial import Trials, as_trials, require_successes
 from probmodels.emissions.constraints import POSITIVE, REAL
@@ -206,14 +207,15 @@ class Regression(Floored):
 
     def _means(self, terms: Floats) -> Floats:
         """(time, states): each state's mean response, to one trial."""
-        predictors = terms @ self._standard.T
+        return self._linked(terms @ self._standard.T)
+
+    def _linked(self, predictors: Floats) -> Floats:
+        if self.family == "gaussian":
+            return predictors
         if self.family == "binomial":
-            return exp(-np.logaddexp(0.0, -predictors))
-        return (
-            predictors
-            if self.family == "gaussian"
-            else exp(predictors.clip(None, _LARGEST_LOG_RATE))
-        )
+            with np.errstate(under="ignore", invalid="ignore"):  # A missing term gives NaN.
+                return np.exp(-np.logaddexp(0.0, -predictors))
+        return exp(np.minimum(predictors, _LARGEST_LOG_RATE))
 
     @np.errstate(under="ignore", over="ignore")
     def log_likelihoods(self, observations: Observations[object], /) -> Floats:
@@ -285,13 +287,48 @@ class Regression(Floored):
     ) -> NDArray[np.generic]:
         """A lag that is missing, as at the start, is taken to be the response's centre."""
         states = checked_states(states, self.state_count)
-        known = np.nan_to_num(self.prepared(np.zeros(len(states)) if rows is NO_ROWS else rows))
-        means = self._means(np.asarray(known)[:, 2:])[np.arange(len(states)), states]
+        predictors, trials = self._along(states[:, np.newaxis], rows)
+        return np.asarray(self._drawn(predictors[:, 0], states, trials, rng))
+
+    def sample_series(
+        self, paths: Ints, rng: np.random.Generator, rows: Run, before: Run, /
+    ) -> NDArray[np.generic]:
+        """(time, paths) draws, each of which is a lag of the next, after the responses ``before``.
+
+        It is ``sample`` a step at a time, for (time, paths) states and ``rows`` that have no lags.
+        """
+        lags, centre = self.lags, self.response.centre
+        predictors, trials = self._along(paths, rows)
+        recent = np.append(np.full(lags, np.nan), as_numbers(before, 1))[-lags:, np.newaxis]
+        past = np.nan_to_num(recent, nan=centre).repeat(paths.shape[1], axis=1)
+        if self.variances is not None:  # The noise adds to the lags' share, whatever that is.
+            predictors = np.asarray(self._drawn(predictors, paths, trials, rng))
+        series, slopes = np.vstack([past, predictors]), self.coefficients[:, 1 : 1 + lags].copy()
         if self.variances is not None:
-            return rng.normal(means, np.sqrt(self.variances)[states])
+            _add_lags(series, paths, slopes, centre, 0, len(paths))
+            if not np.isfinite(series).all():
+                raise InputError("the lags make this series grow past the largest float")
+            return series[lags:]
+        steps = series[lags:, 0] if paths.shape[1] == 1 else series[lags:]  # Scalars are quicker.
+        for step, states in enumerate(paths):
+            _add_lags(series, paths, slopes, centre, step, step + 1)
+            steps[step] = self._drawn(steps[step], states, trials[step], rng)
+        return series[lags:].astype(np.int64)
+
+    def _along(self, paths: Ints, rows: Run) -> tuple[Floats, Floats]:
+        """The predictors of (time, paths) states, and each step's trials."""
+        known = self.prepared(np.zeros(len(paths)) if rows is NO_ROWS else rows)
+        known = np.nan_to_num(np.asarray(known))
+        return np.take_along_axis(known[:, 2:] @ self._standard.T, paths, axis=1), known[:, 1]
+
+    def _drawn(
+        self, predictors: Floats, states: Ints, trials: Floats, rng: np.random.Generator
+    ) -> ArrayLike:
+        if self.variances is not None:
+            return predictors + np.sqrt(self.variances)[states] * rng.standard_normal(states.shape)
         if self.family == "poisson":
-            return rng.poisson(means)
-        return rng.binomial(np.asarray(known)[:, 1].astype(np.int64), means)
+            return rng.poisson(self._linked(predictors))
+        return rng.binomial(trials.astype(np.int64), self._linked(predictors))
 
     def mean(self, rows: Run, weights: Floats, /) -> Floats:
         known = np.asarray(self.prepared(rows))
@@ -328,3 +365,16 @@ class Regression(Floored):
         if self.variances is None:
             return found
         return found | named_cells("variance", self.variances[0 if self.is_tied else ...], states)
+
+
+@kernel
+def _add_lags(
+    series: Floats, paths: Ints, slopes: Floats, centre: float, first: int, stop: int
+) -> None:
+    """Add to each of these steps what its lags predict. ``series`` opens with the first one's."""
+    lags = slopes.shape[1]
+    for step in range(first, stop):
+        for path in range(paths.shape[1]):
+            for lag in range(lags):
+                earlier = series[lags + step - 1 - lag, path] - centre
+                series[lags + step, path] += slopes[paths[step, path], lag] * earlier

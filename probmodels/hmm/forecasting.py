@@ -1,5 +1,6 @@
 """Looking forward: the distribution of the observations to come, and how well it has done."""
 
+import math
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Self
@@ -78,7 +79,7 @@ class Forecast:
     def mean(self) -> Floats:
         found = self._exact_mean.copy()
         if (gaps := np.isnan(found)).any():
-            found[gaps] = self._draws.mean(axis=1)[gaps]
+            found[gaps] = self._draws.mean(axis=2)[gaps]
         return _squeezed(found)
 
     def quantile(self, q: float) -> Floats:
@@ -89,7 +90,7 @@ class Forecast:
         if not (gaps := np.isnan(found)).all():
             found = _inverted(self._chain.emission, self._rows, self.states, self._numeric, q)
         if gaps.any():
-            found[gaps] = np.quantile(self._draws, q, axis=1, method="inverted_cdf")[gaps]
+            found[gaps] = self._draws[..., math.ceil(q * self._draws.shape[2]) - 1][gaps]
         return _squeezed(found)
 
     @property
@@ -127,7 +128,7 @@ class Forecast:
 
     @cached_property
     def _draws(self) -> Floats:
-        """(steps, paths, numeric features)."""
+        """(steps, numeric features, paths), in rising order."""
         steps, rng = len(self.states), self._rng
         count = min(max(_DRAWS // steps, _FEWEST_PATHS), _MOST_PATHS)
         require_memory(40 * steps * count * len(self._before.columns), "The forecast")
@@ -137,7 +138,7 @@ class Forecast:
         drawn = drawn_along(self._chain, np.array(paths), self._before, self._future, rng)
         numbers = drawn.reshape(steps * count, -1)
         numbers = numbers[:, self._numeric] if len(self._before.columns) > 1 else numbers
-        return as_numbers(numbers, len(self._numeric)).reshape(steps, count, -1)
+        return np.sort(as_numbers(numbers, len(self._numeric)).reshape(steps, count, -1).mT)
 
     def _table(self) -> tuple[list[str], list[Sequence[Cell]]]:
         shown: list[tuple[str, NDArray[np.generic]]] = [("step", np.arange(len(self.states)) + 1)]

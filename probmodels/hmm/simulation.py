@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from probmodels import parts
 from probmodels.arrays import Ints
+from probmodels.emissions import Independent
 from probmodels.errors import InputError
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.columns import Columns, Names
@@ -70,6 +71,12 @@ def drawn_along(
         rows += [column.repeat(count) for column in own]
         drawn = parts.sample(chain.emission, paths.ravel(), rng, as_rows(rows))
         return drawn.reshape(steps, count, *drawn.shape[1:])
+    emission = chain.emission
+    lone = emission.parts if isinstance(emission, Independent) else [emission]
+    if len(lone) == 1 and hasattr(lone[0], "sample_series"):
+        rows = [np.full(steps, np.nan)] * (1 + columns.lags) + own
+        drawn = lone[0].sample_series(paths, rng, as_rows(rows), before.columns[0])
+        return drawn if lone[0] is emission else drawn[..., np.newaxis]
     past = [[np.full(count, value) for value in row] for row in before[::-1][: columns.lags]]
     past += [[blank] * len(before.columns)] * (columns.lags - len(past))
     found = []

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 
 from probmodels import HMM, load, save
-from probmodels.emissions import Categorical, Covariate, Mixture, Regression
+from probmodels.emissions import Categorical, Covariate, Independent, Mixture, Regression
 from probmodels.errors import InputError, ObservationError
 from probmodels.hmm import fit_hmm, summarize, train_supervised
 from probmodels.testing import check_emission
@@ -84,6 +84,33 @@ def test_lags_stay_within_a_sequence_and_gaps_are_no_evidence():
     for row in pd.DataFrame(table)[5:].itertuples(index=False):
         stream.update(row)
     assert stream.log_likelihood == pytest.approx(truth.total)
+
+
+class OneStepAtATime:
+    """A regression with only the members that any plugin with lags has."""
+
+    def __init__(self, regression):
+        for name in "log_likelihoods", "sample", "lags", "covariates", "state_count":
+            setattr(self, name, getattr(regression, name))
+
+
+@pytest.mark.parametrize("family", TRUTHS)
+def test_a_whole_series_is_drawn_as_its_steps_would_be(family):
+    table, _ = simulated(family, 200)
+    fitted = fit_hmm([table], 2, {"y": Regression.on("x", lags=3, family=family)}, restarts=1).model
+    plugin = Independent([OneStepAtATime(*fitted.emission.parts)])
+    stepwise = HMM(fitted.start, fitted.transitions, plugin, columns=["y"])
+    ours, theirs = (hmm.sample(200, covariates=table, seed=3) for hmm in (fitted, stepwise))
+    assert_allclose(ours.observations, theirs.observations, atol=1e-9, strict=True)
+    past, future = {"y": [1, None], "x": [0, 1]}, {"x": [1, 0, -1, 0]}
+    ours, theirs = (hmm.forecast(past, 4, future=future) for hmm in (fitted, stepwise))
+    assert_allclose(ours.mean, theirs.mean)
+    assert_allclose(ours.quantile(0.7), theirs.quantile(0.7))
+
+
+def test_a_sample_that_overflows_is_refused():
+    with pytest.raises(InputError, match="the lags make this series grow"):
+        HMM([1], [[1]], Regression([[0, 3]], [1], lags=1)).sample(2000, seed=0)
 
 
 def test_a_plain_series_regresses_on_its_own_past():
