@@ -32,7 +32,7 @@ _field_limit = threading.Lock()
 class Rows(NamedTuple):
     """Some rows, blank ones included, and the line on which each begins."""
 
-    cells: list[list[str]]
+    cells: Sequence[Sequence[str]]
     lines: Sequence[int]
 
 
@@ -134,17 +134,18 @@ class Delimited:
             strict=True,
         )
         first, problem = block.first_line, None
-        cells: list[list[str]] = []
+        # Unlike lists, tuples of text are soon left out of the garbage collector's passes.
+        rows, cells = map(tuple, reader), list[Sequence[str]]()
         starts = [first]
         with _field_limit:
             limit = csv.field_size_limit(len(block.text) + 1)
             try:
                 if not quoted or '"' not in block.text:  # Each line is a row.
-                    cells = list(reader)
+                    cells += rows
                     return _Split(
                         Rows(cells, range(first, first + len(cells))), first + len(cells), None
                     )
-                for row in reader:
+                for row in rows:
                     cells.append(row)
                     starts.append(first + reader.line_num)
             except csv.Error as error:

@@ -160,6 +160,8 @@ class Frame:
             cells = strings(cells)
             if len(self._texts) > _TEXTS_SHARED:
                 self._texts.clear()
+            with suppress(KeyError):
+                return list(map(self._texts.__getitem__, cells))
             for cell in set(cells).difference(self._texts):
                 self._texts[cell] = None if (text := _tidy(cell)) in self._missing else text
             return list(map(self._texts.__getitem__, cells))
@@ -176,10 +178,12 @@ class Frame:
                 return cells
             cells = strings(cells)
         mark = self._marks.get(place, ".")
-        plain = list(map(self._gaps.get, cells, cells))
-        with suppress(ValueError):
-            if mark == "." and not np.isinf(numbers := _parsed(plain)).any():
-                return numbers
+        # Most columns have no gaps to respell, but a code for one would pass for a number.
+        attempts = cells, map(self._gaps.get, cells, cells)
+        for attempt in attempts[bool(self._codes) :] if mark == "." else ():
+            with suppress(ValueError):
+                if not np.isinf(numbers := _parsed(list(attempt))).any():
+                    return numbers
         spelt = {cell: self._plain(cell, mark) for cell in set(cells)}
         numbers = _parsed(list(map(spelt.__getitem__, cells)))
         if (faults := np.isinf(numbers)).any():

@@ -16,6 +16,7 @@ from probmodels.files.table import Blanks, OpenTable, Piece
 
 _SUMMARY = re.compile(r"\s*(?:grand )?(?:totals?|sum|count|mean|average):?\s*", re.IGNORECASE)
 _LONG_ROWS_CHECKED = 10  # In each block.
+_FIRST, _LAST = itemgetter(0), itemgetter(-1)
 
 
 class RowTable(OpenTable):
@@ -38,7 +39,9 @@ class RowTable(OpenTable):
         if head is None:
             raise FileFormatError(f"{name} is empty")
         kept = list(islice((n for n, row in enumerate(head.cells) if filled(row)), SAMPLE_ROWS))
-        top = Rows(self._uncommented([head.cells[n] for n in kept]), [head.lines[n] for n in kept])
+        top = Rows(
+            self._uncommented([list(head.cells[n]) for n in kept]), [head.lines[n] for n in kept]
+        )
 
         def quoted(line: int) -> bool:
             if not isinstance(rows, Delimited):
@@ -63,7 +66,8 @@ class RowTable(OpenTable):
         last = None
         for rows in self._blocks:
             regular = set(map(len, rows.cells)) == {self._width} and not gaps
-            if not (regular and all(map(str.strip, map(itemgetter(0), rows.cells)))):
+            firsts, joined = map(_FIRST, rows.cells), map("".join, rows.cells)
+            if not (regular and (all(map(str.strip, firsts)) or all(map(str.strip, joined)))):
                 rows = self._evened(rows, blanks, gaps, begun=last is not None)
             if rows.cells:
                 self._refuse_faults(last := rows)
@@ -83,11 +87,11 @@ class RowTable(OpenTable):
 
     def _evened(self, rows: Rows, blanks: Blanks, gaps: list[int], *, begun: bool) -> Rows:
         """The rows of data, all of one width. ``gaps`` are empty rows that no data follows yet."""
-        cells: list[list[str]] = []
+        cells: list[Sequence[str]] = []
         lines: list[int] = []
         for row, line in zip(*rows, strict=True):
             # pandas writes a lone missing value as "", which is not a blank line.
-            lone = self._width == 1 and row == [""] and bool(self._separator)
+            lone = self._width == 1 and list(row) == [""] and bool(self._separator)
             if not (lone or "".join(row).strip()):
                 counts = blanks is Blanks.MISSING or (
                     blanks is Blanks.DOUBTFUL and (begun or cells)
@@ -100,13 +104,13 @@ class RowTable(OpenTable):
             if len(row) != self._width:
                 if len(row) < self._least or filled(row) > self._width:
                     raise self._uneven(row, line)
-                row = (row + [""] * self._width)[: self._width]
+                row = [*row, *[""] * self._width][: self._width]
             cells += [*[[""] * self._width] * len(gaps), row]
             lines += [*gaps, line]
             gaps.clear()
         return Rows(cells, lines)
 
-    def _uneven(self, row: list[str], line: int) -> FileFormatError:
+    def _uneven(self, row: Sequence[str], line: int) -> FileFormatError:
         hint = f". A field that holds {self._separator!r} must be in quotes"
         if self._width == 1 and is_number(",".join(row)):
             hint = ". For a decimal comma, give decimal= (--decimal)"
@@ -118,9 +122,10 @@ class RowTable(OpenTable):
 
     def _refuse_faults(self, rows: Rows) -> None:
         if self._width > 1 and self._header:
-            for header in self._header, ["\ufeff" + self._header[0], *self._header[1:]]:
-                if header in rows.cells:
-                    line = rows.lines[rows.cells.index(header)]
+            first, *rest = self._header
+            for at, row in enumerate(rows.cells) if rest[-1] in map(_LAST, rows.cells) else ():
+                if list(row) in ([first, *rest], ["\ufeff" + first, *rest]):
+                    line = rows.lines[at]
                     raise self.error(line, "the header is repeated here. Remove this line")
         if not self._separator or self._width == 1:
             return
@@ -128,20 +133,20 @@ class RowTable(OpenTable):
         # lines, a program wrote the quotes, or the first few rows show the fault.
         spanning = rows.lines[-1] - rows.lines[0] >= len(rows.lines)
         long = np.flatnonzero(np.diff(rows.lines) > 1)[:_LONG_ROWS_CHECKED] if spanning else ()
-        for row in (*long, -1):
-            written = self._separator.join(rows.cells[row]).split("\n")
+        for at in (*long, -1):
+            written = self._separator.join(rows.cells[at]).split("\n")
             within = [line.split(self._separator) for line in written if line.strip()]
             if len(within) > 1 and all(len(cells) == self._width for cells in within):
                 known = (set(column(within, n)) <= set(self.sample[n]) for n in range(self._width))
                 if any(known):
                     raise self.error(
-                        rows.lines[row],
+                        rows.lines[at],
                         f"quotes join this line and those up to line "
-                        f"{rows.lines[row] + len(written) - 1} into one row, though each is a "
+                        f"{rows.lines[at] + len(written) - 1} into one row, though each is a "
                         "row by itself. Remove the stray quotes",
                     )
 
-    def _is_summary(self, row: list[str]) -> bool:
+    def _is_summary(self, row: Sequence[str]) -> bool:
         """Whether a row holds only numbers, and a word such as Total that no other row has."""
         words = [n for n, cell in enumerate(row) if cell.strip() and not is_number(cell)]
         if len(words) != 1 or self._width == 1 or not _SUMMARY.fullmatch(word := row[words[0]]):

@@ -75,7 +75,7 @@ def drawn_along(
     lone = emission.parts if isinstance(emission, Independent) else [emission]
     if len(lone) == 1 and hasattr(lone[0], "sample_series"):
         rows = [np.full(steps, np.nan)] * (1 + columns.lags) + own
-        drawn = lone[0].sample_series(paths, rng, as_rows(rows), before.columns[0])
+        drawn = np.asarray(lone[0].sample_series(paths, rng, as_rows(rows), before.columns[0]))
         return drawn if lone[0] is emission else drawn[..., np.newaxis]
     past = [[np.full(count, value) for value in row] for row in before[::-1][: columns.lags]]
     past += [[blank] * len(before.columns)] * (columns.lags - len(past))
