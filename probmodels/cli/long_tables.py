@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple, cast
 
 import attrs
@@ -21,7 +21,8 @@ from probmodels.files.labels import Labels
 from probmodels.files.numeric import Watch, is_counter, is_identifier, is_time, measurements
 from probmodels.files.source import shown
 from probmodels.files.table import OpenTable
-from probmodels.tables import Run, Table, as_numbers, split_sequences, taken, without_missing
+from probmodels.tables import Run, Table, as_numbers, coded, taken
+from probmodels.tables.grouping import present, sequence_order
 from probmodels.tables.times import as_times
 
 _WHICH = "Give it as --sequence-column or --state-column, or name each --column to fit"
@@ -129,7 +130,7 @@ class LongTable:
             "time": list(map(table.title, times)),
             "state": list(map(table.title, self._state)),
         }
-        moved = bool((np.diff(order) < 0).any())
+        moved = bool((order[1:] < order[:-1]).any())
         origin = Origin(
             frame,
             Report.of(roles, table.others([*used, *times])),
@@ -149,7 +150,7 @@ class LongTable:
                 states and states[first:stop],
                 order[first:stop],
             )
-            for first, stop in pairwise(bounds)
+            for first, stop in pairwise(bounds.tolist())
         ]
 
     def _places(self, columns: Sequence[Hashable] | None) -> list[int]:
@@ -239,8 +240,8 @@ class LongTable:
                         "a measurement. Give it as --time-column, or name each --column to fit"
                     )
                 if place in whole and 1 < (count := len(np.unique(values))) <= len(values) / 2:
-                    in_blocks = np.count_nonzero(np.diff(values)) < count
-                    if in_blocks or (count <= _FEW_VALUES and len(whole) < len(observed)):
+                    is_few = count <= _FEW_VALUES and len(whole) < len(observed)
+                    if is_few or _is_in_blocks(values):
                         doubtful.append(place)
         for place in doubtful:
             raise UsageError(
@@ -277,15 +278,13 @@ class LongTable:
         try:
             if len(times) > 1:
                 keys[time] = _together({title(place): read[place] for place in times})
-            parts = split_sequences({"": np.empty(count), **keys}, by=[*by], time=time or None)
+            return sequence_order(Table(tuple(keys.values()), tuple(keys)), by, time or None)
         except ObservationError as error:
             problem = re.sub(r"\. If there are several subjects.*", "", error.problem)
             hint = f". Give --sequence-column or --time-column {_AS_IS}" * (
                 "repeated" in problem or not self._times
             )
             raise FileFormatError(f"{frame.place(error.position)}: {problem}{hint}") from None
-        order = np.concatenate([cast(Ints, part.positions) for part in parts])
-        return order, np.cumsum([0, *map(len, parts)])
 
     def _states(self, cells: Run, frame: Frame) -> Run:
         labels, spelt = Labels(), cast(list[str | None], cells)
@@ -300,8 +299,8 @@ class LongTable:
 
 def _is_in_blocks(cells: Run) -> bool:
     """Whether values repeat, each in one unbroken run of rows."""
-    values = cast(Sequence[Hashable], cells)
-    return sum(1 for _ in groupby(values)) == len(set(values)) <= len(values) / 2
+    distinct, codes = coded(cells)
+    return 1 + np.count_nonzero(np.diff(codes)) == len(distinct) <= len(codes) / 2
 
 
 def _as_symbols(cells: Run, known: Sequence[Hashable], what: str) -> Run:
@@ -311,8 +310,7 @@ def _as_symbols(cells: Run, known: Sequence[Hashable], what: str) -> Run:
 def _together(columns: dict[str, Run]) -> Run:
     """Several columns of times, the coarsest first, as one."""
     for name, column in columns.items():
-        if (present := without_missing(column)[1]) is not None and not present.all():
-            raise ObservationError(f"the {name!r} is missing", int(present.argmin()))
+        present(column, name)
     if all(isinstance(column, list) for column in columns.values()):
         return list(map(" ".join, zip(*cast(list[list[str]], columns.values()), strict=True)))
     ranks = np.column_stack([as_times(column, name) for name, column in columns.items()])

@@ -1,5 +1,6 @@
 """Users' data as typed columns, with their missing values. Nothing else converts it."""
 
+from probmodels.tables.coding import Coded, as_coded, coded
 from probmodels.tables.conversion import (
     Run,
     Table,
@@ -23,12 +24,15 @@ from probmodels.tables.selection import (
 )
 
 __all__ = [
+    "Coded",
     "Numbers",
     "Run",
     "Table",
+    "as_coded",
     "as_numbers",
     "as_sequence",
     "as_table",
+    "coded",
     "columns_at",
     "columns_of",
     "is_masked",

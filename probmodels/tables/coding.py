@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import count
-from typing import Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, cast, overload
 
 import attrs
 import numpy as np
 
-from probmodels import tables
-from probmodels.arrays import Ints, all_below
+from probmodels.arrays import Ints
 from probmodels.errors import ObservationError
 from probmodels.labels import plain_label
-from probmodels.tables import Run, as_sequence, listed, without_missing
+from probmodels.tables.conversion import Run, as_sequence, listed, plain_column
+from probmodels.tables.missing import without_missing
 
-_FEW_CODES = 1 << 12
+if TYPE_CHECKING:
+    from narwhals import Series
+    from narwhals.typing import IntoSeries
+
 _OBJECT = np.dtype(np.object_)
 
 
@@ -29,7 +32,8 @@ class Coded(Sequence[Hashable]):
         return len(self.codes)
 
     def __iter__(self) -> Iterator[Hashable]:
-        return map(self.distinct.__getitem__, self.codes.tolist())
+        values = np.fromiter(self.distinct, _OBJECT, len(self.distinct))
+        return iter(cast(list[Hashable], values[self.codes].tolist()))
 
     @overload
     def __getitem__(self, index: int) -> Hashable: ...
@@ -47,26 +51,26 @@ class Coded(Sequence[Hashable]):
         return type(self)(distinct, codes)
 
 
-def column_of(values: Any) -> Run:
+def as_coded(values: object) -> Run:
     """``as_sequence``, except that a data frame's own library codes its strings and categories."""
-    if isinstance(values, np.ndarray) or not hasattr(values, "__array__"):
-        return as_sequence(values)
+    return as_sequence(values, (), coded_column)
+
+
+def coded_column(series: "Series[IntoSeries]") -> Run:
     import narwhals
 
-    series = narwhals.from_native(values, series_only=True, pass_through=True)
-    kind = series.dtype if isinstance(series, narwhals.Series) else None
-    declared = kind in (narwhals.Categorical, narwhals.Enum)
+    native: Any = series.to_native()
+    declared = series.dtype in (narwhals.Categorical, narwhals.Enum)
     # pandas' objects pass for strings by their first few, and may be anything after those.
-    if not (declared or kind == narwhals.String) or getattr(values, "dtype", None) is _OBJECT:
-        return as_sequence(values)
+    if not (declared or series.dtype == narwhals.String) or getattr(native, "dtype", 0) is _OBJECT:
+        return plain_column(series)
     if series.implementation.is_pandas():  # Ten times as fast as the general way.
-        codes, unique = values.factorize()
+        codes, unique = native.factorize()
         return Coded([None, *unique.tolist()], codes + 1)
     if declared and not series.implementation.is_polars():
-        return Coded(*coded(as_sequence(values)))
-    distinct = (series := series.cast(narwhals.String)).drop_nulls().unique().to_list()
-    if not distinct:
-        return as_sequence(values)
+        return Coded(*coded(plain_column(series)))
+    if not (distinct := (series := series.cast(narwhals.String)).drop_nulls().unique().to_list()):
+        return plain_column(series)
     codes = series.replace_strict(
         distinct, [*range(1, len(distinct) + 1)], return_dtype=narwhals.Int64
     )
@@ -77,14 +81,17 @@ def coded(column: Run) -> tuple[list[Hashable], Ints]:
     """Distinct values, and each row's place among them. Some may be missing, or in no row."""
     if isinstance(column, Coded):
         return column.distinct, column.codes
-    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf" and column.ndim == 1:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biufmM" and column.ndim == 1:
         values, present = without_missing(column)
         array = np.asarray(values)
-        if array.dtype.kind == "i" and all_below(codes := array.astype(np.int64), _FEW_CODES):
-            distinct: list[Hashable] = list(range(codes.max(initial=0) + 1))
+        if array.dtype.kind == "i" and len(array) and _is_dense(array):
+            offsets = array.astype(np.int64) - (least := int(array.min()))
+            is_used = np.bincount(offsets) > 0
+            unique, codes = np.flatnonzero(is_used) + least, (is_used.cumsum() - 1)[offsets]
         else:
             unique, codes = np.unique(array, return_inverse=True)
-            distinct = unique.tolist()
+        distinct: list[Any] = listed(unique)
+        distinct = list(map(plain_label, distinct)) if unique.dtype.kind in "mM" else distinct
         if present is None:
             return distinct, codes
         padded = np.full(len(column), len(distinct))
@@ -100,5 +107,16 @@ def coded(column: Run) -> tuple[list[Hashable], Ints]:
     return list(map(plain_label, places)), codes
 
 
-def taken(column: Run, rows: Ints) -> Run:
-    return column.at(rows) if isinstance(column, Coded) else tables.taken(column, rows)
+def numbered(column: Run) -> tuple[list[Hashable], Ints]:
+    """``coded``, with only the values that occur, in order of first appearance."""
+    distinct, codes = coded(column)
+    firsts = np.full(len(distinct), len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    order = firsts.argsort()
+    used = order[: np.count_nonzero(firsts < len(codes))]
+    return [distinct[code] for code in used.tolist()], order.argsort()[codes]
+
+
+def _is_dense(whole: Ints) -> bool:
+    """Whether counting the numbers is quicker than sorting them."""
+    return int(whole.max()) - int(whole.min()) < len(whole)

@@ -1,7 +1,7 @@
 """The one conversion: from whatever holds a sequence to a str, a list, an array or a ``Table``."""
 
 import reprlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import TYPE_CHECKING, Self, TypeAlias, cast, overload
 
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 #: One sequence, with time along the first axis. An array may be masked where values are missing.
 Run: TypeAlias = Observations[object]
+
+#: Converts one column of a data frame.
+Convert: TypeAlias = "Callable[[Series[IntoSeries]], Run]"
 
 NUMERIC = "biuf"
 
@@ -95,14 +98,16 @@ def no_column(name: Hashable, names: Iterable[Hashable]) -> InputError:
     return InputError(f"there is no column {name!r}, among {list(names)!r:.200}")
 
 
-def as_sequence(observations: object, columns: Sequence[Hashable] = ()) -> Run:
+def as_sequence(
+    observations: object, columns: Sequence[Hashable] = (), convert: "Convert | None" = None
+) -> Run:
     """One sequence. A str, a list, an ordinary array and a ``Table`` are not copied.
 
     Of a table that has names, only the given ``columns`` are converted, in their order.
     """
     if isinstance(observations, (str, list)):
         if columns and observations and isinstance(observations[0], Mapping):
-            return _records(cast(list[Mapping[Hashable, object]], observations), columns)
+            return from_records(cast(list[Mapping[Hashable, object]], observations), columns)
         return observations
     if isinstance(observations, np.ndarray):
         if observations.ndim and observations.dtype.kind not in "TV":
@@ -115,10 +120,10 @@ def as_sequence(observations: object, columns: Sequence[Hashable] = ()) -> Run:
         return np.frombuffer(observations, np.uint8)
     elif isinstance(observations, Mapping):
         if observations and all(isinstance(name, str) for name in observations):
-            return _table(observations, columns)
+            return from_columns(observations, columns, convert)
     elif hasattr(observations, "__array__") or hasattr(observations, "__arrow_c_stream__"):
         if not isinstance(observations, np.generic) and getattr(observations, "ndim", 1) != 0:
-            return _foreign(observations, columns)
+            return _foreign(observations, columns, convert or plain_column)
     elif isinstance(observations, Iterable) and not isinstance(observations, Set):
         return list(observations)
     raise InputTypeError(
@@ -158,7 +163,8 @@ def _unusual_array(array: NDArray[np.generic], wanted: Sequence[Hashable]) -> Ru
     """Variable-width strings, or records."""
     if array.dtype.names is None or array.ndim > 1:
         return listed(array)
-    return _table({name: cast(NDArray[np.void], array)[name] for name in array.dtype.names}, wanted)
+    records = cast(NDArray[np.void], array)
+    return from_columns({name: records[name] for name in array.dtype.names}, wanted)
 
 
 def _chosen(names: Sequence[Hashable], wanted: Sequence[Hashable]) -> tuple[Hashable, ...]:
@@ -168,23 +174,22 @@ def _chosen(names: Sequence[Hashable], wanted: Sequence[Hashable]) -> tuple[Hash
     return tuple(wanted or names)
 
 
-def _records(rows: list[Mapping[Hashable, object]], wanted: Sequence[Hashable]) -> Table:
+def from_records(rows: list[Mapping[Hashable, object]], wanted: Sequence[Hashable] = ()) -> Table:
     names = _chosen(list(dict.fromkeys(chain.from_iterable(rows))), wanted)
     return Table(tuple([row.get(name) for row in rows] for name in names), names)
 
 
-def _table(given: Mapping[str, object], wanted: Sequence[Hashable]) -> Table:
-    columns = {name: given[cast(str, name)] for name in _chosen(list(given), wanted)}
-    runs = tuple(map(as_sequence, columns.values()))
-    if len(set(map(len, runs))) > 1:
-        lengths = ", ".join(
-            f"{name!r} has {len(run):,}" for name, run in zip(columns, runs, strict=True)
-        )
+def from_columns(
+    given: Mapping[Hashable, object], wanted: Sequence[Hashable], convert: "Convert | None" = None
+) -> Table:
+    runs = {name: as_sequence(given[name], (), convert) for name in _chosen(list(given), wanted)}
+    if len(set(map(len, runs.values()))) > 1:
+        lengths = ", ".join(f"{name!r} has {len(run):,}" for name, run in runs.items())
         raise InputError(f"the columns differ in length: {lengths:.300}")
-    return Table(runs, tuple(columns))
+    return Table(tuple(runs.values()), tuple(runs))
 
 
-def _foreign(values: object, wanted: Sequence[Hashable]) -> Run:
+def _foreign(values: object, wanted: Sequence[Hashable], convert: Convert) -> Run:
     """A column or a table of pandas, polars or Arrow; or else anything that gives an array."""
     import narwhals  # Only a program that has such values pays for it.
 
@@ -197,20 +202,25 @@ def _foreign(values: object, wanted: Sequence[Hashable]) -> Run:
         values, pandas.Index | pandas.api.extensions.ExtensionArray
     ):
         values = pandas.Series(values)
-    wrapped = narwhals.from_native(values, allow_series=True, eager_only=True, pass_through=True)
+    try:
+        wrapped = narwhals.from_native(
+            values, allow_series=True, eager_only=True, pass_through=True
+        )
+    except narwhals.exceptions.DuplicateError as error:
+        raise InputError(f"two columns have one name: {error}") from None
     if isinstance(wrapped, narwhals.DataFrame):
         if wrapped.columns == cast(list[str], list(range(wrapped.shape[1]))):  # pandas' default.
-            return Table(tuple(map(_column, wrapped.iter_columns())))
+            return Table(tuple(map(convert, wrapped.iter_columns())))
         names = _chosen(wrapped.columns, wanted)
         series = [wrapped.get_column(cast(str, name)) for name in names]
         declared = (s.name for s in series if s.dtype in (narwhals.Categorical, narwhals.Enum))
-        return Table(tuple(map(_column, series)), names, frozenset(declared))
+        return Table(tuple(map(convert, series)), names, frozenset(declared))
     if isinstance(wrapped, narwhals.Series):
-        return _column(wrapped)
+        return convert(wrapped)
     return as_sequence(np.asarray(values))
 
 
-def _column(series: "Series[IntoSeries]") -> Run:
+def plain_column(series: "Series[IntoSeries]") -> Run:
     """Numbers as an array that keeps their kind and every digit, and all else as a list."""
     import narwhals
 

@@ -1,13 +1,14 @@
 """A long table as sequences: its rows grouped by subject, and put in time order."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from probmodels.arrays import Ints
 from probmodels.errors import InputError, InputTypeError, ObservationError
-from probmodels.tables.conversion import Run, Table, as_sequence, listed
+from probmodels.tables.coding import Coded, as_coded, coded, numbered
+from probmodels.tables.conversion import Run, Table, as_sequence
 from probmodels.tables.missing import without_missing
 from probmodels.tables.selection import as_table, taken
 from probmodels.tables.times import as_times
@@ -21,23 +22,31 @@ def split_sequences(
     Rows are in the order of ``time``, or else as they came. Those columns can still be read by
     name, but no model takes them for observations. ``positions`` has each row's former place.
     """
-    whole = as_table(as_sequence(table))
+    whole = as_table(as_coded(table))
     ids = [] if by is None else by if isinstance(by, list) else [by]
     keys = whole.select(dict.fromkeys(ids if time is None else [*ids, time]))
     rest = _without(whole, keys.names)
-    groups = np.zeros(len(whole), np.int64)
-    for name in ids:
-        numbers = _numbered(_present(keys, name))
-        groups = _numbered(groups * len(whole) + numbers) if groups.any() else numbers
-    if time is None:
-        order = _by_group(groups)
-    else:
-        order = _in_time_order(groups, _present(keys, time), time)
-    if (order[1:] < order[:-1]).any():
-        rest, keys = _rows(rest, order), _rows(keys, order)
+    order, bounds = sequence_order(whole, ids, time)
+    rest, keys = _rows(rest, order), _rows(keys, order)
     ordered = Table(rest.columns, rest.names, whole.categorical, keys, order)
-    edges = pairwise([0, *np.bincount(groups).cumsum().tolist()])
-    return [ordered[first:stop] for first, stop in edges]
+    return [ordered[first:stop] for first, stop in pairwise(bounds.tolist())]
+
+
+def sequence_order(table: Table, ids: Sequence[Hashable], time: Hashable) -> tuple[Ints, Ints]:
+    """The rows by sequence and then by time, and the offsets at which sequences start and end."""
+    groups = np.zeros(len(table), np.int64)
+    for name in ids:
+        numbers = numbered(present(table.column(name), name))[1]
+        groups = numbered(groups * len(table) + numbers)[1] if groups.any() else numbers
+    bounds, shift = np.append(0, np.bincount(groups).cumsum()), len(table).bit_length()
+    # With each row's place in its low bits, a plain sort does the work of a far slower argsort.
+    order = np.left_shift(groups, shift, out=groups)
+    order |= np.arange(len(table))
+    order.sort()
+    order &= (1 << shift) - 1
+    if time is not None:
+        _put_in_time_order(order, bounds, present(table.column(time), time), time)
+    return order, bounds
 
 
 def is_group_by(value: object) -> bool:
@@ -81,49 +90,40 @@ def _without(table: Table, names: Sequence[Hashable]) -> Table:
     return rest if table.names else Table(rest.columns)
 
 
-def _present(table: Table, name: Hashable) -> Run:
-    values, present = without_missing(table.column(name))
-    if present is not None and not present.all():
-        raise ObservationError(f"the {name!r} is missing", int(present.argmin()))
-    return values
-
-
-def _numbered(column: Run) -> Ints:
-    """Each value's number, in order of first appearance."""
+def present(column: Run, name: Hashable) -> Run:
+    """A column of ids or times, none of which may be missing. Any but an array comes coded."""
     if isinstance(column, np.ndarray) and column.dtype != object:
-        distinct = np.unique(column)  # Asking it for places too would sort the rows' indices.
-        numbers, firsts = distinct.searchsorted(column), np.full(len(distinct), len(column))
-        np.minimum.at(firsts, numbers, np.arange(len(column)))
-        return firsts.argsort().argsort()[numbers]
-    values = listed(column)
-    number_of = dict(zip(dict.fromkeys(values), count()))
-    return np.fromiter(map(number_of.__getitem__, values), np.int64, len(values))
+        column, flags = without_missing(column)
+    else:
+        column = Coded(*coded(column))
+        flags = without_missing(column.distinct)[1]
+        flags = None if flags is None else flags[column.codes]
+    if flags is not None and not flags.all():
+        raise ObservationError(f"the {name!r} is missing", int(flags.argmin()))
+    return column
 
 
-def _by_group(groups: Ints) -> Ints:
-    """NumPy sorts keys of up to 16 bits in linear time."""
-    return np.argsort(groups.astype(np.min_scalar_type(groups.max(initial=0))), kind="stable")
-
-
-def _in_time_order(groups: Ints, column: Run, name: Hashable) -> Ints:
-    order, bounds = _by_group(groups), np.append(0, np.bincount(groups).cumsum())
+def _put_in_time_order(order: Ints, bounds: Ints, column: Run, name: Hashable) -> None:
     times, together = as_times(column, name)[order], np.ones(len(order), np.bool_)
     together[bounds[:-1]] = False
-    falls = np.flatnonzero(together[1:] & np.less(times[1:], times[:-1]))
-    for group in np.unique(bounds.searchsorted(falls, "right") - 1).tolist():
+    unrisen = np.append(False, np.less_equal(times[1:], times[:-1])) & together
+    for group in np.flatnonzero(np.logical_or.reduceat(unrisen, bounds[:-1])).tolist():
         rows = slice(bounds[group], bounds[group + 1])
-        within = times[rows].argsort(kind="stable")
-        order[rows], times[rows] = order[rows][within], times[rows][within]
-    if len(repeats := np.flatnonzero(together[1:] & (times[1:] == times[:-1]))):
-        earlier, later = order[repeats[0] : repeats[0] + 2].tolist()
-        raise ObservationError(
-            f"the {name!r} {column[later]!s:.40} is repeated within one sequence, "
-            f"{later - earlier:,} row{'s' * (later - earlier > 1)} after its first. "
-            "If there are several subjects, name the column of their ids",
-            later,
-        )
-    return order
+        ranked = times[rows][within := times[rows].argsort()]
+        if (repeats := ranked[1:] == ranked[:-1]).any():
+            earlier, later = order[rows][times[rows] == ranked[repeats.argmax()]][:2].tolist()
+            raise ObservationError(
+                f"the {name!r} {column[later]!s:.40} is repeated within one sequence, "
+                f"{later - earlier:,} row{'s' * (later - earlier > 1)} after its first. "
+                "If there are several subjects, name the column of their ids",
+                later,
+            )
+        order[rows] = order[rows][within]
 
 
 def _rows(table: Table, order: Ints) -> Table:
-    return Table(tuple(taken(column, order) for column in table.columns), table.names)
+    """In that order, and with text as lists."""
+    columns = table.columns
+    if (order[1:] < order[:-1]).any():
+        columns = tuple(taken(column, order) for column in columns)
+    return Table(tuple(list(c) if isinstance(c, Coded) else c for c in columns), table.names)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from probmodels.arrays import Ints
 from probmodels.errors import ObservationError
+from probmodels.tables.coding import Coded
 from probmodels.tables.conversion import Run, Table, as_sequence, is_masked, listed, plain_step
 from probmodels.tables.missing import is_missing_step, without_missing
 
@@ -56,6 +57,10 @@ def columns_at(table: Table, places: Sequence[int]) -> Run:
 def taken(column: Run, steps: Ints) -> Run:
     if isinstance(column, np.ndarray):
         return column[steps]
+    if isinstance(column, Coded):
+        return column.at(steps)
+    if len(steps) >= len(column):  # An array then repays its making.
+        return listed(np.fromiter(column, np.object_, len(column))[steps])
     return list(map(column.__getitem__, steps.tolist()))
 
 

@@ -9,8 +9,10 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from probmodels.arrays import Ints
 from probmodels.errors import InputError, ObservationError
-from probmodels.tables.conversion import Run, listed
+from probmodels.tables.coding import numbered
+from probmodels.tables.conversion import Run
 
 _DATES = (
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
@@ -41,18 +43,17 @@ def as_times(column: Run, name: Hashable) -> NDArray[np.generic]:
     """
     if isinstance(column, np.ndarray) and column.dtype.kind in "biufmM":
         return column
-    values = cast(list[str], listed(column))
-    distinct = list(dict.fromkeys(values))
-    times = _parsed(distinct, values, name) if set(map(type, distinct)) == {str} else distinct
+    distinct, codes = numbered(column)
+    texts = cast(list[str], distinct)
+    times = _parsed(texts, codes, name) if set(map(type, texts)) == {str} else texts
     try:
         rank_of = {time: rank for rank, time in enumerate(sorted(cast(set[str], set(times))))}
     except TypeError as error:
         raise InputError(f"the values of {name!r} cannot be put in order: {error}") from None
-    ranks = dict(zip(distinct, map(rank_of.__getitem__, cast(list[str], times)), strict=True))
-    return np.fromiter(map(ranks.__getitem__, values), np.int64, len(values))
+    return np.fromiter(map(rank_of.__getitem__, cast(list[str], times)), np.int64)[codes]
 
 
-def _parsed(texts: list[str], values: list[str], name: Hashable) -> list[object]:
+def _parsed(texts: list[str], codes: Ints, name: Hashable) -> list[object]:
     readings: list[list[object]] = []
     furthest = 0
     for read in _readers():
@@ -68,14 +69,14 @@ def _parsed(texts: list[str], values: list[str], name: Hashable) -> list[object]
         problem = f"{texts[furthest]!r:.40} in {name!r} is not a time"
         raise ObservationError(
             problem + " like those before it" * (furthest > 0) + ". Write dates as 2024-01-31",
-            values.index(texts[furthest]),
+            int((codes == furthest).argmax()),
         )
     for text, *times in zip(texts, *readings, strict=True) if len(readings) > 1 else ():
         if len(set(times)) > 1:
             raise ObservationError(
                 f"in {name!r}, the day and month of {text!r:.40} could be either way round. "
                 "Write dates as 2024-01-31",
-                values.index(text),
+                int((codes == texts.index(text)).argmax()),
             )
     return readings[0]
 

@@ -34,13 +34,12 @@ from probmodels.errors import InputError, ObservationError, plugin_name
 from probmodels.labels import in_label_order
 from probmodels.naive_bayes.counts import Counts
 from probmodels.naive_bayes.event_models import EventModel
-from probmodels.naive_bayes.mixed.coding import coded
 from probmodels.naive_bayes.model import NaiveBayes
 from probmodels.naive_bayes.settings import shown
 from probmodels.naive_bayes.sums import placed
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.smoothers import smooth
-from probmodels.tables import Run, as_numbers, listed, refuse_infinite
+from probmodels.tables import Run, as_numbers, coded, listed, refuse_infinite
 
 _MOST_ROUNDS, _SETTLED_GAIN = 200, 1e-10  # In log-likelihood a row.
 _LEAST_VARIANCE = 1e-12  # As a share of the column's.

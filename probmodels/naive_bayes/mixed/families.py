@@ -18,7 +18,6 @@ from probmodels.emissions.specification import Learnable, Specification, drafted
 from probmodels.errors import InputError, InputTypeError
 from probmodels.naive_bayes.candidates import Candidate
 from probmodels.naive_bayes.counts import Counts
-from probmodels.naive_bayes.mixed.coding import Coded
 from probmodels.naive_bayes.mixed.columns import (
     BinnedColumn,
     CategoricalColumn,
@@ -31,7 +30,7 @@ from probmodels.naive_bayes.mixed.columns import (
 from probmodels.naive_bayes.mixed.rows import in_column
 from probmodels.naive_bayes.settings import MULTINOMIAL
 from probmodels.protocols import Tokenizer
-from probmodels.tables import Run, Table
+from probmodels.tables import Coded, Run, Table
 from probmodels.tokenizers.tokenizing import require_tokenizer
 
 Name = TypeVar("Name", bound=Hashable)

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import chain
 from typing import Protocol, TypeAlias, cast
 
 import numpy as np
@@ -10,8 +9,9 @@ import numpy as np
 from probmodels.arrays import Floats, Ints, as_floats, require
 from probmodels.errors import InputError, InputTypeError, ObservationError
 from probmodels.labels import Label, LabelIndex
-from probmodels.naive_bayes.mixed.coding import coded, column_of, taken
-from probmodels.tables import Table, as_sequence, as_table, listed, untabled
+from probmodels.tables import Table, as_coded, as_table, coded, listed, taken, untabled
+from probmodels.tables.coding import coded_column
+from probmodels.tables.conversion import from_columns, from_records
 from probmodels.tokenizers import iterate
 
 
@@ -33,8 +33,7 @@ def is_frame(table: object) -> bool:
 
 
 def table_of(table: Tabular) -> Table:
-    if is_frame(table) and not isinstance(table, Table):
-        table = _columns_of(table)
+    """Unlike a sequence's, its columns may have any names, and its rows may be dicts."""
     if isinstance(table, Mapping):
         for name, column in table.items():
             if isinstance(column, str | bytes) or not isinstance(column, Iterable):
@@ -42,38 +41,22 @@ def table_of(table: Tabular) -> Table:
                     f"column {name!r} must hold a value for each row, not {column!r:.40}. "
                     "For one row, use predict_one"
                 )
-        columns = tuple(map(column_of, table.values()))
-        if len(set(map(len, columns))) > 1:
-            as_sequence(dict(zip(map(str, table), columns, strict=True)))  # Names the lengths.
-        return Table(columns, tuple(table))
+        return from_columns(cast(Mapping[Hashable, object], table), (), coded_column)
     if isinstance(table, str | bytes) or not (isinstance(table, Iterable) or is_frame(table)):
         raise InputTypeError(
             f"a table is a data frame, a dict of columns or rows, not {table!r:.40}"
         )
-    run = as_sequence(table)
+    if is_frame(table) and any(hasattr(type(table), name) for name in ("collect", "compute")):
+        raise InputTypeError("a lazy frame must be collected first")
+    if isinstance(run := as_coded(table), Table) and run is not table:
+        return Table(run.columns, run.names or tuple(range(len(run.columns))))
     if isinstance(run, list) and run and all(isinstance(row, Mapping) for row in run):
-        records = cast(list[Mapping[Hashable, object]], run)
-        keys = tuple(dict.fromkeys(chain.from_iterable(records)))
-        return Table(tuple([record.get(key) for record in records] for key in keys), keys)
+        return from_records(run)
     first = run[0] if isinstance(run, list) and run else None
     try:
         return as_table(run, len(first) if isinstance(first, list | tuple) else None)
     except ObservationError as error:
         raise InputError(f"row {error.position}: {error.problem}") from None
-
-
-def _columns_of(frame: Tabular) -> Tabular:
-    import narwhals  # Only a program that has data frames pays for it.
-
-    try:
-        wrapped = narwhals.from_native(frame, pass_through=True)
-    except narwhals.exceptions.DuplicateError as error:
-        raise InputError(f"two columns have one name: {error}") from None
-    if isinstance(wrapped, narwhals.LazyFrame):
-        raise InputTypeError("a lazy frame must be collected first")
-    if not isinstance(wrapped, narwhals.DataFrame):
-        return frame
-    return {series.name: series.to_native() for series in wrapped.iter_columns()}
 
 
 def table_of_one(row: Row) -> Table:
@@ -88,7 +71,7 @@ def table_of_one(row: Row) -> Table:
 def numbered(labels: Iterable[Label], index: LabelIndex[Label], rows: int) -> Ints:
     """Each row's number in ``index``."""
     quick = hasattr(labels, "__array__")
-    values = untabled(column_of(labels)) if quick else list(iterate(labels, "labels"))
+    values = untabled(as_coded(labels)) if quick else list(iterate(labels, "labels"))
     if len(values) != rows:
         raise InputError(f"there are {rows:,} rows but {len(values):,} labels")
     with suppress(InputError):  # Going row by row, below, finds the place of the fault.

@@ -18,7 +18,6 @@ from probmodels.naive_bayes.decisions import Costs, Decider, settled_costs
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.event_models import Multinomial
 from probmodels.naive_bayes.folds import Folds
-from probmodels.naive_bayes.mixed.coding import coded, taken
 from probmodels.naive_bayes.mixed.columns import Targets
 from probmodels.naive_bayes.mixed.families import Bins, ColumnFamily, Name, counted, families_of
 from probmodels.naive_bayes.mixed.model import MixedNaiveBayes, targets_of
@@ -28,7 +27,7 @@ from probmodels.naive_bayes.settings import LAPLACE
 from probmodels.naive_bayes.thresholds import macro_f1_costs
 from probmodels.protocols import Smoother
 from probmodels.smoothers import AddLambda
-from probmodels.tables import Run
+from probmodels.tables import Run, coded, taken
 from probmodels.tokenizers import WordNgrams, Words
 
 _BINS = Bins(4), Bins(12), Bins(40), Bins(150)
