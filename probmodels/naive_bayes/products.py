@@ -6,12 +6,13 @@ would add 7 to 14 ms to a prediction of 67 to 88, and 0.13 s to a short program'
 """
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 
 from probmodels.arrays import Floats, Ints
 from probmodels.compiled import Kernel, kernel
-from probmodels.compiled.lanes import choose, load, spread, store
+from probmodels.compiled.lanes import Value, choose, load, spread, store
 from probmodels.compiled.raw import prefetch
 from probmodels.naive_bayes.document_counts import DocumentCounts, value_at
 from probmodels.naive_bayes.sparse_weights import (
@@ -24,9 +25,11 @@ from probmodels.naive_bayes.sparse_weights import (
 )
 from probmodels.tokenizers.table import Ids
 
-_FEW_LABELS = 4
-_SHORT_ROWS_AHEAD = 48
-_ENTRIES_AHEAD = 8
+#: Where four rows of a table start, and their factors.
+_Rows: TypeAlias = tuple[tuple[int, ...], tuple[float, ...]]
+
+_WIDTH = 4  # A row of no more labels is summed in plain registers.
+_ENTRIES_AHEAD, _CELLS_AHEAD = 48, 256
 _ENTRIES_AT_A_TIME = 64
 _CELLS_IN_A_BLOCK = 1 << 17
 
@@ -48,7 +51,7 @@ def kernel_for(table: Table) -> tuple[Kernel[..., None], tuple[object, ...]]:
         queues = np.zeros((2, _ENTRIES_AT_A_TIME + 8), np.int64), np.zeros(_ENTRIES_AT_A_TIME + 8)
         sums = lined_zeros(1, table.whole.shape[1])[0]
         return _in_lists, (*table._replace(whole=table.whole.ravel()), sums, *queues)
-    return _in_registers if table.shape[1] <= _FEW_LABELS else _in_vectors, (table.ravel(),)
+    return _in_registers if table.shape[1] <= _WIDTH else _in_vectors, (table.ravel(),)
 
 
 def rows_of(table: Table, words: Ids | Ints, labels: int) -> Iterator[Floats]:
@@ -75,7 +78,9 @@ def _in_registers(
     for document in range(len(best)):
         a, b, c, d = bias[0], bias[i], bias[j], bias[k]
         for entry in range(bounds[document], bounds[document + 1]):
-            prefetch(table, ids[np.uint64(min(entry + _SHORT_ROWS_AHEAD, final))] * len(bias))
+            ahead = load(ids, min(entry + _ENTRIES_AHEAD, final)) * len(bias)
+            prefetch(table, ahead)
+            prefetch(table, ahead + last)
             at, value = np.uint64(ids[np.uint64(entry)]) * labels, value_at(values, entry)
             a += value * table[at]
             b += value * table[at + i]
@@ -90,30 +95,49 @@ def _in_registers(
 def _in_vectors(
     ids: Ids, bounds: Ints, values: Floats, table: Floats, bias: Floats, scores: Floats, best: Ints
 ) -> None:
-    labels, fetched = len(bias), 0
+    labels, final = len(bias), bounds[len(best)] - 1
+    # The last vector ends with the row, and may overlap the one before, so it is summed apart.
+    last, lead = labels - _WIDTH, 8 + _CELLS_AHEAD // labels
     for document in range(len(best)):
-        row = scores[min(document, len(scores) - 1)]
-        for label in range(labels):
-            row[label] = bias[label]
+        row, tail = scores[min(document, len(scores) - 1)], load(bias, last, _WIDTH)
+        for label in range(0, last, _WIDTH):
+            store(row, label, load(bias, label, _WIDTH))
         entry, stop = bounds[document], bounds[document + 1]
-        # Four words at a time, so that the sums are stored a quarter as often.
-        while entry + 4 <= stop:
-            while fetched < min(entry + 4 + _ENTRIES_AHEAD, bounds[len(best)]):
-                for label in range(0, labels, LINE):
-                    prefetch(table, ids[fetched] * labels + label)
-                fetched += 1
-            a, b = table[ids[entry] * labels :], table[ids[entry + 1] * labels :]
-            c, d = table[ids[entry + 2] * labels :], table[ids[entry + 3] * labels :]
-            w, x = value_at(values, entry), value_at(values, entry + 1)
-            y, z = value_at(values, entry + 2), value_at(values, entry + 3)
-            for label in range(labels):
-                row[label] += (w * a[label] + x * b[label]) + (y * c[label] + z * d[label])
-            entry += 4
-        for last in range(entry, stop):
-            a, w = table[ids[last] * labels :], value_at(values, last)
-            for label in range(labels):
-                row[label] += w * a[label]
+        while entry + 4 <= stop:  # So that the sums are stored a quarter as often.
+            label, soon = 0, min(entry + lead, final - 3)
+            rows, coming = (
+                _four_rows(ids, values, entry, labels),
+                _four_rows(ids, values, soon, labels)[0],
+            )
+            while label < last:
+                store(
+                    row, label, load(row, label, _WIDTH) + _sum(table, rows, label, coming, label)
+                )
+                label += _WIDTH
+            tail, entry = tail + _sum(table, rows, last, coming, labels - 1), entry + 4
+        for rest in range(entry, stop):
+            a, minus = load(ids, rest) * labels, -value_at(values, rest)
+            for label in range(0, last, _WIDTH):
+                store(row, label, load(row, label, _WIDTH) - load(table, a + label, _WIDTH) * minus)
+            tail = tail - load(table, a + last, _WIDTH) * minus
+        store(row, last, tail)
         best[document] = _best(row)
+
+
+def _four_rows(ids: Ids, values: Floats, at: int, labels: int) -> _Rows:
+    a, b, c, d = load(ids, at), load(ids, at + 1), load(ids, at + 2), load(ids, at + 3)
+    w, x = value_at(values, at), value_at(values, at + 1)
+    y, z = value_at(values, at + 2), value_at(values, at + 3)
+    return (a * labels, b * labels, c * labels, d * labels), (w, x, y, z)
+
+
+def _sum(table: Floats, rows: _Rows, label: int, coming: tuple[int, ...], wanted: int) -> Value:
+    """Lanes that add a product may fuse the two, and so round by processor. Subtracting cannot."""
+    for start in coming:
+        prefetch(table, start + wanted)
+    (a, b, c, d), (w, x, y, z) = rows
+    one = load(table, a + label, _WIDTH) * w - load(table, b + label, _WIDTH) * -x
+    return one + (load(table, c + label, _WIDTH) * y - load(table, d + label, _WIDTH) * -z)
 
 
 @kernel
@@ -144,7 +168,7 @@ def _in_lists(
             # Sorting the words into two queues takes no branch, and gives lists time to arrive.
             common = rare = 0
             for entry in range(first, min(first + _ENTRIES_AT_A_TIME, bounds[document + 1])):
-                ahead = ids[np.uint64(min(entry + _SHORT_ROWS_AHEAD, final))]
+                ahead = ids[np.uint64(min(entry + _ENTRIES_AHEAD, final))]
                 prefetch(places, ahead)
                 prefetch(starts, ahead)
                 place = places[np.uint64(ids[np.uint64(entry)])]
