@@ -14,7 +14,6 @@ from probmodels.compiled import primitive
 Bytes: TypeAlias = NDArray[np.uint8]
 
 BLOCK = 32
-HASHED = 16
 
 
 @primitive("raw_lowering")
@@ -26,16 +25,16 @@ def mix(a: int, b: int) -> int:
 
 @primitive("raw_lowering")
 def absorb(code: int, key: int, data: Bytes, position: int, count: int) -> int:
-    """Mix up to ``HASHED`` bytes into the hash ``code``."""
-    block = int.from_bytes(data[position : position + min(count, HASHED)].tobytes(), "little")
-    return mix(block ^ code, block >> 64 ^ key)
+    """Mix a block into the hash ``code``."""
+    block = int.from_bytes(data[position : position + min(count, BLOCK)].tobytes(), "little")
+    return mix(block >> 128 ^ mix(block ^ code, block >> 64 ^ key), block >> 192 ^ key)
 
 
 @primitive("raw_lowering")
-def same(first: Bytes, position: int, second: Bytes, other: int, count: int) -> bool:
-    """Whether two blocks agree."""
-    count = min(count, BLOCK)
-    return np.array_equal(first[position : position + count], second[other : other + count])
+def agreement(first: Bytes, position: int, second: Bytes, other: int) -> int:
+    """How many bytes two blocks share before they differ."""
+    differ = first[position : position + BLOCK] != second[other : other + BLOCK]
+    return int(np.append(differ, True).argmax())
 
 
 @primitive("raw_lowering")

@@ -45,20 +45,20 @@ def _read(builder: Any, data: Any, position: Any, kind: Any) -> Any:
 
 
 def _masked(builder: Any, data: Any, position: Any, count: Any) -> list[Any]:
-    """Sixteen bytes as two integers, with zeros after ``count`` bytes."""
+    """A block as four integers, with zeros after ``count`` bytes."""
     # The mask is read from a table: a branch on a word's length would often be mispredicted.
     table = builder.module.globals.get("byte_masks") or cgutils.global_constant(
-        builder.module, "byte_masks", cgutils.make_bytearray(b"\xff" * 16 + b"\x00" * 16)
+        builder.module, "byte_masks", cgutils.make_bytearray(b"\xff" * raw.BLOCK + bytes(raw.BLOCK))
     )
     masks = builder.bitcast(table, _I8.as_pointer())
-    is_short = builder.icmp_unsigned("<", count, _I64(16))
-    skipped = builder.select(is_short, builder.sub(_I64(16), count), _I64(0))
+    is_short = builder.icmp_unsigned("<", count, _I64(raw.BLOCK))
+    skipped = builder.select(is_short, builder.sub(_I64(raw.BLOCK), count), _I64(0))
     return [
         builder.and_(
-            _read(builder, data, builder.add(position, half), _I64),
-            _read(builder, masks, builder.add(skipped, half), _I64),
+            _read(builder, data, builder.add(position, part), _I64),
+            _read(builder, masks, builder.add(skipped, part), _I64),
         )
-        for half in (_I64(0), _I64(8))
+        for part in map(_I64, range(0, raw.BLOCK, 8))
     ]
 
 
@@ -72,17 +72,17 @@ _defines(raw.mix, types.int64)(_folded_product)
 
 @_defines(raw.absorb, types.int64)
 def _absorb(builder: Any, code: Any, key: Any, data: Any, position: Any, count: Any) -> Any:
-    low, high = _masked(builder, data, position, count)
-    return _folded_product(builder, builder.xor(low, code), builder.xor(high, key))
+    parts = _masked(builder, data, position, count)
+    for low, high in parts[:2], parts[2:]:
+        code = _folded_product(builder, builder.xor(low, code), builder.xor(high, key))
+    return code
 
 
-@_defines(raw.same, types.boolean)
-def _same(builder: Any, first: Any, position: Any, second: Any, other: Any, count: Any) -> Any:
+@_defines(raw.agreement, types.int64)
+def _agreement(builder: Any, first: Any, position: Any, second: Any, other: Any) -> Any:
     blocks = _read(builder, first, position, _BLOCK), _read(builder, second, other, _BLOCK)
     unequal = builder.bitcast(builder.icmp_unsigned("!=", *blocks), _I32)
-    agreeing = builder.cttz(builder.zext(unequal, _I64), cgutils.false_bit)  # 64, if all do.
-    is_short = builder.icmp_unsigned("<", count, _I64(64))
-    return builder.icmp_unsigned(">=", agreeing, builder.select(is_short, count, _I64(64)))
+    return builder.zext(builder.cttz(unequal, cgutils.false_bit), _I64)
 
 
 @_defines(raw.copy, types.none)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import bound
-from probmodels.compiled.raw import BLOCK, HASHED, Bytes, absorb, prefetch, same
+from probmodels.compiled.lanes import choose, load, local, store
+from probmodels.compiled.raw import BLOCK, Bytes, absorb, agreement, prefetch
 from probmodels.errors import LimitError
 from probmodels.tokenizers.spans import PADDING, SPACE, Spans, copy_bytes
 
@@ -18,7 +19,6 @@ MOST_WORDS = 2**30
 MARK, SKIP, ADD = range(3)  # What to do with a token that is not in the table.
 
 _GROUP = 256
-_WORDS_IN_CACHE = 1 << 15
 _ODD = 0x2545F4914F6CDD1D
 _LOW_31 = 2**31 - 1
 
@@ -119,62 +119,66 @@ def look_up(
     unknown: int,
     ids: Ids,
 ) -> tuple[int, int]:
-    """Fill ``ids`` from ``done`` on, until the table is full. Returns ``done`` and ``size``."""
-    count, mask = bounds[len(bounds) - 1], len(slots) - 1
-    key = seed * _ODD
-    hashed = done
+    """Fill ``ids`` from ``done`` on, until the table is full. Returns ``done`` and ``size``.
+
+    A group of tokens is hashed, guessed and then checked. Each pass fetches what the next one
+    reads, and only a wrong guess takes an unforeseen branch.
+    """
+    count, mask, key = load(bounds, len(bounds) - 1), len(slots) - 1, seed * _ODD
+    codes, homes = local(slots, _GROUP), local(slots, _GROUP)
     while done < count:
-        # Hashing runs ahead, so that a group's slots arrive from memory together.
-        while hashed < count and hashed < done + _GROUP:
-            token = np.uint64(hashed)
-            start = starts[token]
-            length = stops[token] - start - 1
-            code, read = absorb(seed, key, source, start, length), HASHED
+        group = choose(count - done < _GROUP, count - done, _GROUP)
+        for at in range(group):
+            start = load(starts, done + at)
+            length = load(stops, done + at) - start - 1
+            code, read = absorb(seed, key, source, start, length), BLOCK
             while read < length:
                 code = absorb(code, key, source, start + read, length - read)
-                read += HASHED
-            ids[token] = code = (code + int(length)) * _ODD >> 33 & _LOW_31
+                read += BLOCK
+            codes[at] = code = code + length & _LOW_31
             prefetch(slots, code & mask)
-            hashed += 1
+        for at in range(group):
+            code = load(codes, at)
+            first, second = load(slots, code & mask), load(slots, code + 1 & mask)
+            guess = choose(first >> 32 == code, first, second) & _LOW_31
+            store(ids, done + at, guess)
+            prefetch(offsets, guess)
+        for at in range(group):
+            guess = load(ids, done + at)
+            homes[at] = home = load(offsets, guess - (guess > 0))
+            prefetch(text, home)
+            prefetch(text, home + BLOCK - 1)
 
-        if size > _WORDS_IN_CACHE:  # And then the offsets that those slots lead to, and the words.
-            for ahead in range(np.uint64(done), np.uint64(hashed)):
-                prefetch(offsets, slots[np.uint64(ids[ahead] & mask)] & _LOW_31)
-            for ahead in range(np.uint64(done), np.uint64(hashed)):
-                end = offsets[slots[np.uint64(ids[ahead] & mask)] & _LOW_31]
-                prefetch(text, end - BLOCK)
-                prefetch(text, end + BLOCK // 2)
-
-        while done < hashed:
-            token = np.uint64(done)
-            code, start = ids[token], starts[token]
-            length = stops[token] - start - 1
-            slot = code & mask
-            while True:
-                entry = slots[np.uint64(slot)]
-                word = (entry & _LOW_31) - 1
-                if word < 0:
-                    break
-                if entry >> 32 == code and offsets[word + 1] - offsets[word] - 1 == length:
-                    home, read = offsets[word], 0
-                    while same(source, start + read, text, home + read, length - read):
-                        read += BLOCK
+        for at in range(group):
+            start, guess, home = load(starts, done), int(load(ids, done)), load(homes, at)
+            length = load(stops, done) - start - 1
+            fits = load(offsets, guess) - home - 1 == length
+            if not fits or agreement(source, start, text, home) < length:
+                slot = code = load(codes, at)
+                while True:
+                    entry = load(slots, slot & mask)
+                    guess = entry & _LOW_31
+                    if guess == 0:
+                        break
+                    home = load(offsets, guess - 1)
+                    if entry >> 32 == code and load(offsets, guess) - home - 1 == length:
+                        read, shared = 0, BLOCK
+                        while shared == BLOCK and read < length:
+                            shared = agreement(source, start + read, text, home + read)
+                            read += shared
                         if read >= length:
                             break
-                    if read >= length:
-                        break
-                slot = slot + 1 & mask
-            if word < 0 and unknown == ADD:
-                home = offsets[size]
-                if size + 1 == len(offsets) or home + length + PADDING >= len(text):
-                    return done, size
-                copy_bytes(source, start, length, text, home)
-                text[home + length] = SPACE
-                word = size
-                size += 1
-                offsets[size] = home + length + 1
-                slots[slot] = code << 32 | size
-            ids[token] = word
+                    slot += 1
+                if guess == 0 and unknown == ADD:
+                    home = load(offsets, size)
+                    if size + 1 == len(offsets) or home + length + PADDING >= len(text):
+                        return done, size
+                    copy_bytes(source, start, length, text, home)
+                    store(text, home + length, SPACE)
+                    guess = size = size + 1
+                    store(offsets, size, home + length + 1)
+                    store(slots, slot & mask, code << 32 | size)
+            store(ids, done, guess - 1)
             done += 1
 
     if unknown == SKIP:

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from probmodels.compiled import Kernel
-from probmodels.compiled.raw import BLOCK, absorb, copy, load, mix, prefetch, same, store
+from probmodels.compiled.raw import BLOCK, absorb, agreement, copy, load, mix, prefetch, store
 
 EDGES = [0, 1, -1, 255, 2**31, 2**32 - 1, 2**32, 2**63 - 1, -(2**63)]
 WORDS = EDGES + np.random.default_rng(0).integers(-(2**63), 2**63, 20).tolist()
@@ -37,14 +37,14 @@ def test_absorb():
     assert_twins(call, product(WORDS, WORDS, [NOISE], [3], [0, 7, BLOCK]))
 
 
-def test_same_sees_each_byte_that_counts_and_no_other():
-    def call(first, position, second, other, count):
-        return same(first, position, second, other, count)
+def test_agreement_sees_each_byte_of_the_block_and_no_other():
+    def call(first, position, second, other):
+        return agreement(first, position, second, other)
 
     shifted = np.roll(NOISE, 5)
     flips = np.eye(len(NOISE), dtype=np.uint8)
     others = [shifted, *(shifted ^ flips), *(shifted ^ flips << 7)]
-    assert_twins(call, product([NOISE], [3], others, [8], COUNTS))
+    assert_twins(call, product([NOISE], [3], others, [8]))
 
 
 def test_copy():
