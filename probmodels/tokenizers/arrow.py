@@ -109,7 +109,7 @@ def _holds_text(values: Any, library: str) -> bool:
 @kernel
 def _decode(data: Bytes, sizes: Ints, points: Points, lengths: Ints) -> int:
     """Fill ``points`` and ``lengths``. Returns the number of points, or 0 if it is not UTF-8."""
-    position = count = faults = 0
+    position = count = faults = unpacked = sound = 0
     for document in range(len(sizes)):
         first, stop = count, position + sizes[document]
         faults |= data[position] & 0xC0 == 0x80
@@ -122,15 +122,18 @@ def _decode(data: Bytes, sizes: Ints, points: Points, lengths: Ints) -> int:
                 break
             count += min(stop - position, _RUN)
             position = min(stop, position + _RUN)
-        rest = count
+        is_ascii = position == stop
         for at in range(position, stop):
             points[np.uint64(count)] = load(data, at)
             count += bool(np.int8(data[np.uint64(at)]) >= -64)  # Not a continuation byte.
-        faults |= _unpack(points, rest, count) != stop - position
         lengths[document], position = count - first, stop
         points[count] = points[count + 1] = _LINE_FEED
         count += 1
-    return 0 if faults else count + 1
+        if is_ascii or document == len(sizes) - 1:  # A long run of texts vectorises better.
+            end = first if is_ascii else count
+            sound += int(_unpack(points, unpacked, end)) + count - end
+            unpacked = count
+    return 0 if faults or sound != position + len(sizes) else count + 1
 
 
 def _unpack(points: Points, start: int, stop: int) -> np.uint32:

@@ -14,6 +14,7 @@ import numpy as np
 
 from probmodels.arrays import Ints
 from probmodels.compiled import kernel
+from probmodels.compiled.lanes import load
 from probmodels.compiled.raw import Bytes, store
 from probmodels.errors import LimitError
 from probmodels.tokenizers.arrow import ArrowTexts, Points
@@ -27,6 +28,7 @@ LONGEST_TEXT = 250_000_000
 _SIZE, _KIND, _LEAD, _TRAIL = range(4)
 LONGEST_FORM = 8
 _MOST_KINDS = 32
+_RUN = 16
 _NATIVE_POINTS = f"utf-32-{sys.byteorder[0]}e"
 
 # A move is one byte: the kind of cut, the next state times eight, and two flags.
@@ -34,13 +36,16 @@ _CUT, _STATE, _CUTS, _KEEP = 0b11, 0b111000, 1 << 6, 1 << 7
 
 
 class Cut(IntEnum):
-    """How a token ends before a character. The byte after the token is a space plus this."""
+    """How a token ends before a character: the white space that is written after it."""
 
-    WORD = 0
+    WORD = SPACE
     #: One of a run of pieces, which become overlapping pairs.
-    PIECE = 1
+    PIECE = SPACE - 1
     #: The same, and each piece is also a token by itself.
-    MEANINGFUL_PIECE = 2
+    MEANINGFUL_PIECE = SPACE - 2
+
+
+_WORD, _PIECE, _MEANINGFUL = map(int, Cut)
 
 
 class Move(NamedTuple):
@@ -56,7 +61,7 @@ class Scanner:
 
     ``kind_of`` gives the kind of one character's folded form, or None if that form must be read a
     character at a time. ``move`` takes the state, the character's kind and the next one's kind.
-    A line feed must end any token and lead back to state 0.
+    White space is never kept, and a line feed must end any token and lead back to state 0.
     """
 
     def __init__(
@@ -145,7 +150,7 @@ def buffers_for(tokens: int, size: int) -> tuple[Bytes, Ints]:
 
 
 def _as_byte(move: Move) -> int:
-    cut = 0 if move.cut is None else _CUTS | move.cut
+    cut = 0 if move.cut is None else _CUTS | move.cut - _MEANINGFUL
     return move.state * 8 | move.keep * _KEEP | cut
 
 
@@ -180,25 +185,28 @@ def _code_points(texts: list[str]) -> tuple[Points, bool]:
 @kernel
 def find_doubts(points: Points, facts: Bytes, positions: Ints) -> int:
     """List the characters that are new, or that folding might join to the one before."""
-    found = position = trail = 0
+    found = position = 0
     while position < len(points):
-        stop = position + 64
-        if stop < len(points):
-            high_bits = 0
-            for step in range(64):
-                high_bits |= points[np.uint64(position + step)] >> 7
-            if high_bits == 0:  # ASCII is always known, and joins nothing before it.
-                position += 63
-        else:
-            stop = len(points)
+        while position + _RUN <= len(points):  # Most characters join nothing, whatever is before.
+            leads = NEVER
+            for step in range(_RUN):
+                leads &= _fact(facts, points, position + step, _LEAD)
+            if leads != NEVER:
+                break
+            position += _RUN
+        trail = _fact(facts, points, position - 1, _TRAIL) if position else 0
+        stop = min(position + 8 * _RUN, len(points))
         while position < stop:
-            row = 4 * points[np.uint64(position)]
-            if facts[row + _LEAD] <= trail:
+            if _fact(facts, points, position, _LEAD) <= trail:
                 positions[found] = position
                 found += 1
-            trail = facts[row + _TRAIL]
+            trail = _fact(facts, points, position, _TRAIL)
             position += 1
     return found
+
+
+def _fact(facts: Bytes, points: Points, position: int, column: int) -> int:
+    return int(load(facts, 4 * int(load(points, position)) + column))
 
 
 @kernel
@@ -215,7 +223,7 @@ def scan(
     """Write packed tokens, and say whether any are pieces."""
     text[0] = SPACE
     offsets[0] = written = 1
-    bounds[0] = tokens = state = seen = position = 0
+    bounds[0] = tokens = state = position = 0
     point = int(points[0])
     ahead = int(facts[4 * point + _KIND])
     for document in range(len(lengths)):
@@ -227,17 +235,19 @@ def scan(
             ahead = int(facts[np.uint64(4 * point + _KIND)])
             move = moves[np.uint64(kind * _MOST_KINDS + ahead)] >> state
             state = move & _STATE
-            seen |= move
             # Everything is written, and counts only if the position then moves past it.
             cuts = move & _CUTS != 0
-            text[np.uint64(written)] = SPACE + (move & _CUT)
+            text[np.uint64(written)] = _MEANINGFUL + (move & _CUT)
             written += cuts
             offsets[np.uint64(tokens + 1)] = written
             tokens += cuts
             store(text, written, glyph)
             written += size * (move & _KEEP != 0)
         bounds[document + 1] = tokens
-    return seen & _CUT != 0
+    has_pieces = False
+    for at in range(written):  # This vectorises, and so is quicker than noting each cut.
+        has_pieces |= np.uint8(load(text, at) | 1) == _PIECE
+    return has_pieces
 
 
 def _paired(pieces: Spans) -> Spans:
@@ -249,9 +259,6 @@ def _paired(pieces: Spans) -> Spans:
     return Spans.at(text, offsets[: bounds[-1] + 1], bounds)
 
 
-_WORD, _MEANINGFUL = SPACE + Cut.WORD, SPACE + Cut.MEANINGFUL_PIECE
-
-
 @kernel
 def pair(
     source: Bytes, starts: Ints, stops: Ints, old: Ints, text: Bytes, offsets: Ints, bounds: Ints
@@ -261,21 +268,24 @@ def pair(
     offsets[0] = written = 1
     bounds[0] = tokens = 0
     for document in range(len(old) - 1):
-        for piece in range(np.uint64(old[document]), np.uint64(old[document + 1])):
-            start, size = starts[piece], stops[piece] - starts[piece] - 1
-            before, after = source[np.uint64(start - 1)], source[np.uint64(start + size)]
-            if before == after == _WORD or before == _MEANINGFUL or after == _MEANINGFUL:
+        for piece in range(old[document], old[document + 1]):
+            start, stop = load(starts, piece), load(stops, piece)
+            before, after = load(source, start - 1), load(source, stop - 1)
+            size, joined = stop - start - 1, after != _WORD
+            if after == _MEANINGFUL:
                 copy_bytes(source, start, size, text, written)
                 text[np.uint64(written + size)] = SPACE
-                written += size + 1
-                tokens += 1
+                written, tokens = written + size + 1, tokens + 1
                 offsets[np.uint64(tokens)] = written
-            if after != _WORD:
-                following = stops[piece + np.uint64(1)] - stops[piece]
-                copy_bytes(source, start, size, text, written)
-                copy_bytes(source, stops[piece], following, text, written + size)
-                written += size + following
-                text[np.uint64(written - 1)] = SPACE
-                tokens += 1
-                offsets[np.uint64(tokens)] = written
+            # A word is a pair with no second half. So is a run's last piece, if it counts at all.
+            second, counts = (
+                load(stops, piece + joined) - stop - joined,
+                joined | (before != _PIECE),
+            )
+            copy_bytes(source, start, size, text, written)
+            copy_bytes(source, stop, second, text, written + size)
+            text[np.uint64(written + size + second)] = SPACE
+            written += (size + second + 1) * counts
+            offsets[np.uint64(tokens + 1)] = written
+            tokens += counts
         bounds[document + 1] = tokens

@@ -105,12 +105,10 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
 
 def copy_bytes(source: Bytes, start: int, size: int, target: Bytes, position: int) -> None:
     """For kernels. May write up to a block more than asked."""
-    done = 0
-    while True:
-        copy(source, start + done, target, position + done)
-        done += BLOCK
-        if done >= size:
-            break
+    copy(source, start, target, position)
+    while size > BLOCK:
+        start, position, size = start + BLOCK, position + BLOCK, size - BLOCK
+        copy(source, start, target, position)
 
 
 @kernel
