@@ -1,6 +1,8 @@
 """Predictions against known labels: one table of counts, for classes, tags and states alike."""
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Generic, NamedTuple
 
 import attrs
@@ -22,8 +24,8 @@ class Confusion(NamedTuple, Generic[Label]):
     words: int
 
 
-def _locked(confusion: Ints) -> Ints:
-    return locked(np.array(confusion, np.int64))
+def _locked(cells: Ints) -> Ints:
+    return locked(np.array(cells, np.int64))
 
 
 class LabelScores(Value, Generic[Label]):
@@ -75,29 +77,46 @@ class LabelScores(Value, Generic[Label]):
 
 @attrs.frozen(slots=False, repr=False, unsafe_hash=False)
 class ConfusionTable(LabelScores[Label]):
-    """``confusion[i, j]`` counts the items of ``labels[i]`` that were given ``labels[j]``.
-
-    ``labels`` has those of the model and of the data.
-    """
+    """``labels`` has those of the model and of the data."""
 
     labels: tuple[Label, ...]
-    confusion: Ints = attrs.field(eq=same_array, converter=_locked)
+    #: The rows, columns and counts of ``confusion`` that are not 0, in order.
+    _cells: Ints = attrs.field(eq=same_array, converter=_locked)
+
+    @cached_property
+    def confusion(self) -> Ints:
+        """``[i, j]`` counts the items of ``labels[i]`` that were given ``labels[j]``."""
+        return locked(self.confusion_among(np.arange(len(self.labels))))
+
+    def confusion_among(self, places: Ints) -> Ints:
+        """Some rows of ``confusion`` and the same columns, made without the rest."""
+        require_memory(8 * len(places) ** 2, f"a confusion matrix of {len(places):,} labels")
+        moved = np.full(len(self.labels), -1)
+        moved[places] = np.arange(len(places))
+        table, at = np.zeros((len(places),) * 2, np.int64), moved[self._cells[:2]]
+        kept = (at >= 0).all(axis=0)
+        table[*at[:, kept]] = self._cells[2, kept]
+        return table
 
     @property
     def accuracy(self) -> float:
-        return int(self.confusion.trace()) / int(self.confusion.sum())
+        return int(self._totals[0].sum()) / self._items
 
     @property
     def confusions(self) -> tuple[Confusion[Label], ...]:
         """Every kind of mistake, commonest first."""
-        cells = np.argwhere(self.confusion).tolist()
-        found = [(self.confusion.item(i, j), i, j) for i, j in cells if i != j]
-        found.sort(key=lambda mistake: -mistake[0])
-        return tuple(Confusion(self.labels[i], self.labels[j], count) for count, i, j in found)
+        cells = self._cells.T[np.argsort(-self._cells[2], kind="stable")].tolist()
+        return tuple(Confusion(self.labels[i], self.labels[j], n) for i, j, n in cells if i != j)
+
+    @property
+    def _items(self) -> int:
+        return int(self._cells[2].sum())
 
     @property
     def _totals(self) -> Sequence[Ints]:
-        return self.confusion.diagonal(), self.confusion.sum(axis=0), self.confusion.sum(axis=1)
+        truth, predicted, counts = self._cells
+        pairs = (truth, counts * (truth == predicted)), (predicted, counts), (truth, counts)
+        return [np.bincount(*pair, len(self.labels)).astype(np.int64) for pair in pairs]
 
 
 class Tally(Generic[Label]):
@@ -109,7 +128,7 @@ class Tally(Generic[Label]):
     def __init__(self, labels: Sequence[Label], name: str, items: str) -> None:
         self.index = LabelIndex(labels)
         self._known, self._name, self._items = len(labels), name, items
-        self._counts = np.zeros((0, 0), np.int64)
+        self._counts = Counter[int]()  # By the true number, with the predicted in its low bits.
 
     @property
     def known(self) -> int:
@@ -118,25 +137,24 @@ class Tally(Generic[Label]):
 
     def add(self, truth: Ints, predicted: Ints) -> None:
         labels, most = self.index.labels, max(self._known, _UNKNOWN_LABELS_ALLOWED)
-        if (size := len(labels)) > self._known + most:
+        if len(labels) > self._known + most:
             raise LimitError(
                 f"over {most:,} of these {self._name}, such as {labels[-1]!r}, are not the "
                 "model's: are they ids or texts, and not classes?"
             )
-        if size > len(self._counts):
-            require_memory(32 * size**2, f"a confusion matrix of {size:,} {self._name}")
-            self._counts = np.pad(self._counts, (0, size - len(self._counts)))
-        np.add.at(self._counts.reshape(-1), truth * len(self._counts) + predicted, 1)
+        cells, counts = np.unique(truth.astype(np.int64) << 32 | predicted, return_counts=True)
+        self._counts.update(dict(zip(cells.tolist(), counts.tolist(), strict=True)))
 
     def table(self) -> tuple[tuple[Label, ...], Ints]:
         """The fields of a ``ConfusionTable``."""
-        if not self._counts.any():
+        if not self._counts:
             raise InputError(f"there are no {self._items} to evaluate on")
-        if not self._counts[: self._known].any():
+        truth, predicted = np.divmod(list(self._counts), 1 << 32)
+        if truth.min() >= self._known:
             raise InputError(
                 f"none of these {self._name}, such as {self.index.labels[self._known]!r}, is one "
                 f"of the model's, such as {self.index.labels[0]!r}"
             )
         labels, places = self.index.ordered()
-        order = np.argsort(places)
-        return labels, self._counts[np.ix_(order, order)]
+        cells = np.array([places[truth], places[predicted], list(self._counts.values())])
+        return labels, cells[:, np.lexsort(cells[1::-1])]

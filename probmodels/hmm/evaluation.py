@@ -19,7 +19,7 @@ _HEADER = ("state", "precision", "recall", "F1", "steps")
 class StateEvaluation(ConfusionTable[Label]):
     @property
     def steps(self) -> int:
-        return int(self.confusion.sum())
+        return self._items
 
     def __repr__(self) -> str:
         return f"{self._caption()}\n{text_table(_HEADER, self.by_label())}"

@@ -1,6 +1,6 @@
 """How well a classifier's predictions and probabilities match known labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import attrs
@@ -20,6 +20,7 @@ from probmodels.tokenizers import Batch
 from probmodels.workers import in_order
 
 _BINS = 10
+_SCORES_AT_ONCE = 1 << 19
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
 _HEADER = ("label", "precision", "recall", "F1", "documents")
 
@@ -105,7 +106,7 @@ class Evaluation(ConfusionTable[Label]):
 
     @property
     def documents(self) -> int:
-        return int(self.confusion.sum())
+        return self._items
 
     @property
     def calibration_error(self) -> float:
@@ -166,10 +167,10 @@ class Evaluation(ConfusionTable[Label]):
 
     def total_cost(self, costs: Costs[Label]) -> float:
         """What the predictions cost in all, where mistakes that ``costs`` does not name cost 1."""
-        total = float(self.documents - self.confusion.trace())
-        for pair, cost in settled_costs(costs, self.labels):
-            i, j = map(self.labels.index, pair)
-            total += (cost - (i != j)) * self.confusion.item(i, j)
+        total = float(self.documents - self._totals[0].sum())
+        counts = {(self.labels[i], self.labels[j]): n for i, j, n in self._cells.T.tolist()}
+        for (truth, predicted), cost in settled_costs(costs, self.labels):
+            total += (cost - (truth != predicted)) * counts.get((truth, predicted), 0)
         return total
 
     def __repr__(self) -> str:
@@ -188,11 +189,21 @@ class Evaluation(ConfusionTable[Label]):
 def evaluate(
     scorer: Scorer[Label, Doc], texts: Iterable[Doc], labels: Iterable[Label], workers: int
 ) -> Evaluation[Label]:
-    def outcomes(job: tuple[Batch[Doc], Ints, Floats]) -> Outcomes:
-        batch, truth, _ = job
+    def jobs() -> Iterator[tuple[Batch[Doc], Ints]]:
+        """With many labels a batch is cut up, since its scores would fill the memory."""
+        size = max(_SCORES_AT_ONCE // len(scorer.labels), 1)
+        for batch, truth, _ in labelled_batches(texts, labels, None, tally.index):
+            if len(batch) <= size:
+                yield batch, truth
+                continue
+            for at in range(0, len(batch), size):
+                part = Batch(batch.source[at : at + size], (batch.start or 0) + at, batch.name)
+                yield part, truth[at : at + size]
+
+    def outcomes(job: tuple[Batch[Doc], Ints]) -> Outcomes:
+        batch, truth = job
         scores = scorer.scores(scorer.counted(batch))
         return Outcomes.of(truth, *scorer.decider.decided(scores, batch.start or 0))
 
     tally = Tally(scorer.labels, "labels", "documents")
-    jobs = labelled_batches(texts, labels, None, tally.index)
-    return Evaluation.of(tally, in_order(outcomes, jobs, workers))
+    return Evaluation.of(tally, in_order(outcomes, jobs(), workers))

@@ -25,9 +25,9 @@ def confusion_matrix(
 ) -> Axes:
     """Counts, each shaded by its share of the row. Only the ``limit`` commonest labels are kept."""
     require_whole(limit, "limit")
-    totals = evaluation.confusion.sum(axis=1)
+    totals = np.array(list(evaluation.support.values()))
     kept = greatest(totals, limit)
-    counts = evaluation.confusion[np.ix_(kept, kept)]
+    counts = evaluation.confusion_among(kept)
     shares = counts / np.maximum(totals[kept, None], 1)
     names = [evaluation.labels[place] for place in kept]
 

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -111,3 +113,19 @@ def test_bad_folds():
             folds=[0, 1, 1, 0, 0],
             smoother=MaximumLikelihood(),
         )
+
+
+def test_many_labels_need_no_square_table_until_it_is_asked_for():
+    labels = np.arange(6000) % 3000
+    model = NaiveBayes.train([f"w{label} w{label // 7}" for label in labels], labels)
+    texts = [f"w{word}" for word in np.where(labels % 3, labels, labels // 7)]
+    predicted = model.predict(texts)
+    model.evaluate(texts[:500], labels[:500])  # Loads the kernels.
+    tracemalloc.start()
+    result = model.evaluate(texts, labels)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < result.confusion.nbytes
+    assert_array_equal(result.confusion, metrics.confusion_matrix(labels, predicted))
+    assert_array_equal(result.confusion_among([9, 1]), result.confusion[np.ix_([9, 1], [9, 1])])
+    assert result.macro_f1 == pytest.approx(metrics.f1_score(labels, predicted, average="macro"))
