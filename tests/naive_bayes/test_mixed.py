@@ -14,7 +14,7 @@ from sklearn.preprocessing import OrdinalEncoder
 from probmodels import HMM, MixedNaiveBayes, NaiveBayes, emissions, load, save
 from probmodels.emissions import Categorical, Gaussian, Independent, Mixture, Poisson
 from probmodels.errors import ImpossibleError, ProbModelsError
-from probmodels.naive_bayes import Bernoulli, Bins, Candidate
+from probmodels.naive_bayes import Bernoulli, Bins, Candidate, Multinomial
 from probmodels.smoothers import AddLambda, MaximumLikelihood
 from probmodels.tables import Table
 from probmodels.tokenizers import Words
@@ -313,3 +313,16 @@ def test_each_family_recovers_the_true_posteriors_after_a_new_label(family, law,
     densities = (laws.pdf if hasattr(laws.dist, "pdf") else laws.pmf)(x[:, None])
     expected = densities / densities.sum(axis=1, keepdims=True)
     assert np.abs(model.predict_proba(x) - expected).mean() < 0.01
+
+
+@pytest.mark.parametrize("variant", [Bernoulli(), Multinomial("log", idf=True, normalize=True)])
+def test_a_frames_recurring_texts_count_as_they_would_one_by_one(variant):
+    rng = np.random.default_rng(0)
+    notes = rng.choice(np.array(["far too late", "late late", "on time", "", None]), 200).tolist()
+    labels, weights = rng.integers(3, size=200), rng.integers(3, size=200) / 2
+    options = {"columns": {"notes": Candidate(Words(), variant, AddLambda(1))}, "weights": weights}
+    coded, listed = (
+        train(form({"notes": notes}), labels, **options).log_scores({"notes": notes})
+        for form in (pl.DataFrame, dict)
+    )
+    np.testing.assert_allclose(coded, listed)

@@ -6,7 +6,7 @@ Tables have a row for each label, and labels are known only by their places.
 import math
 from collections.abc import Callable, Hashable
 from itertools import repeat
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, Self, TypeGuard, cast
 
 import attrs
 import numpy as np
@@ -39,7 +39,8 @@ from probmodels.naive_bayes.settings import shown
 from probmodels.naive_bayes.sums import placed
 from probmodels.protocols import Smoother, Tokenizer
 from probmodels.smoothers import smooth
-from probmodels.tables import Run, as_numbers, coded, listed, refuse_infinite
+from probmodels.tables import Coded, Run, as_numbers, coded, listed, refuse_infinite
+from probmodels.tables.coding import numbered
 
 _MOST_ROUNDS, _SETTLED_GAIN = 200, 1e-10  # In log-likelihood a row.
 _LEAST_VARIANCE = 1e-12  # As a share of the column's.
@@ -300,6 +301,13 @@ class TextColumn(Value):
 
     def counted(self, values: Run, targets: Targets) -> Self:
         truth, weights, labels = targets
+        if _is_repetitive(values, 2 * labels):  # Each text is read once for each of its labels.
+            pairs, places = numbered(values.codes * labels + truth)
+            codes, truth = np.divmod(cast(list[int], pairs), labels)
+            values, weights = (
+                Coded(values.distinct, codes),
+                cast(Floats, np.bincount(places, weights)),
+            )
         counts = Counts.of(_texts(values), truth.tolist(), self.tokenizer, self.variant, weights)
         return attrs.evolve(self, counts=counts).placed(np.array(counts.labels, np.int64), labels)
 
@@ -331,6 +339,13 @@ class TextColumn(Value):
 
     def __str__(self) -> str:
         return shown(self.tokenizer)
+
+
+def _is_repetitive(values: Run, times: int) -> TypeGuard[Coded]:
+    """Whether it is coded, and is all text, which recurs so many times on average."""
+    if not isinstance(values, Coded) or times * len(values.distinct) > len(values):
+        return False
+    return all(isinstance(text, str | None) for text in values.distinct)
 
 
 def _texts(values: Run) -> list[str]:

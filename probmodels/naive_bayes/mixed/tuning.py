@@ -9,7 +9,7 @@ import numpy as np
 from probmodels.arrays import Floats, Ints, log, require_memory
 from probmodels.checks import is_missing
 from probmodels.display import Cell, html_table, text_table
-from probmodels.emissions import Gaussian
+from probmodels.emissions import Categorical, Gaussian
 from probmodels.errors import InputError, LimitError
 from probmodels.evaluation import Tally
 from probmodels.labels import Label
@@ -27,7 +27,7 @@ from probmodels.naive_bayes.settings import LAPLACE
 from probmodels.naive_bayes.thresholds import macro_f1_costs
 from probmodels.protocols import Smoother
 from probmodels.smoothers import AddLambda
-from probmodels.tables import Run, coded, taken
+from probmodels.tables import Coded, Run, coded, taken
 from probmodels.tokenizers import WordNgrams, Words
 
 _BINS = Bins(4), Bins(12), Bins(40), Bins(150)
@@ -103,8 +103,11 @@ def tune_table(
     if len(ordered) > _MOST_LABELS:
         raise LimitError(f"there are {len(ordered):,} labels, and tune takes {_MOST_LABELS:,}")
     decider = given = Decider(ordered, costs=settled_costs(costs, ordered), item="row")
-    values = dict(zip(usual, data.columns, strict=True))
     MixedNaiveBayes.of(data, usual, ordered, targets)  # Names a bad row, as a fold could not.
+    values = {
+        name: Coded(*coded(column)) if usual[name] is Categorical else column
+        for name, column in zip(usual, data.columns, strict=True)
+    }
     options = {
         name: [family] if name in (columns or {}) else _options(family, values[name])
         for name, family in usual.items()
