@@ -6,6 +6,7 @@ So that help is quick, modules that define commands import NumPy and the models 
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -22,6 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # and at exit is a fifth of a short command's time.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # Arrow's own allocator would keep a heap beside the one that the models use.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Output is read back as input, which is UTF-8 whatever the locale.
         encoding = None if sys.stdout.isatty() else "utf-8"

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
+import numpy as np
+
 from probmodels.errors import FileFormatError, needs_extra
 from probmodels.files.cells import as_cell
 from probmodels.files.delimited import SAMPLE_ROWS, Rows
@@ -11,7 +13,7 @@ from probmodels.files.source import PARQUET, Binary, shown
 from probmodels.files.table import Blanks, Cells, OpenTable, Piece, listed, strings
 from probmodels.tables import as_sequence
 
-_TOGETHER = 10_000
+_TOGETHER, _TEXTS_TOGETHER = 10_000, 1_000
 _TEXT = "string", "large_string", "string_view"
 
 
@@ -45,7 +47,7 @@ class ArrowTable(OpenTable):
     ) -> Iterator[Piece]:
         done = 0
         with _damage(self._file, *self._errors):
-            for columns in self._batches(places, _TOGETHER):
+            for columns in self._batches(places, _TEXTS_TOGETHER if texts else _TOGETHER):
                 for place, values in zip(places, columns, strict=True):
                     if place in texts and values.type.num_fields:
                         problem = f"{shown(self.title(place))} holds {values.type}, not one value"
@@ -68,7 +70,10 @@ def _cells(values: Any) -> Cells:
     from pyarrow import types
 
     if types.is_integer(values.type) or types.is_floating(values.type):
-        return cast(Cells, as_sequence(values))
+        if values.null_count:
+            return cast(Cells, as_sequence(values))
+        numbers = np.from_dlpack(values)  # to_numpy would import pandas.
+        return numbers.astype(np.float64) if numbers.dtype.kind == "f" else numbers
     if types.is_dictionary(values.type):
         words = dict(enumerate(strings(_cells(values.dictionary))))
         return [words.get(index, "") for index in values.indices.to_pylist()]

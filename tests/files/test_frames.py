@@ -241,3 +241,13 @@ def test_options_of_another_format_are_refused(write):
         read_frame(write(saved(WRITERS["parquet"])), separator=";")
     with pytest.raises(InputError, match="do not apply to a text file"):
         read_frame(write("a\n1\n"), sheet="a")
+
+
+@pytest.mark.parametrize("form", ["parquet", "feather"])
+def test_numbers_of_every_width_keep_their_values_across_batches(write, form):
+    kinds = "int8", "uint16", "int64", "uint64", "float32", "float64"
+    frame = pd.DataFrame({kind: (np.arange(25_000) % 101).astype(kind) for kind in kinds})
+    table = read_frame(write(saved(getattr(frame, f"to_{form}"))))
+    for kind in kinds:
+        assert table[kind].dtype == kind.replace("float32", "float64")
+        np.testing.assert_array_equal(table[kind], frame[kind])
