@@ -107,6 +107,11 @@ def _tuned(d: Generated, labels: Any = None, **settings: Any) -> float:
     return float(tune(d.few["text"], labels, **settings).trials[0].evaluation.accuracy)
 
 
+def _entities(d: Generated) -> object:
+    tagged = d.tagger.tag_with_confidence_many(map(d.tagger.split, d.lines))
+    return [d.tagger.spans_of(tag for tag, _ in pairs) for pairs in tagged]
+
+
 @cache
 def _ctc() -> Any:
     example = Path(__file__).parents[1] / "examples" / "forced_alignment.py"
@@ -272,8 +277,7 @@ FEATURES = [
         "1,000 sentences",
         ("Read and train entities", lambda d: Tagger.train(read_tagged(d.file("tagged.conll"))),
          "tagger train tagged.conll -o out"),
-        ("Split lines and find spans",
-         lambda d: [*map(d.tagger.spans_of, d.tagger.tag_many(map(d.tagger.split, d.lines)))],
+        ("Split lines, and find spans and confidences", _entities,
          "tagger tag tagger.model lines.txt --json"),
         ("Evaluate spans", lambda d: d.tagger.evaluate(d.sentences).accuracy,
          "tagger evaluate tagger.model tagged.conll --json"),

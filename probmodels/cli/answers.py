@@ -34,7 +34,7 @@ class Answers:
         if not self._top:
             return map(self._text, self._decisions(items))
         return (
-            "\t".join(f"{self._text(label)}\t{chance:.6g}" for label, chance in best)
+            "\t".join([f"{self._text(label)}\t{chance:.6g}" for label, chance in best])
             for best in self._best(items)
         )
 
@@ -54,10 +54,11 @@ class Answers:
 
     def json(self, items: object, _: Iterable[object]) -> Iterator[str]:
         if self._top:
-            rest: Iterable[str] = (
-                '"top": ' + as_json([{"label": label, "probability": p} for label, p in best])
+            pairs = (
+                [f'{{"label": {self._json(label)}, "probability": {p!r}}}' for label, p in best]
                 for best in self._best(items)
             )
+            rest: Iterable[str] = (f'"top": [{", ".join(each)}]' for each in pairs)
         else:
             keys = (as_json(str(label)).replace("%", "%%") for label in self._labels)
             form = '"probabilities": {' + ", ".join(f"{key}: %r" for key in keys) + "}"
@@ -81,8 +82,6 @@ class Answers:
     def _probabilities(self, items: object) -> Iterator[tuple[float, ...]]:
         return map(tuple, np.asarray(self._model.predict_proba(items)).tolist())
 
-    def _best(self, items: object) -> Iterator[list[tuple[Hashable, float]]]:
-        least = self._least or 0.0
-        return (
-            [pair for pair in row if pair[1] >= least] for row in self._model.top(items, self._top)
-        )
+    def _best(self, items: object) -> list[list[tuple[Hashable, float]]]:
+        rows, least = self._model.top(items, self._top), self._least
+        return [[pair for pair in row if pair[1] >= least] for row in rows] if least else list(rows)

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, count, repeat
+from types import NoneType
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -53,7 +55,7 @@ class _Formats:
             raise UsageError("these files have different columns, so decode them one at a time")
         chances = np.empty((len(path), 0)) if chances is None else chances
         form = "%s,%d" + ",%s" * (len(shown) + 1) + ",%.6g" * chances.shape[1]
-        cells = (map(_fields, _plain(column)) for column in shown.values())
+        cells = map(_column_fields, shown.values())
         states = map(self._cells.__getitem__, _plain(path))
         rows = zip(names, steps, *cells, states, *map(_plain, chances.T), strict=False)
         yield from map(form.__mod__, rows)
@@ -136,7 +138,7 @@ class SampleFormats(_Formats):
         if self._count > 1:
             raise UsageError("a file of numbers holds one sequence. For more, give --csv or --json")
         heading = [",".join(map(csv_cell, self._columns))] if self._columns else []
-        return chain(heading, map(_fields, _plain(sample.observations)))
+        return chain(heading, _column_fields(sample.observations))
 
     def fasta(self, number: int, sample: Sample[Hashable]) -> Iterable[str]:
         letters = "".join(_plain(sample.observations))
@@ -173,6 +175,12 @@ def _plain(steps: Run) -> Iterable[Any]:
         return steps
     starts = range(0, len(steps), _STEPS_TOGETHER)
     return chain.from_iterable(steps[at : at + _STEPS_TOGETHER].tolist() for at in starts)
+
+
+def _column_fields(column: Run) -> Iterable[str]:
+    if isinstance(column, list) and set(map(type, column)) <= {str, NoneType}:
+        return map(lru_cache(_STEPS_TOGETHER)(_fields), column)  # Ids, dates and symbols recur.
+    return map(_fields, _plain(column))
 
 
 def _fields(observation: object) -> str:

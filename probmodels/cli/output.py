@@ -71,7 +71,8 @@ def csv_cell(value: object) -> str:
     if _FORMULA.match(text):
         text = "'" + text
     # Also quoted for a semicolon, at which spreadsheets in many countries start a new cell.
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;]', text) else text
+    needs_quotes = '"' in text or "," in text or ";" in text
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
 def counted(count: float, noun: str) -> str:
@@ -167,10 +168,12 @@ def _in_pieces(send: Callable[[str], object], lines: Iterable[str]) -> None:
 
 def _plain(value: object) -> object:
     """NumPy's arrays and numbers as Python's, and anything else as its text."""
-    return _finite(value.tolist()) if hasattr(value, "tolist") else str(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _finite(value: object) -> object:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
     if isinstance(value, Mapping):

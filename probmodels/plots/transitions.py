@@ -57,17 +57,18 @@ def transition_curves(
 
 
 def _are_numbers(values: list[object]) -> bool:
-    return all(isinstance(value, int | float) for value in values)
+    return all(issubclass(kind, int | float) for kind in set(map(type, values)))
 
 
 def _range_of(table: Table, name: Hashable, levels: tuple[Hashable, ...] | None) -> list[object]:
     values = listed(without_missing(table.column(name))[0])
     if not values:
         raise InputError(f"there are no values of {name!r}")
-    distinct = list(levels or in_label_order(set(values)))
-    if levels or not _are_numbers(distinct) or float not in set(map(type, distinct)):
+    if levels or not _are_numbers(values) or float not in set(map(type, values)):
+        distinct = list(levels or in_label_order(set(values)))
         return distinct[:: len(distinct) // _GRID + 1]
-    return listed(np.linspace(cast(float, distinct[0]), cast(float, distinct[-1]), _GRID))
+    numbers = cast(list[float], values)
+    return listed(np.linspace(min(numbers), max(numbers), _GRID))
 
 
 def _usual(table: Table, name: Hashable, levels: tuple[Hashable, ...] | None) -> object:
