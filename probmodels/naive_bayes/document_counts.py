@@ -7,7 +7,7 @@ from typing import Literal, Self, TypeAlias, get_args
 import attrs
 import numpy as np
 
-from probmodels.arrays import Floats, Ints
+from probmodels.arrays import Floats, Ints, locked
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import bound, direct
 from probmodels.errors import InputError
@@ -135,9 +135,7 @@ class DocumentCounts:
         size = (source.indptr[documents + 1] - source.indptr[documents]).sum()
         ids, values = np.empty(size, np.int32), np.empty(size)
         bounds = np.zeros(len(documents) + 1, np.int64)
-        _select(
-            source.indices, source.indptr, source.data, documents, renumbered, ids, bounds, values
-        )
+        _select(*source.locked_arrays(), documents, renumbered, ids, bounds, values)
         return type(self)(ids[: bounds[-1]], bounds, len(columns), values[: bounds[-1]])
 
     def row_sums(self, values: Floats) -> Floats:
@@ -154,7 +152,11 @@ class DocumentCounts:
 
     def add_to(self, table: Floats, rows: Ints, weights: Floats) -> None:
         """Add each document, times its weight, to its row of a (rows, words) table."""
-        _add(self.indices, self.indptr, self.data, rows, weights, table)
+        _add(*self.locked_arrays(), rows, weights, table)
+
+    def locked_arrays(self) -> tuple[Ids, Ints, Floats]:
+        """For kernels, which would be compiled anew for each mixture of locked and unlocked."""
+        return locked(self.indices[:]), locked(self.indptr[:]), locked(self.data[:])
 
 
 def one_document_weigher(weighting: Weighting) -> Callable[[Ids, Ints], tuple[Ids, Ints, Floats]]:

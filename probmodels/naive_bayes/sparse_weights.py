@@ -76,7 +76,7 @@ class SparseWeights(NamedTuple):
             starts = running_total(sizes)
         lists = np.empty(starts[-1], np.int32), np.empty(starts[-1])
         # All locked, or each mixture would be compiled anew.
-        source = locked(cells.indices), locked(cells.indptr), locked(cells.data)
+        source = cells.matrix.locked_arrays()
         rule = locked(self.by_label), locked(self.scales), locked(self.shifts)
         _lay_out(*source, *rule, places, whole, starts.copy(), *lists)
         if dense:

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from probmodels.arrays import Bools, Ints
 from probmodels.compiled import fused_kernel
+from probmodels.compiled.lanes import Value, load, spread, store
 from probmodels.compiled.raw import prefetch
 from probmodels.naive_bayes.document_counts import DocumentCounts
 from probmodels.tokenizers.table import Ids
 
 Singles: TypeAlias = NDArray[np.float32]
 
-#: Machines are fastest in whole vectors, and up to so many at once.
+#: Machines come in whole vectors, and are fastest up to so many at once.
 VECTOR, LANES = 8, 32
 #: The square of the constant feature whose weight is the bias. A document's own squares average 1.
 BIAS_SQUARE = 0.3
@@ -78,48 +79,53 @@ class Features:
     def sums(self, chosen: Bools) -> Singles:
         """(words, columns): the sum of the documents that each column chooses."""
         sums = np.zeros((len(self.energies), chosen.shape[1]), np.float32)
-        _scatter(*self._rows, self._values, chosen.astype(np.float32, order="C"), sums.ravel())
+        amounts = chosen.astype(np.float32, order="C").ravel()
+        _scatter(*self._rows, self._values, amounts, sums.ravel(), _lanes(sums))
         return sums
 
     def _products(self, values: Singles, table: Singles) -> Singles:
-        sums = np.empty((len(self._rows[1]) - 1, table.shape[1]), np.float32)
-        _multiply(*self._rows, values, table.ravel(), sums)
+        sums = np.zeros((len(self._rows[1]) - 1, table.shape[1]), np.float32)
+        _multiply(*self._rows, values, table.ravel(), sums.ravel(), _lanes(sums))
         return sums
 
 
-def _fetch_ahead(table: Singles, ids: Ids, entry: int, lanes: int) -> None:
-    start = ids[min(entry + _ENTRIES_AHEAD, len(ids) - 1)] * lanes
+def _lanes(table: Singles) -> int:
+    assert table.shape[1] % VECTOR == 0, "the kernels would run past a row"
+    return int(table.shape[1])
+
+
+def _start(table: Singles, ids: Ids, entry: int, lanes: int) -> int:
+    """Where an entry's row starts. A later one's is fetched meanwhile."""
+    ahead = load(ids, min(entry + _ENTRIES_AHEAD, len(ids) - 1)) * lanes
     for lane in range(0, lanes, _CACHE_LINE):
-        prefetch(table, start + lane)
+        prefetch(table, ahead + lane)
+    return int(load(ids, entry)) * lanes
 
 
-def _row_product(ids: Ids, values: Singles, table: Singles, sums: Singles) -> None:
-    lanes = len(sums)
-    for lane in range(lanes):
-        sums[lane] = 0.0
-    for entry in range(len(ids)):
-        _fetch_ahead(table, ids, entry, lanes)
-        row, value = table[ids[entry] * lanes :], values[entry]
-        for lane in range(lanes):
-            sums[lane] += value * row[lane]
+def _add(sums: Singles, at: int, term: Value) -> None:
+    store(sums, at, load(sums, at, VECTOR) + term)
 
 
 @fused_kernel
-def _multiply(ids: Ids, bounds: Ints, values: Singles, table: Singles, sums: Singles) -> None:
-    for document in range(len(sums)):
-        start, stop = bounds[document], bounds[document + 1]
-        _row_product(ids[start:stop], values[start:stop], table, sums[document])
+def _multiply(
+    ids: Ids, bounds: Ints, values: Singles, table: Singles, sums: Singles, lanes: int
+) -> None:
+    for document in range(len(bounds) - 1):
+        for entry in range(load(bounds, document), load(bounds, document + 1)):
+            row, value = _start(table, ids, entry, lanes), load(values, entry)
+            for lane in range(0, lanes, VECTOR):
+                _add(sums, document * lanes + lane, load(table, row + lane, VECTOR) * value)
 
 
 @fused_kernel
-def _scatter(ids: Ids, bounds: Ints, values: Singles, amounts: Singles, table: Singles) -> None:
-    lanes = amounts.shape[1]
-    for document in range(len(amounts)):
-        for entry in range(bounds[document], bounds[document + 1]):
-            _fetch_ahead(table, ids, entry, lanes)
-            row, value = table[ids[entry] * lanes :], values[entry]
-            for lane in range(lanes):
-                row[lane] += value * amounts[document, lane]
+def _scatter(
+    ids: Ids, bounds: Ints, values: Singles, amounts: Singles, table: Singles, lanes: int
+) -> None:
+    for document in range(len(bounds) - 1):
+        for entry in range(load(bounds, document), load(bounds, document + 1)):
+            row, value = _start(table, ids, entry, lanes), load(values, entry)
+            for lane in range(0, lanes, VECTOR):
+                _add(table, row + lane, load(amounts, document * lanes + lane, VECTOR) * value)
 
 
 @fused_kernel
@@ -141,8 +147,13 @@ def _descend(
     """Move each document's dual variables, in turn, to their best values."""
     lanes = len(bias)
     for document in order:
-        start, stop = bounds[document], bounds[document + 1]
-        _row_product(ids[start:stop], values[start:stop], weights, steps)
+        start, stop = load(bounds, document), load(bounds, document + 1)
+        for lane in range(0, lanes, VECTOR):
+            store(steps, lane, spread(np.float32(0), VECTOR))
+        for entry in range(start, stop):
+            row, value = _start(weights, ids, entry, lanes), load(values, entry)
+            for lane in range(0, lanes, VECTOR):
+                _add(steps, lane, load(weights, row + lane, VECTOR) * value)
         moved = False
         for lane in range(lanes):
             sign, dual = signs[document, lane], duals[document, lane]
@@ -155,8 +166,7 @@ def _descend(
             moved |= step != 0.0
         if moved:
             for entry in range(start, stop):
-                _fetch_ahead(squares, ids, entry, lanes)
-                at, value = ids[entry] * lanes, values[entry]
-                row, square = weights[at:], squares[at:]
-                for lane in range(lanes):
-                    row[lane] += value * square[lane] * steps[lane]
+                row, value = _start(squares, ids, entry, lanes), load(values, entry)
+                for lane in range(0, lanes, VECTOR):
+                    square = load(squares, row + lane, VECTOR)
+                    _add(weights, row + lane, square * value * load(steps, lane, VECTOR))

@@ -46,7 +46,7 @@ class WordCounts(Value):
         room = int(matrix.sizes[documents].sum()) + 1
         ids, values = np.empty(room, np.int32), np.empty(min(room, labels * matrix.words))
         bounds, links = np.zeros(labels + 1, np.int64), np.empty(len(rows), np.int64)
-        source = matrix.indices, matrix.indptr, matrix.data
+        source = matrix.locked_arrays()
         _sum(*source, documents, rows, weights, links, np.zeros(matrix.words), ids, bounds, values)
         return WordCounts(
             ids[: bounds[-1]].copy(), bounds, matrix.words, values[: bounds[-1]].copy()

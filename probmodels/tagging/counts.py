@@ -1,7 +1,8 @@
 """All that a tagger learns from: how often each word had each tag between each two others."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import count
 from typing import Generic, TypeAlias
 
 import attrs
@@ -14,7 +15,7 @@ from probmodels.errors import InputError, InputTypeError, LimitError
 from probmodels.labels import LabelIndex, in_label_order
 from probmodels.tagging.sentences import in_batches, require_tag, words_and_tags
 from probmodels.tagging.spelling import composed
-from probmodels.tokenizers import Vocabulary, VocabularyBuilder
+from probmodels.tokenizers import Vocabulary
 
 Tag = TypeVar("Tag", bound=Hashable, default=str)
 T = TypeVar("T", bound=Hashable)
@@ -83,14 +84,14 @@ class TagCounts(Value, Generic[Tag]):
     def of(sentences: Iterable[Iterable[tuple[str, T]]]) -> "TagCounts[T]":
         """Count sentences of (word, tag), reading them once."""
         index: LabelIndex[T] = LabelIndex()
-        builder = VocabularyBuilder()
+        numbers: dict[str, int] = defaultdict(count().__next__)
         parts = [(np.empty(0, np.int64), np.empty(0))]
         joins: Counter[tuple[str, tuple[str, ...]]] = Counter()
         for batch in in_batches(sentences, _BATCH_WORDS):
             joins.update(batch.joins)
             words, tags = words_and_tags(batch, index)
-            ids = builder.add(words.items).astype(np.int64)
-            _require_within_limits(len(index.labels), len(builder))
+            ids = _numbered(words.items, numbers)
+            _require_within_limits(len(index.labels), len(numbers))
             before, after = np.append(_EDGE, tags), np.append(tags, _EDGE)
             bounds = np.array(batch.bounds)
             before[bounds], after[bounds] = _EDGE, _EDGE
@@ -99,8 +100,9 @@ class TagCounts(Value, Generic[Tag]):
             if len(parts) > 4 and (len(parts) - 1) * _BATCH_WORDS > len(parts[0][0]):
                 parts = [_tally(parts)]
         keys, amounts = _tally(parts)
-        counted = [(*join, count) for join, count in joins.items()]
-        return _joined([(index.labels, builder.build(), _unpacked(keys), amounts)], counted)
+        counted = [(*join, times) for join, times in joins.items()]
+        spellings = map(str.__str__, numbers)  # A subclass may sort in a way of its own.
+        return _joined([(index.labels, spellings, _unpacked(keys), amounts)], counted)
 
     def __add__(self, other: "TagCounts[Tag]") -> "TagCounts[Tag]":
         if not isinstance(other, TagCounts):
@@ -133,7 +135,7 @@ def summed(keys: Ints, amounts: Floats | Ints) -> tuple[Ints, Floats]:
 
 def _is_join(join: object) -> bool:
     match join:
-        case (str(), tuple() as words, int(count)) if count > 0 and len(words) > 1:
+        case (str(), tuple() as words, int(times)) if times > 0 and len(words) > 1:
             return all(isinstance(word, str) and word for word in words)
     return False
 
@@ -146,6 +148,10 @@ def _require_within_limits(tags: int, words: int) -> None:
         )
     if words > _MOST_WORDS:
         raise LimitError(f"a tagger takes at most {_MOST_WORDS:,} different words")
+
+
+def _numbered(words: list[str], numbers: dict[str, int]) -> Ints:
+    return np.fromiter(map(numbers.__getitem__, words), np.int64, len(words))
 
 
 def _packed(word: Ints, before: Ints, tag: Ints, after: Ints) -> Ints:
@@ -164,23 +170,23 @@ def _tally(parts: Sequence[tuple[Ints, Floats | Ints]]) -> tuple[Ints, Floats]:
 
 
 def _joined(
-    parts: Sequence[tuple[Sequence[T], Vocabulary, Ints, Floats | Ints]], joins: Iterable[Join]
+    parts: Sequence[tuple[Sequence[T], Iterable[str], Ints, Floats | Ints]], joins: Iterable[Join]
 ) -> TagCounts[T]:
     """The sum of (tags, words, windows, occurrences), in the one order that makes equals equal."""
     tags = in_label_order(tag for part in parts for tag in part[0])
     spellings = [list(map(composed, part[1])) for part in parts]
-    vocabulary = Vocabulary(sorted(set().union(*spellings)))
+    vocabulary = Vocabulary(set().union(*spellings))
     _require_within_limits(len(tags), len(vocabulary))
     numbers = {tag: number for number, tag in enumerate(tags)}
-    renumbered = []
+    places, renumbered = dict(zip(vocabulary, count())), []
     for (own_tags, _, windows, amounts), words in zip(parts, spellings, strict=True):
         new_tags = np.full(_RADIX, len(tags))
         new_tags[: len(own_tags)] = [numbers[tag] for tag in own_tags]
-        new_words = vocabulary.ids(words).astype(np.int64)
+        new_words = _numbered(words, places)
         renumbered.append((_packed(new_words[windows[:, 0]], *new_tags[windows[:, 1:].T]), amounts))
     keys, amounts = _tally(renumbered)
     totals: Counter[tuple[str, tuple[str, ...]]] = Counter()
-    for token, pieces, count in joins:
-        totals[composed(token), tuple(map(composed, pieces))] += count
-    counted = tuple(sorted((*join, count) for join, count in totals.items()))
+    for token, pieces, times in joins:
+        totals[composed(token), tuple(map(composed, pieces))] += times
+    counted = tuple(sorted((*join, times) for join, times in totals.items()))
     return TagCounts(tags, vocabulary, _unpacked(keys), amounts.astype(np.int64), counted)

@@ -109,7 +109,7 @@ class Spelling:
             return features
         folded, text = _described(words)
         features = self._blank(folded)
-        _look_up(text, self._slots, self._seed, 0, features)
+        _trace(text, self._slots, self._seed, 0, features)
         return features
 
     def _blank(self, folded: list[str]) -> Ints:
@@ -143,6 +143,7 @@ def _child(slots: Ints, seed: int, parent: int, code: int, next_node: int) -> tu
     return load(slots, slot + 1), next_node
 
 
+@one_signature
 @kernel
 def _trace(text: Cells, slots: Ints, seed: int, next_node: int, features: Ints) -> int:
     """Fill every column but ``FOLDED``. Unless ``next_node`` is 0, number new nodes from it."""
@@ -182,6 +183,3 @@ def _trace(text: Cells, slots: Ints, seed: int, next_node: int, features: Ints) 
         features[word, SHAPES + 1] = node
         start, shape = stop + 1, shape_stop + 1
     return next_node
-
-
-_look_up = one_signature(_trace)

@@ -190,23 +190,20 @@ def find_doubts(points: Points, facts: Bytes, positions: Ints) -> int:
         while position + _RUN <= len(points):  # Most characters join nothing, whatever is before.
             leads = NEVER
             for step in range(_RUN):
-                leads &= _fact(facts, points, position + step, _LEAD)
+                leads &= load(facts, 4 * load(points, position + step) + _LEAD)
             if leads != NEVER:
                 break
             position += _RUN
-        trail = _fact(facts, points, position - 1, _TRAIL) if position else 0
+        trail = load(facts, 4 * load(points, position - 1) + _TRAIL) if position else 0
         stop = min(position + 8 * _RUN, len(points))
         while position < stop:
-            if _fact(facts, points, position, _LEAD) <= trail:
+            row = 4 * load(points, position)
+            if load(facts, row + _LEAD) <= trail:
                 positions[found] = position
                 found += 1
-            trail = _fact(facts, points, position, _TRAIL)
+            trail = load(facts, row + _TRAIL)
             position += 1
     return found
-
-
-def _fact(facts: Bytes, points: Points, position: int, column: int) -> int:
-    return int(load(facts, 4 * int(load(points, position)) + column))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The hash table behind a vocabulary: open addressing, with every key compared in full."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,15 +30,32 @@ class Table:
     A slot holds a word's hash above its id plus one, so that growing never reads a word again.
     """
 
-    __slots__ = ("offsets", "seed", "size", "slots", "text")
-
     def __init__(self) -> None:
         self.size = 0
         self.text: Bytes = np.zeros(1024 + PADDING, np.uint8)
         self.offsets: Ints = np.zeros(128 + 1, np.int64)
-        self.slots: Ints = np.zeros(512, np.int64)
         # Differs between processes, so that nobody can prepare words that collide.
         self.seed = hash("probmodels")
+
+    @staticmethod
+    def of(spans: Spans) -> "Table":
+        table = Table()
+        if count := len(spans.starts):
+            table.reserve(count, int(spans.stops.sum() - spans.starts.sum()))
+            table.find(spans, ADD)
+        return table
+
+    @staticmethod
+    def of_distinct(words: Spans) -> "Table":
+        """Packed words, which are hashed only if one is ever looked up."""
+        table = Table()
+        table.size, table.text = len(words.starts), words.text[1:]
+        table.offsets = np.append(0, words.stops - 1)
+        return table
+
+    @cached_property
+    def slots(self) -> Ints:
+        return Table.of(self.spans(0, self.size)).slots if self.size else np.zeros(512, np.int64)
 
     def copy(self, spare_words: int = 0, spare_bytes: int = 0) -> "Table":
         copy = Table.__new__(Table)

@@ -34,13 +34,14 @@ class Vocabulary(Sequence[str]):
 
     def __init__(self, words: Iterable[str] = ()) -> None:
         """Repeated words keep their first place. The words of a set are sorted."""
-        self._table = _table_of(_spans(words))
+        make = Table.of_distinct if isinstance(words, set | frozenset) else Table.of
+        self._table = make(_spans(words))
 
     @classmethod
     def from_arrays(cls, text: ArrayLike, offsets: ArrayLike) -> "Vocabulary":
         """The inverse of ``.text`` and ``.offsets``, which are checked and copied."""
         spans = _checked(np.asarray(text), np.asarray(offsets))
-        vocabulary = cls._around(_table_of(spans))
+        vocabulary = cls._around(Table.of(spans))
         if len(vocabulary) != len(spans.starts):
             ids, _ = vocabulary._table.find(spans, MARK)
             repeated = vocabulary[int(ids[np.argmax(ids != np.arange(len(ids)))])]
@@ -105,7 +106,7 @@ class Vocabulary(Sequence[str]):
         except IndexError as error:
             raise InputError(f"cannot choose among {len(self):,} words: {error}") from None
         words = self._table.spans(0, len(self))
-        return self._around(_table_of(words.take(ids.ravel(), np.array([0, ids.size]))))
+        return self._around(Table.of(words.take(ids.ravel(), np.array([0, ids.size]))))
 
     def index(self, value: object, start: int = 0, stop: int | None = None) -> int:
         """The id of a word."""
@@ -197,14 +198,6 @@ def _spans(words: Iterable[str]) -> Spans:
         raise InputTypeError(
             f"words[{index}] is {described(listed[index])}, not a string"
         ) from None
-
-
-def _table_of(spans: Spans) -> Table:
-    table = Table()
-    if count := len(spans.starts):
-        table.reserve(count, int(spans.stops.sum() - spans.starts.sum()))
-        table.find(spans, ADD)
-    return table
 
 
 def _checked(text: Bytes, offsets: Ints) -> Spans:
