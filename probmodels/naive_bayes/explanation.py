@@ -1,6 +1,7 @@
 """Why a text got its label, and which words speak for each label."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Generic, NamedTuple
 
@@ -115,7 +116,7 @@ def explain(
 
     spelling = dict(zip(ids.tolist(), tokens, strict=True))
     pairs = zip(weighed.indices.tolist(), shares.tolist(), strict=True)
-    found = Sources.plain(tokens) if by_token else sources(scorer.tokenizer, text)
+    found = Sources(Counter(tokens), {}) if by_token else sources(scorer.tokenizer, text, tokens)
     used = found.shares({spelling[word]: share for word, share in pairs if scorer.kept[word]})
     ranked = sorted(used, key=lambda word: -abs(used[word]))
     return Explanation(

@@ -120,7 +120,8 @@ def _fold_name(position: int, name: Hashable) -> Hashable:
 def _identity(document: object) -> Hashable:
     """What copies of a document share. Letter case and spacing do not make a text new."""
     if isinstance(document, str):
-        return " ".join(document.casefold().split())
+        text = document.casefold().strip()  # Splitting is slow, and most texts need none.
+        return text if text.isprintable() and "  " not in text else " ".join(text.split())
     if isinstance(document, np.ndarray):
         return repr(document.tolist())
     try:
