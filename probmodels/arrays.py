@@ -22,6 +22,9 @@ _KEPT_WITHIN = 1e-12
 _RENORMALIZED_WITHIN = 0.02 + _KEPT_WITHIN
 # Less than the libraries themselves take. Limits can change, so a larger request looks them up.
 _SMALL_REQUEST = 1 << 26
+_CACHE_LINE = 64
+#: Aligning a table takes a microsecond, which a smaller one seldom wins back.
+ALIGNED_FROM = 1 << 12
 
 #: For ``attrs.field(eq=same_array)``: the generated equality cannot compare arrays.
 same_array = attrs.cmp_using(eq=np.array_equal, require_same_type=False)
@@ -81,6 +84,14 @@ def all_below(indices: Ints, limit: int) -> bool:
         np.uint64
     )  # Negative numbers become huge, so one pass checks both ends.
     return not len(indices) or unsigned.item(unsigned.argmax()) < limit
+
+
+def aligned(length: int, least: int = ALIGNED_FROM) -> Floats:
+    """Empty cells. From ``least`` on they start on a cache line, so that no lanes straddle two."""
+    if length < least:
+        return np.empty(length)
+    space = np.empty(length + _CACHE_LINE // 8)
+    return space[-space.ctypes.data % _CACHE_LINE // 8 :][:length]
 
 
 def locked(array: NDArray[_Scalar]) -> NDArray[_Scalar]:

@@ -129,7 +129,9 @@ def _checked(
     if table.shape != shape:
         axes = ", ".join(["time"] * (rows is not NO_ROWS) + ["states"] * len(states))
         raise _fault(part, f"returned shape {table.shape}, but ({axes}) is {shape}")
-    if not (peak := largest(table)) < math.inf:
+    # A built-in part may vouch for its scores, which saves a pass over them.
+    peak = part.score_ceiling if hasattr(part, "score_ceiling") else largest(table)
+    if not peak < math.inf:
         cell = tuple(np.argwhere(~(table < np.inf))[0].tolist())
         row = "" if rows is NO_ROWS else f" for the observation {rows[cell[0]]!s:.60}"
         raise _fault(part, f"returned {table[cell]}{row} in state {cell[-1]}")

@@ -19,7 +19,16 @@ Cells: TypeAlias = NDArray[Any]
 #: What a cell holds, or a row of lanes: a type that only Numba knows.
 Value: TypeAlias = Any
 
+#: The rows of a table that are worked on side by side.
+SLOTS = 8
+IN_TURN = np.arange(SLOTS)
+
 _lowered = primitive("lanes_llvm")
+
+
+def stretch_of(columns: int) -> int:
+    """How many of a table's columns to gather at once. The last stretch may overlap another."""
+    return min(1 << columns.bit_length() - 1, SLOTS)
 
 
 @_lowered
@@ -40,9 +49,29 @@ def spread(value: T, width: int) -> T:
 
 
 @_lowered
-def spread_each(cells: Cells, at: int, stride: int, count: int, width: int) -> Value:
-    """``count`` cells that lie ``stride`` apart, each in ``width`` lanes, side by side."""
+def spread_each(cells: Cells, at: int, count: int, width: int) -> Value:
+    """``count`` cells from ``at`` on, each in ``width`` lanes, side by side."""
     return load(cells, at)
+
+
+@_lowered
+def gather(cells: Cells, rows: Cells, stride: int, at: int, count: int, slots: int) -> Value:
+    """``count`` cells, from ``at`` on, of each of ``slots`` rows that lie ``stride`` apart.
+
+    They come transposed: each row's first cell, then each one's second. Counts are powers of two.
+    """
+    return load(cells, rows[0] * stride + at)
+
+
+@_lowered
+def scatter(cells: Cells, rows: Cells, stride: int, at: int, value: object, slots: int) -> None:
+    """Put back what ``gather`` would take."""
+    store(cells, rows[0] * stride + at, value)
+
+
+@_lowered
+def lane(value: Value, at: int) -> Value:
+    return value
 
 
 @_lowered

@@ -1,7 +1,7 @@
 """The compiled form of ``lanes``: a vector type for Numba, which has none of its own."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -14,6 +14,7 @@ from probmodels.compiled import lanes
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
 # Added to a whole number, this leaves it in the low bits of the float, with an exponent's bias.
 _BIAS = 2.0**52 + 1023
+_CACHE_LINE = 64
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -72,6 +73,15 @@ def _like(value: Any, element: Any) -> Any:
     return ir.VectorType(element, value.type.count) if is_vector else element
 
 
+def _fitted(context: Any, builder: Any, vector: Any, cells: Any) -> Any:
+    """Whole numbers in lanes as wide as the cells are."""
+    held = _like(vector, context.get_value_type(cells.dtype))
+    if held == vector.type:
+        return vector
+    is_narrower = held.element.width < vector.type.element.width
+    return (builder.trunc if is_narrower else builder.sext)(vector, held)
+
+
 def _broadcast(builder: Any, value: Any, held: Any) -> Any:
     if value.type == held:
         return value
@@ -99,22 +109,21 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         parts = cgutils.unpack_tuple(builder, value)
     elif not isinstance(kind, Lanes):
         parts = [context.cast(builder, value, kind, cells.dtype)]
-    elif kind.element != cells.dtype:
-        parts = [builder.trunc(value, _like(value, context.get_value_type(cells.dtype)))]
     else:
-        parts = [value]
+        parts = [_fitted(context, builder, value, cells)]
     addresses = _addresses(context, builder, signature, arguments, parts[0].type)
     for part, address in zip(parts, addresses, strict=True):
         builder.store(part, address, align=1)
     return context.get_dummy_value()
 
 
-@_define(
-    lanes.spread,
-    lambda value, width: _widened(
-        types.int64 if isinstance(value, types.Integer) else value, width
-    ),
-)
+def _spread_type(value: Any, width: Any) -> Any:
+    if isinstance(value, types.Integer):  # State numbers, of which a register then holds more.
+        value = types.int32 if getattr(width, "literal_value", 1) > 1 else types.int64
+    return _widened(value, width)
+
+
+@_define(lanes.spread, _spread_type)
 def _spread(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = signature.return_type
     if not isinstance(kind, types.BaseTuple):
@@ -126,36 +135,112 @@ def _spread(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.make_tuple(builder, kind, [_broadcast(builder, half, held) for half in halves])
 
 
-def _shuffled(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(picks))(picks))
+def _shuffled(builder: Any, first: Any, second: Any, picks: Sequence[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(picks))(list(picks)))
 
 
-def _spread_each_type(cells: Any, at: Any, stride: Any, count: Any, width: Any) -> Any:
+def _tiled(cells: Any, count: Any, width: Any) -> Any:
     if not all(isinstance(size, types.IntegerLiteral) for size in (count, width)):
         return None
     return _widened(_cell(cells), types.literal(count.literal_value * width.literal_value))
 
 
-@_define(lanes.spread_each, _spread_each_type)
+def _joined(builder: Any, vectors: list[Any]) -> Any:
+    """A power of two of them, side by side."""
+    if len(vectors) == 1:
+        return vectors[0]
+    first, second = (_joined(builder, half) for half in _parted(vectors, 2))
+    return _shuffled(builder, first, second, range(2 * first.type.count))
+
+
+def _parted(items: Any, count: int) -> list[Any]:
+    size = len(items) // count
+    return [items[first : first + size] for first in range(0, len(items), size)]
+
+
+def _cut(builder: Any, vector: Any, count: int) -> list[Any]:
+    parts = _parted(range(vector.type.count), count)
+    return [_shuffled(builder, vector, vector, picks) for picks in parts]
+
+
+@_define(lanes.spread_each, lambda cells, at, count, width: _tiled(cells, count, width))
 def _spread_each(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    cells, kind = signature.args[0], signature.return_type
-    count, width = (size.literal_value for size in signature.args[3:])
-    at, stride = (
-        context.cast(builder, arguments[n], signature.args[n], types.intp) for n in (1, 2)
+    count, width = (size.literal_value for size in signature.args[2:])
+    element = context.get_value_type(signature.args[0].dtype)
+    (first,) = _addresses(context, builder, signature, arguments, element)
+    cells = [builder.load(builder.gep(first, [_INDEX(at)])) for at in range(count)]
+    if count == width == 1:
+        return cells[0]
+    return _joined(builder, [_broadcast(builder, c, ir.VectorType(element, width)) for c in cells])
+
+
+def _places(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    """Where ``gather`` or ``scatter`` begins, for each slot."""
+    rows = context.make_array(signature.args[1])(context, builder, arguments[1]).data
+    stride, at = (
+        context.cast(builder, arguments[n], signature.args[n], types.intp) for n in (2, 3)
     )
-    loading, spreading = _cell(cells)(cells, types.intp), kind(_cell(cells), types.intp)
-    tile = None
-    for number in range(count):
-        place = builder.add(at, builder.mul(stride, at.type(number)))
-        cell = _load(context, builder, loading, [arguments[0], place])
-        everywhere = _spread(context, builder, spreading, [cell])
-        if tile is None:
-            tile = everywhere
-        else:
-            size = count * width
-            picks = [lane + size * (lane // width == number) for lane in range(size)]
-            tile = _shuffled(builder, tile, everywhere, picks)
-    return tile
+    slots = range(signature.args[5].literal_value)
+    numbers = (builder.load(builder.gep(rows, [_INDEX(slot)])) for slot in slots)
+    return [builder.add(builder.mul(number, stride), at) for number in numbers]
+
+
+def _rows(context: Any, builder: Any, kind: Any, cells: Any, places: Any, count: int) -> list[Any]:
+    held = ir.VectorType(context.get_value_type(kind.dtype), count)
+    reading = types.none(kind, types.intp)
+    return [_addresses(context, builder, reading, [cells, place], held)[0] for place in places]
+
+
+@_define(lanes.gather, lambda cells, rows, stride, at, count, slots: _tiled(cells, count, slots))
+def _gather(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind, places = signature.args[0], _places(context, builder, signature, arguments)
+    count, slots = signature.args[4].literal_value, len(places)
+    if slots == 1:
+        loading = signature.return_type(kind, types.intp)
+        return _load(context, builder, loading, [arguments[0], *places])
+    rows = [
+        builder.load(at, align=1)
+        for at in _rows(context, builder, kind, arguments[0], places, count)
+    ]
+    vectors = _cut(builder, _joined(builder, rows), count)
+    # Each round parts the even cells from the odd. LLVM makes poor code of one whole shuffle.
+    for _ in range(count.bit_length() - 1):
+        pairs = _parted(vectors, count // 2)
+        vectors = [
+            _shuffled(builder, a, b, range(odd, 2 * slots, 2)) for odd in (0, 1) for a, b in pairs
+        ]
+    return _joined(builder, vectors)
+
+
+@_define(
+    lanes.scatter,
+    lambda cells, rows, stride, at, value, slots: _widened(cells.dtype, slots) and types.none,
+)
+def _scatter(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind, places = signature.args[0], _places(context, builder, signature, arguments)
+    value, slots = arguments[4], len(places)
+    if slots == 1:
+        storing = types.none(kind, types.intp, signature.args[4])
+        return _store(context, builder, storing, [arguments[0], *places, value])
+    value = _fitted(context, builder, value, kind)
+    count = value.type.count // slots
+    vectors = _cut(builder, value, count)
+    halves = _parted([lane // 2 + lane % 2 * slots for lane in range(2 * slots)], 2)
+    for _ in range(count.bit_length() - 1):  # The rounds of ``gather``, undone.
+        pairs = zip(*_parted(vectors, 2), strict=True)
+        vectors = [_shuffled(builder, a, b, picks) for a, b in pairs for picks in halves]
+    rows = _cut(builder, _joined(builder, vectors), slots)
+    for row, at in zip(
+        rows, _rows(context, builder, kind, arguments[0], places, count), strict=True
+    ):
+        builder.store(row, at, align=1)
+    return context.get_dummy_value()
+
+
+@_define(lanes.lane, lambda value, at: getattr(value, "element", value))
+def _lane(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    is_vector = isinstance(signature.args[0], Lanes)
+    return builder.extract_element(*arguments) if is_vector else arguments[0]
 
 
 def _repeated_type(value: Any, count: Any) -> Any:
@@ -189,7 +274,9 @@ def _local(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = context.make_array(kind)(context, builder, arguments[0])
     if length:
         space = ir.ArrayType(context.get_data_type(kind.dtype), kind.ndim * length)
-        array.data = builder.bitcast(cgutils.alloca_once(builder, space), array.data.type)
+        stack = cgutils.alloca_once(builder, space)
+        stack.align = _CACHE_LINE
+        array.data = builder.bitcast(stack, array.data.type)
         shape = [context.get_constant(types.intp, size) for size in (2, length)[-kind.ndim :]]
         array.shape = cgutils.pack_array(builder, shape)
     return impl_ret_borrowed(context, builder, kind, array._getvalue())

@@ -1,7 +1,7 @@
 """Whole numbers of events: Poisson counts, and multinomial counts of a known total."""
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, Self, final
 
 import attrs
@@ -15,16 +15,13 @@ from probmodels.compiled.lanes import choose, load, spread, store
 from probmodels.emissions.constraints import POSITIVE
 from probmodels.emissions.distributions import Proportions, probability_rows
 from probmodels.emissions.family import (
-    LANES,
     UNVISITED,
     Family,
     brief,
     checked_states,
     checked_weights,
     for_each_state,
-    in_lanes,
     mixed,
-    score_table,
     state_rows,
 )
 from probmodels.emissions.special import COUNT, binomial_cumulative, is_count, poisson_cumulative
@@ -37,6 +34,8 @@ _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
 _LARGEST = 2.0**53
 # Past this count, the terms of the usual formula cancel to fewer than nine decimals.
 _LARGE = 2.0**18
+#: How many states the scoring kernel takes at once.
+_LANES = 4
 
 
 def _rates(values: ArrayLike) -> Floats:
@@ -72,7 +71,7 @@ class Poisson(Family):
 
     @cached_property
     def _terms(self) -> Floats:
-        return in_lanes(log(self.locations), self.locations)
+        return _in_lanes(log(self.locations), self.locations)
 
     def coordinates(self, observations: Run, rng: np.random.Generator, /) -> Floats:
         counts = as_numbers(observations, self.feature_count)
@@ -144,7 +143,7 @@ class Multinomial(Proportions):
     @cached_property
     def _terms(self) -> Floats:
         logs = log(self.probabilities)
-        return in_lanes(logs, np.zeros(logs.shape))
+        return _in_lanes(logs, np.zeros(logs.shape))
 
     def is_iterative(self, observations: Run, /) -> bool:
         return bool(np.isnan(as_numbers(observations, self.feature_count)).any())
@@ -210,9 +209,23 @@ def _present(counts: Floats) -> Bools:
     return valid
 
 
+def _in_lanes(*terms: Floats) -> Floats:
+    """(states, features) terms as a kernel reads them: by block of states, feature, term, lane."""
+    stacked = np.array(terms)
+    return stacked.take(_lane_order(*stacked.shape))
+
+
+@lru_cache(maxsize=16)
+def _lane_order(terms: int, states: int, features: int) -> Ints:
+    cells = np.arange(terms * states * features).reshape(terms, states, features)
+    padded = cells.take(np.arange(states + -states % _LANES), axis=1, mode="clip")
+    return padded.reshape(terms, -1, _LANES, features).transpose(1, 3, 0, 2).ravel()
+
+
 def _scores(counts: Floats, terms: Floats, states: int, given_total: bool) -> tuple[Floats, Ints]:
     """The scores, and the steps whose counts are too large for those to be precise."""
-    scores, cells = score_table(len(counts), states)
+    cells = np.empty(len(counts) * states + _LANES)  # With room for a last block to overrun.
+    scores = cells[:-_LANES].reshape(len(counts), states)
     if (most := _score(counts, terms, states, _LOG_FACTORIALS, given_total, cells)) < 0:
         _present(counts)
     return scores, np.flatnonzero((counts > _LARGE).any(axis=1) if most > _LARGE else ())
@@ -257,12 +270,12 @@ def _score(
         most = max(most, total)
         if given_total:
             shared += _log_factorial(total, table)
-        for first in range(0, states, LANES):
-            score = spread(shared, LANES)
+        for first in range(0, states, _LANES):
+            score = spread(shared, _LANES)
             for feature in range(counts.shape[1]):
-                count, at = counts[step, feature], 2 * (first * counts.shape[1] + feature * LANES)
+                count, at = counts[step, feature], 2 * (first * counts.shape[1] + feature * _LANES)
                 # Selected, not multiplied: 0 × log 0 is 0 here, and NaN compares false.
-                score = choose(count > 0, score + load(terms, at, LANES) * count, score)
-                score = choose(count >= 0, score - load(terms, at + LANES, LANES), score)
+                score = choose(count > 0, score + load(terms, at, _LANES) * count, score)
+                score = choose(count >= 0, score - load(terms, at + _LANES, _LANES), score)
             store(scores, step * states + first, score)
     return most

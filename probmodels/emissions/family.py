@@ -4,7 +4,7 @@ The built-in parts inherit it, and so may a plugin. The library never asks wheth
 """
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import ClassVar, Self
 
 import attrs
@@ -19,8 +19,6 @@ from probmodels.tables import Run, as_numbers
 
 #: A state with less weight than this was never visited, and keeps its parameters.
 UNVISITED = 1e-200
-#: How many states a scoring kernel takes at once.
-LANES = 4
 
 
 class Family(Value):
@@ -135,25 +133,6 @@ def mixed(by_state: Floats, weights: Floats) -> Floats:
 def for_each_state(row: Floats, states: int) -> Floats:
     """One row of a parameter, repeated: (states, features), or (states,) for a single feature."""
     return np.repeat(row, states) if len(row) == 1 else np.tile(row, (states, 1))
-
-
-def in_lanes(*terms: Floats) -> Floats:
-    """(states, features) terms as a kernel reads them: by block of states, feature, term, lane."""
-    stacked = np.array(terms)
-    return stacked.take(_lane_order(*stacked.shape))
-
-
-@lru_cache(maxsize=16)
-def _lane_order(terms: int, states: int, features: int) -> Ints:
-    cells = np.arange(terms * states * features).reshape(terms, states, features)
-    padded = cells.take(np.arange(states + -states % LANES), axis=1, mode="clip")
-    return padded.reshape(terms, -1, LANES, features).transpose(1, 3, 0, 2).ravel()
-
-
-def score_table(steps: int, states: int) -> tuple[Floats, Floats]:
-    """A (time, states) table; and the same, flat, with room for a last block to overrun."""
-    cells = np.empty(steps * states + LANES)
-    return cells[:-LANES].reshape(steps, states), cells
 
 
 def brief(array: Floats) -> str:

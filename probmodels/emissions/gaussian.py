@@ -1,5 +1,7 @@
 """Real numbers, or vectors whose features are independent given the state."""
 
+import math
+import sys
 from collections.abc import Callable, Set
 from functools import cache, cached_property
 from typing import ClassVar, Self, final
@@ -8,22 +10,30 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probmodels.arrays import Floats, Ints, locked, require, same_array
+from probmodels.arrays import Floats, Ints, aligned, largest, locked, require, same_array
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import one_signature
-from probmodels.compiled.lanes import load, spread, store
+from probmodels.compiled.lanes import (
+    IN_TURN,
+    SLOTS,
+    any_lane,
+    choose,
+    gather,
+    repeated,
+    scatter,
+    spread,
+    spread_each,
+    stretch_of,
+)
 from probmodels.emissions.constraints import POSITIVE, REAL
 from probmodels.emissions.family import (
-    LANES,
     UNVISITED,
     brief,
     checked_states,
     checked_weights,
     for_each_state,
-    in_lanes,
     mixed,
     require_tied,
-    score_table,
     state_rows,
 )
 from probmodels.emissions.floors import Floor, Floored, as_floor, require_one_each
@@ -32,6 +42,8 @@ from probmodels.emissions.special import normal_cumulative
 from probmodels.errors import InputError
 from probmodels.protocols import Observations
 from probmodels.tables import Numbers, Run, as_numbers, refuse_infinite
+
+_LARGEST = sys.float_info.max
 
 
 def _means(values: ArrayLike) -> Floats:
@@ -97,17 +109,26 @@ class Gaussian(Floored):
 
     @cached_property
     def _terms(self) -> Floats:
-        """Centre, scale and peak: score = peak - ((x - centre) × scale)²."""
-        variances = self.variances.reshape(self.state_count, -1)
-        peaks = -0.5 * (np.log(2 * np.pi) + np.log(variances))
-        return in_lanes(self.locations, np.sqrt(0.5) / np.sqrt(variances), peaks)
+        """(centre, scale and peak; features; states): score = peak - ((x - centre) × scale)²."""
+        variances = self.variances.reshape(self.state_count, -1).T
+        peaks = -0.5 * (math.log(2 * math.pi) + np.log(variances))
+        return np.array([self.locations.T, math.sqrt(0.5) / np.sqrt(variances), peaks])
+
+    @cached_property
+    def score_ceiling(self) -> float:
+        return max(largest(self._terms[2]), 0.0) * self.feature_count
 
     def log_likelihoods(self, observations: Observations[Numbers], /) -> Floats:
-        values = as_numbers(observations, self.feature_count)
-        scores, cells = score_table(len(values), self.state_count)
-        if not _scorer(self.feature_count == 1)(values, self._terms, self.state_count, cells):
+        values, states = as_numbers(observations, self.feature_count), self.state_count
+        rows, (length, features) = values, values.shape
+        if length < SLOTS:
+            rows = np.zeros((SLOTS, features))
+            rows[:length] = values
+        scores = aligned(len(rows) * states)
+        score = _scorer(features == 1, states if states < SLOTS else 0)
+        if not score(rows.ravel(), self._terms.ravel(), features, states, scores):
             refuse_infinite(values)
-        return scores
+        return scores.reshape(-1, states)[:length]
 
     def statistics(self, observations: Observations[Numbers], weights: Floats, /) -> Moments:
         values = as_numbers(observations, self.feature_count)
@@ -140,20 +161,28 @@ class Gaussian(Floored):
 
 
 @cache
-def _scorer(one_feature: bool) -> Callable[[Floats, Floats, int, Floats], bool]:
-    def score(values: Floats, terms: Floats, states: int, scores: Floats) -> bool:
-        """False if a value is infinite."""
-        features, finite = 1 if one_feature else values.shape[1], True
-        for step in range(len(values)):
-            for first in range(0, states, LANES):
-                total = spread(0.0, LANES)
+def _scorer(one_feature: bool, fixed_states: int) -> Callable[..., bool]:
+    stretch = stretch_of(fixed_states or SLOTS)
+    lanes = stretch * SLOTS
+
+    def score(values: Floats, terms: Floats, features: int, states: int, scores: Floats) -> bool:
+        """A step to each slot, and a stretch of states at once. False if a value is infinite."""
+        features, states = 1 if one_feature else features, fixed_states or states
+        length, size, infinite = len(values) // features, features * states, False
+        for early in range(0, length, SLOTS):
+            first = min(early, length - SLOTS)
+            for low in range(0, states, stretch):
+                state, total = min(low, states - stretch), spread(0.0, lanes)
                 for feature in range(features):
-                    value, at = values[step, feature], 3 * (first * features + feature * LANES)
-                    finite &= abs(value) != np.inf
-                    if value == value:
-                        gap = (load(terms, at, LANES) - value) * load(terms, at + LANES, LANES)
-                        total = total + (load(terms, at + 2 * LANES, LANES) - gap * gap)
-                store(scores, step * states + first, total)
-        return finite
+                    at = feature * states + state
+                    value = gather(values, IN_TURN, features, first * features + feature, 1, SLOTS)
+                    infinite |= any_lane(value > _LARGEST) | any_lane(value < -_LARGEST)
+                    copies = repeated(value, stretch)
+                    gap = spread_each(terms, at, stretch, SLOTS) - copies
+                    gap = gap * spread_each(terms, at + size, stretch, SLOTS)
+                    term = spread_each(terms, at + 2 * size, stretch, SLOTS) - gap * gap
+                    total = choose(copies != copies, total, total + term)
+                scatter(scores, IN_TURN, states, first * states + state, total, SLOTS)
+        return not infinite
 
     return one_signature(kernel(score))

@@ -65,6 +65,7 @@ class ArcTable(NamedTuple):
 class Steps(NamedTuple):
     """A graph's other weights, lifted. ``rows`` and ``bounds`` are the graph's own."""
 
+    #: With a lane for each slot.
     start: Cells
     end: Cells
     scores: Cells
@@ -72,6 +73,8 @@ class Steps(NamedTuple):
     bounds: Ints
     #: The order in which the sequences fill the slots, if there is more than one slot.
     order: Ints
+    #: How far each sequence runs on past its bound.
+    overlap: int = 0
 
 
 class Scales(NamedTuple):
@@ -91,11 +94,13 @@ class Outputs(NamedTuple):
     #: If selective: each sequence's best last state, and each cell's best source.
     finals: Ints
     pointers: Cells
-    #: Empty unless a table is wanted: the weight arriving at each cell and, if scaled, two
-    #: numbers for each step: the row's log scale, and the factor that it was last scaled up by.
+    #: Empty unless a table is wanted: the weight arriving at each cell and, if scaled, the
+    #: factor that each step's was scaled up by.
     arrivals: Cells
-    scales: Floats
-    #: The working rows. They are left at a lone sequence's last step, ``leaving`` times its end.
+    factors: Floats
+    #: If scaled: the log scale of each slot's last row.
+    log_scales: Floats
+    #: The working rows. They are left at the last step.
     arriving: Cells
     leaving: Cells
     #: Room to list the states that have any weight, after their number.
@@ -108,10 +113,7 @@ class Work(NamedTuple):
     arriving: Cells
     leaving: Cells
     live: Ints
-    #: For each slot: its sequence's first step, where this step's scores begin, and its log scale.
+    #: For each slot: its sequence's first step, its latest row of the scores, and its log scale.
     firsts: Ints
-    places: Ints
+    rows: Ints
     log_scales: Floats
-    #: Where one state's scores are gathered into lanes, and one block's pointers parted from them.
-    scores: Cells
-    bests: Ints

@@ -8,11 +8,11 @@ import attrs
 import numpy as np
 
 from probmodels.arrays import Floats, Ints, largest
-from probmodels.compiled.lanes import Cells
+from probmodels.compiled.lanes import SLOTS, Cells
 from probmodels.trellis.structure import Grid, Structure
 
 _MANY_SEQUENCES = 4
-_COUNTING = np.arange(1 << 17)
+_COUNTING = np.arange(1 << 18)
 
 
 _NO_SCALE = np.zeros(1)
@@ -127,13 +127,21 @@ class Graph:
     def cells(self) -> int:
         return self.arcs.structure.cells(len(self.rows))
 
-    @property
-    def is_batch(self) -> bool:
-        """Whether there are enough sequences, of like enough length, to gain by sharing slots."""
-        bounds = self.bounds
-        if len(bounds) <= _MANY_SEQUENCES or self.arcs.vary:
-            return False
-        return bool(bounds[-1] >= _MANY_SEQUENCES * (bounds[1:] - bounds[:-1]).max())
+    def slot_order(self) -> Ints | None:
+        """The sequences from the longest down, if enough are of like length to share slots.
+
+        The shortest repeats, to fill the last group.
+        """
+        bounds, count = self.bounds, len(self.bounds) - 1
+        if count < _MANY_SEQUENCES or self.arcs.vary:
+            return None
+        lengths = bounds[1:] - bounds[:-1]
+        if (longest := lengths.item(lengths.argmax())) * _MANY_SEQUENCES > len(self.rows):
+            return None
+        order = own_rows(count)
+        if longest * count > len(self.rows):  # Short keys sort in linear time.
+            order = np.argsort(~lengths.astype(np.min_scalar_type(longest)), kind="stable")
+        return np.concatenate([order, order[-1:].repeat(-count % SLOTS)])
 
     def first_steps(self) -> Ints:
         """The first step of each sequence that has one."""

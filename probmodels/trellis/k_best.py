@@ -22,8 +22,9 @@ from probmodels.trellis.arguments import ArcTable, Operations
 from probmodels.trellis.arithmetic import Arithmetic
 from probmodels.trellis.graph import Graph
 from probmodels.trellis.layouts import Layout, readers
+from probmodels.trellis.plans import arc_table
 from probmodels.trellis.spans import Batch, sweeps
-from probmodels.trellis.sweep import arc_table, pointer_table
+from probmodels.trellis.sweep import pointer_table
 from probmodels.trellis.viterbi import MAX_PRODUCT, follow, require_possible
 
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from probmodels.arrays import Ints
 from probmodels.compiled import has_avx512
-from probmodels.compiled.lanes import Value, load, repeated, spread, spread_each
+from probmodels.compiled.lanes import SLOTS, Value, load, repeated, spread, spread_each, stretch_of
 from probmodels.trellis.arguments import ArcTable, Work
 
 #: Up to this many states, kernels are compiled for the exact count and work in registers.
 FEW_STATES = 8
-#: The sequences of a batch that are stepped at once.
-SLOTS = 8
+#: From this many states, a lone sequence passes over those that have no weight.
+MANY_STATES = 33
 #: Registers hold this many numbers that are pairs of floats.
 WIDE_NUMBER_LANES = 4
 # A listed arc costs about as much as this many cells of a dense matrix.
@@ -56,6 +56,14 @@ class Layout(NamedTuple):
         return self.width * self.slots
 
     @property
+    def stretch(self) -> int:
+        """The states whose cells are moved at once between a table and a working row."""
+        if not self.is_dense or self.shares_scores:
+            return 1
+        states = self.fixed_states or FEW_STATES
+        return states if self.slots == 1 else stretch_of(states)
+
+    @property
     def registers(self) -> int:
         """The cells of a working row, if they are few enough to be kept in registers."""
         return -(-(self.fixed_states or 0) // self.width) * self.lanes
@@ -70,23 +78,24 @@ def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bo
     if lanes <= WIDE_NUMBER_LANES or is_sparse(states, arcs):
         return Layout(Topology.SPARSE, min(lanes, 4))
     if batched:
-        room = lanes // SLOTS * (2 if states > 12 and not selective and has_avx512() else 1)
+        room = lanes // SLOTS * (2 if (states > 12 or selective) and has_avx512() else 1)
         width = min(room, 2) if states <= 2 else room
         return Layout(Topology.DENSE, width, SLOTS, states if states <= FEW_STATES else None)
     width = min(lanes, max(2, 1 << (states - 1).bit_length()))
     if states <= FEW_STATES:
         return Layout(Topology.DENSE, width, 1, states)
-    return Layout(Topology.DENSE, width, skips_zeros=states > 32)
+    return Layout(Topology.DENSE, width, skips_zeros=states >= MANY_STATES)
 
 
 @cache
 def along_rows(layout: Layout, states: int, lanes: int) -> Layout:
     """For a loop that reads no arcs, and takes as many states at once as every row has."""
     topology = Topology.LATTICE if layout.topology is Topology.LATTICE else Topology.DENSE
-    width = layout.fixed_states or min(lanes, FEW_STATES)
+    fixed_states = states if layout.is_dense and states <= 2 * FEW_STATES else None
+    width = fixed_states or min(lanes, FEW_STATES)
     if topology is Topology.LATTICE or layout.shares_scores or width > states:
         width = 1
-    return Layout(topology, width, 1, layout.fixed_states, shares_scores=layout.shares_scores)
+    return Layout(topology, width, 1, fixed_states, shares_scores=layout.shares_scores)
 
 
 class Readers(NamedTuple):
@@ -124,7 +133,7 @@ def readers(layout: Layout) -> Readers:
         entry = block * arcs.states + source if dense else arc
         at = arcs.origin + step * arcs.stride + entry * width
         if slots > 1:
-            return source, spread_each(arcs.weights, at, 1, width, slots)
+            return source, spread_each(arcs.weights, at, width, slots)
         return source, load(arcs.weights, at, width)
 
     return Readers(nodes_at, arcs_into, arc_at)
@@ -133,19 +142,18 @@ def readers(layout: Layout) -> Readers:
 @cache
 def score_readers(
     layout: Layout,
-) -> tuple[Callable[[ArcTable, Ints, int], int], Callable[[ArcTable, int], int]]:
-    """``scores_at``, where a step's scores begin; and ``column_of``, a state's place among them."""
+) -> tuple[Callable[[ArcTable], int], Callable[[ArcTable, int], int]]:
+    """``row_width``, the stride of the scores' rows; and ``column_of``, a state's place in one."""
     lattice, shared = layout.topology is Topology.LATTICE, layout.shares_scores
     fixed_states = layout.fixed_states or 0
 
-    def scores_at(arcs: ArcTable, rows: Ints, step: int) -> int:
-        width = 1 if lattice else arcs.score_width if shared else fixed_states or arcs.states
-        return int(load(rows, step) * width)
+    def row_width(arcs: ArcTable) -> int:
+        return 1 if lattice else arcs.score_width if shared else fixed_states or arcs.states
 
     def column_of(arcs: ArcTable, state: int) -> int:
         return int(load(arcs.score_columns, state)) if shared else state
 
-    return scores_at, column_of
+    return row_width, column_of
 
 
 @cache

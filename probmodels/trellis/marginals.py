@@ -6,7 +6,6 @@ are then worked through in order, so no table but the result grows with its leng
 In Rabiner's terms ``fill_shares`` is gamma and ``_arc_marginals`` xi; ``onward`` is b × beta / P.
 """
 
-import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple, cast
@@ -18,15 +17,16 @@ from probmodels.compiled.lanes import Cells
 from probmodels.trellis.arithmetic import Arithmetic
 from probmodels.trellis.forward import SUM_PRODUCT
 from probmodels.trellis.layouts import Layout, Topology, along_rows
-from probmodels.trellis.shares import arc_counter, combiner
+from probmodels.trellis.plans import arc_table
+from probmodels.trellis.shares import arc_counter, combiner, summed_products
 from probmodels.trellis.spans import Batch, Piece, sweeps
 from probmodels.trellis.structure import Grid
-from probmodels.trellis.sweep import SLACK, Sweep, arc_table, attempt, plan, sweep
+from probmodels.trellis.sweep import SLACK, Sweep, attempt, sweep
 from probmodels.trellis.viterbi import require_possible
 from probmodels.workers import in_order
 
 # Cutting a sequence costs a third pass. Up to this many cells, whole tables cost less.
-_WHOLE_CELLS, _WHOLE_CELLS_FROM_16_STATES = 1 << 20, 1 << 23
+_WHOLE_CELLS, _WHOLE_CELLS_FROM_64_STATES = 1 << 20, 1 << 23
 
 
 class Marginals(NamedTuple):
@@ -44,7 +44,7 @@ class Marginals(NamedTuple):
 
 
 def marginal_pieces(batch: Batch, by_arc: bool = False) -> list[Piece]:
-    cells = _WHOLE_CELLS if batch.structure.states < 16 else _WHOLE_CELLS_FROM_16_STATES
+    cells = _WHOLE_CELLS if batch.structure.states < 64 else _WHOLE_CELLS_FROM_64_STATES
     return batch.pieces(SUM_PRODUCT, uncut_cells=0 if by_arc else cells, by_arc=by_arc)
 
 
@@ -127,22 +127,21 @@ def fill_shares(
     """
     graph, turned = forward.graph, forward.graph.reversed()
     while True:
-        arithmetic = forward.arithmetic
-        planned = plan(graph, arithmetic)
+        arithmetic, planned = forward.arithmetic, forward.plan
         combine = arithmetic.kernel(
             combiner, along_rows(planned.layout, forward.states, arithmetic.lanes)
         )
         if looks_ahead:
             swept = attempt(turned, arithmetic, True, None)
-            backward, is_exact = swept.out.arrivals, not math.isnan(swept.log_scale)
+            backward = swept and swept.out.arrivals
         else:
-            backward, is_exact = arithmetic.empty(len(table)), True
+            backward = arithmetic.empty(len(table))
             backward.T[:] = arithmetic.operations.one
         onward = arithmetic.empty(len(table) + SLACK) if with_arcs else arithmetic.nothing
         leaving = arithmetic.empty(len(table)) if with_arcs else arithmetic.nothing
         scores = arithmetic.lifted(graph.scores).values
-        if is_exact and combine(
-            *(planned.table, scores, graph.rows, forward.out.scales),
+        if backward is not None and combine(
+            *(planned.table, scores, graph.rows, forward.out.factors),
             *(forward.out.arrivals, backward, table, leaving, onward),
         ):
             return forward, leaving, onward
@@ -158,11 +157,10 @@ def _arc_marginals(forward: Sweep, leaving: Cells, onward: Cells, form: str) -> 
     rows = onward[..., : graph.cells].reshape(*arithmetic.axes, steps, states)
     rows.T[:, graph.first_steps()] = zero
 
-    _, layout, arcs, lifted, _ = plan(graph, arithmetic)
+    _, layout, arcs, lifted, _ = forward.plan
     if form == "summed" and layout.is_dense and not graph.arcs.vary:
-        with np.errstate(under="ignore"):  # Plain floats, so BLAS can do it.
-            sums: Floats = leaving.reshape(-1, states)[:-1].T @ rows[1:]
-            return sums * lifted.values.reshape(states, states)
+        with np.errstate(under="ignore"):  # Only plain floats are laid out densely.
+            return summed_products(leaving, onward, states) * lifted.values.reshape(states, states)
 
     if layout.is_banded:  # Its lanes would read past the ends of the table.
         layout = Layout(Topology.SPARSE, arithmetic.lanes)

@@ -13,17 +13,16 @@ is the same recurrence on values that have a lane, or slot, for each of several 
 the mathematics, take one lane and one slot: ``block`` is then state j.
 """
 
-import math
 from collections.abc import Callable
 from typing import TypeAlias
 
-from probmodels.compiled.lanes import Cells, Value, choose, load, local, spread, store
+from probmodels.compiled.lanes import Cells, Value, choose, lane, load, local, spread, store
 from probmodels.trellis.arguments import ArcTable, Operations, Outputs, Scales, Steps, Work
 from probmodels.trellis.layouts import Layout, readers, source_readers
 from probmodels.trellis.scaling import scale_keepers
 from probmodels.trellis.slots import slot_keepers
 
-Recurrence: TypeAlias = Callable[[ArcTable, Steps, Scales, Outputs], float]
+Recurrence: TypeAlias = Callable[[ArcTable, Steps, Scales, Outputs], bool]
 
 
 def specialize(semiring: Operations, layout: Layout) -> Recurrence:
@@ -34,14 +33,16 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
     width, slots, lanes, registers = layout.width, layout.slots, layout.lanes, layout.registers
     skips_zeros, to_and_fro = layout.skips_zeros, layout.is_dense
     fixed_states = layout.fixed_states or 0  # A constant count lets loops unroll.
+    stretch, moved = layout.stretch, layout.stretch * slots
     nodes_at, arcs_into, arc_at = readers(layout)
     leaving_from, pointer_to = source_readers(layout)
-    fill, vacate, find_scores, score_of, keep, tabulate, list_live = slot_keepers(semiring, layout)
+    keepers = slot_keepers(semiring, layout)
+    fill, sequence_in, vacate, find_scores, scores_of, keep, tabulate, list_live = keepers
     rescale, report = scale_keepers(semiring, layout)
 
     def initialize(work: Work, start: Cells, size: int) -> None:
         for state in range(fixed_states or size):
-            store(work.arriving, state * slots, spread(load(start, state), slots))
+            store(work.arriving, state * slots, load(start, state * slots, slots))
 
     def arrive(arcs: ArcTable, work: Work, step: int, block: int) -> tuple[Value, Value]:
         total, best = spread(zero, lanes), spread(0, lanes)
@@ -57,39 +58,37 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
         return total, best
 
     def leave(arcs: ArcTable, work: Work, scores: Cells, size: int) -> None:
-        for state in range(fixed_states or size):
-            arrived = load(work.arriving, state * slots, slots)
-            store(work.leaving, state * slots, times(arrived, score_of(arcs, work, scores, state)))
+        states = fixed_states or size
+        for first in range(0, states, stretch):
+            state = min(first, states - stretch) if stretch > 1 else first
+            arrived = load(work.arriving, state * slots, moved)
+            store(work.leaving, state * slots, times(arrived, scores_of(arcs, work, scores, state)))
 
-    def terminate(work: Work, end: Cells, slot: int, size: int) -> tuple[Value, int]:
-        total, best = zero, 0
+    def terminate(work: Work, end: Cells, size: int) -> tuple[Value, Value]:
+        total, best = spread(zero, slots), spread(0, slots)
         for state in range(fixed_states or size):
-            path = times(load(work.leaving, state * slots + slot), load(end, state))
-            store(work.leaving, state * slots + slot, path)  # For the share that ends there.
+            path = times(load(work.leaving, state * slots, slots), spread(load(end, state), slots))
             if selective:
-                best = choose(prefers(path, total), state, best)
+                best = choose(prefers(path, total), spread(state, slots), best)
             total = plus(total, path)
         return total, best
 
-    def recurrence(arcs: ArcTable, steps: Steps, scales: Scales, out: Outputs) -> float:
+    def recurrence(arcs: ArcTable, steps: Steps, scales: Scales, out: Outputs) -> bool:
         """Runs those four over each group of sequences that share the slots.
 
         ``time`` counts within a sequence, and ``step`` within them all. ``keep`` stores what
         arrives in ``work.arriving``, and ``report`` stores a total in ``out``.
-        Returns the last row's log scale, or NaN as soon as the arithmetic is not exact.
+        Returns False as soon as the arithmetic is not exact.
         """
         size = 0
         work = Work(
             *(local(out.arriving, registers), local(out.leaving, registers), out.live),
-            *(local(out.live, slots), local(out.live, slots), local(out.scales, slots)),
-            *(local(out.leaving, slots), local(out.live, lanes)),
+            *(local(out.live, slots), local(out.live, slots), local(out.log_scales, slots)),
         )
         for group in range(0, len(steps.bounds) - 1, slots):
-            fill(work, steps, group)
-            done = 0
+            done, longest = 0, fill(work, steps, group)
             for slot in range(slots - 1, -1, -1):  # The shortest sequence is in the last slot.
-                sequence = load(steps.order, group + slot) if slots > 1 else group
-                length = load(steps.bounds, sequence + 1) - load(steps.bounds, sequence)
+                sequence, length = sequence_in(steps, group + slot)
                 for time in range(done, length):
                     step = load(work.firsts, 0) + time
                     cell, size = nodes_at(arcs, step)
@@ -101,26 +100,27 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
                             block = blocks - 1 - turn if to_and_fro and time % 2 else turn
                             total, best = arrive(arcs, work, step, block)
                             keep(work, out.pointers, total, best, time, cell, size, block)
-                    if scaled and not rescale(work, scales, steps.rows, out.scales, time, size):
-                        return math.nan
+                    if scaled and not rescale(work, scales, out.factors, time, size):
+                        return False
                     if out.arrivals.size:
                         tabulate(work, out.arrivals, time, cell, size)
-                    find_scores(arcs, work, steps.rows, time)
+                    find_scores(work, steps.rows, time)
                     leave(arcs, work, steps.scores, size)
                     if skips_zeros:
                         list_live(work, size)
 
-                whole, final = terminate(work, steps.end, slot, size)
-                if not report(work, scales, steps.rows, out.totals, slot, sequence, length, whole):
-                    return math.nan
+                whole, final = terminate(work, steps.end, size)
+                if not report(work, scales, out, slot, sequence, length, lane(whole, slot)):
+                    return False
                 if selective:
-                    store(out.finals, sequence, final)
-                vacate(work, slot, size)
+                    store(out.finals, sequence, lane(final, slot))
+                if slots > 1 and length < longest:
+                    vacate(work, slot, size)
                 done = length
 
-        for cell in range(registers if slots == 1 else 0):
-            store(out.arriving, cell, load(work.arriving, cell))
-            store(out.leaving, cell, load(work.leaving, cell))
-        return load(work.log_scales, 0) if len(steps.bounds) > 1 else 0.0
+        for cell in range(0, registers, lanes):
+            store(out.arriving, cell, load(work.arriving, cell, lanes))
+            store(out.leaving, cell, load(work.leaving, cell, lanes))
+        return True
 
     return recurrence

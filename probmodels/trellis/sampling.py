@@ -10,8 +10,8 @@ from probmodels.compiled.lanes import Cells, load, store
 from probmodels.trellis.arguments import ArcTable, Operations
 from probmodels.trellis.forward import SUM_PRODUCT
 from probmodels.trellis.layouts import Layout, Topology, readers, score_readers
+from probmodels.trellis.plans import arc_table
 from probmodels.trellis.spans import Batch, sweeps
-from probmodels.trellis.sweep import arc_table
 from probmodels.trellis.viterbi import require_possible
 
 
@@ -47,7 +47,7 @@ def _sampler(semiring: Operations, layout: Layout) -> Callable[..., None]:
     zero, plus, times = semiring.zero, semiring.plus, semiring.times
     inverse, plain = semiring.inverse, semiring.plain
     nodes_at, arcs_into, arc_at = readers(layout)
-    scores_at, column_of = score_readers(layout)
+    row_width, column_of = score_readers(layout)
 
     def sample(
         arcs: ArcTable,
@@ -64,7 +64,7 @@ def _sampler(semiring: Operations, layout: Layout) -> Callable[..., None]:
             for step in range(len(rows) - 2, -1, -1):
                 cell, _ = nodes_at(arcs, step)
                 low, high = arcs_into(arcs, rows, step + 1, int(paths[number, first + step + 1]))
-                row, total = scores_at(arcs, rows, step), zero
+                row, total = load(rows, step) * row_width(arcs), zero
                 for arc in range(low, high):
                     source, weight = arc_at(arcs, rows, step + 1, 0, arc)
                     score = load(scores, row + column_of(arcs, source))

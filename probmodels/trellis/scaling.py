@@ -11,17 +11,20 @@ import math
 from collections.abc import Callable
 
 from probmodels.arrays import Floats, Ints
+from probmodels.compiled import kernel
 from probmodels.compiled.lanes import (
-    Cells,
     Value,
     any_lane,
     binary_exponent,
     choose,
+    gather,
     load,
     power_of_two,
+    scatter,
+    spread,
     store,
 )
-from probmodels.trellis.arguments import Operations, Scales, Work, unused
+from probmodels.trellis.arguments import Operations, Outputs, Scales, Work, unused
 from probmodels.trellis.layouts import Layout
 
 SMALL = 2.0**-256
@@ -40,75 +43,78 @@ def scale_keepers(
     width, slots, lanes = layout.width, layout.slots, layout.lanes
     fixed_states = layout.fixed_states or 0
 
-    def scale_up(work: Work, scales: Scales, slot: int, size: int) -> float:
-        """The factor that brings a slot's row back into range, or NaN if a weight was lost."""
-        peak, least = 0.0, 1.0
+    def scale_up(work: Work, scales: Scales, factors: Floats, time: int, size: int) -> bool:
+        """Bring each slot's row back into range. False if a weight was lost."""
+        nought = spread(0.0, slots)
+        peak, least = nought, spread(1.0, slots)
         for state in range(fixed_states or size):
-            weight = load(work.arriving, state * slots + slot)
+            weight = load(work.arriving, state * slots, slots)
             least = choose((weight < least) & (weight != scales.true_zero), weight, least)
             peak = choose(weight > peak, weight, peak)
-        if not FLOOR <= least < SMALL:
-            return math.nan if least < FLOOR else 1.0
-        factor = power_of_two(-binary_exponent(peak))
-        store(work.log_scales, slot, load(work.log_scales, slot) + binary_exponent(peak) * _LOG_2)
+        power = choose(least < SMALL, binary_exponent(peak), nought)
+        factor = power_of_two(nought - power)
+        store(work.log_scales, 0, load(work.log_scales, 0, slots) + power * _LOG_2)
         for state in range(fixed_states or size):
-            cell = state * slots + slot
-            store(work.arriving, cell, load(work.arriving, cell) * factor)
-        return factor
+            store(work.arriving, state * slots, load(work.arriving, state * slots, slots) * factor)
+        if factors.size:
+            scatter(factors, work.firsts, 1, time, factor, slots)
+        return not any_lane(least < FLOOR)
 
-    def rescale(
-        work: Work, scales: Scales, rows: Ints, table: Floats, time: int, size: int
-    ) -> bool:
-        for slot in range(slots):
-            step, log_scale = load(work.firsts, slot) + time, scales.start
-            if time:
-                taken_out = load(scales.scores, load(rows, step - 1)) + scales.arcs
-                log_scale = load(work.log_scales, slot) + taken_out
-            store(work.log_scales, slot, log_scale)
-            if table.size:
-                store(table, 2 * step, log_scale)
-                store(table, 2 * step + 1, 1.0)
-        if underflows and time:
+    def rescale(work: Work, scales: Scales, factors: Floats, time: int, size: int) -> bool:
+        if factors.size:
+            scatter(factors, work.firsts, 1, time, spread(1.0, slots), slots)
+        if not time:
+            store(work.log_scales, 0, spread(scales.start, slots))
+            return True
+        taken_out = gather(scales.scores, work.rows, 1, 0, 1, slots) + scales.arcs
+        store(work.log_scales, 0, load(work.log_scales, 0, slots) + taken_out)
+        if underflows:
             is_small = False
             for block in range(((fixed_states or size) + width - 1) // width):
                 weights = load(work.arriving, block * lanes, lanes)
                 is_small |= any_lane((weights < SMALL) & (weights != scales.true_zero))
-            if not is_small:
-                return True
-            for slot in range(slots):
-                factor = scale_up(work, scales, slot, size)
-                if math.isnan(factor):
-                    return False
-                if table.size:
-                    step = load(work.firsts, slot) + time
-                    store(table, 2 * step, load(work.log_scales, slot))
-                    store(table, 2 * step + 1, factor)
+            return not is_small or scale_up(work, scales, factors, time, size)
         return True
 
     def report(
         work: Work,
         scales: Scales,
-        rows: Ints,
-        totals: Cells,
+        out: Outputs,
         slot: int,
         sequence: int,
         length: int,
         total: Value,
     ) -> bool:
-        last = load(work.firsts, slot) + length - 1
         if not length:  # An empty sequence has one path, of weight one.
-            store(totals, sequence, 0.0 if logarithmic else one)
+            store(out.totals, sequence, 0.0 if logarithmic else one)
             return True
         if not logarithmic:
-            store(totals, sequence, total)
+            store(out.totals, sequence, total)
             return True
         if underflows and total < FLOOR and total != scales.true_zero:
             return False
         answer = log(total)
         if scaled:
-            answer += load(work.log_scales, slot) + load(scales.scores, load(rows, last))
+            log_scale = load(work.log_scales, slot)
+            store(out.log_scales, slot, log_scale)
+            answer += log_scale + load(scales.scores, load(work.rows, slot))
             answer += scales.end
-        store(totals, sequence, answer)
+        store(out.totals, sequence, answer)
         return not math.isnan(answer)
 
     return rescale, report
+
+
+@kernel
+def add_log_scales(
+    table: Floats, scales: Scales, rows: Ints, bounds: Ints, factors: Floats
+) -> None:
+    """Put back, into a (time, states) table of logarithms, all that was taken out of each row."""
+    for sequence in range(len(bounds) - 1):
+        log_scale = scales.start
+        for step in range(bounds[sequence] + 1, bounds[sequence + 1]):
+            log_scale += scales.scores[rows[step - 1]] + scales.arcs
+            if factors[step] != 1.0:
+                log_scale -= math.log(factors[step])
+            for state in range(table.shape[1]):
+                table[step, state] += log_scale

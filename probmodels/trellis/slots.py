@@ -7,16 +7,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from probmodels.arrays import Ints
-from probmodels.compiled.lanes import Cells, Value, load, store
+from probmodels.compiled.lanes import Cells, Value, gather, load, scatter, store
 from probmodels.trellis.arguments import ArcTable, Operations, Steps, Work, unused
 from probmodels.trellis.layouts import Layout, score_readers
 
 
 class SlotKeepers(NamedTuple):
-    fill: Callable[[Work, Steps, int], None]
+    fill: Callable[[Work, Steps, int], int]
+    sequence_in: Callable[[Steps, int], tuple[int, int]]
     vacate: Callable[[Work, int, int], None]
-    find_scores: Callable[[ArcTable, Work, Ints, int], None]
-    score_of: Callable[[ArcTable, Work, Cells, int], Value]
+    find_scores: Callable[[Work, Ints, int], None]
+    scores_of: Callable[[ArcTable, Work, Cells, int], Value]
     keep: Callable[..., None]
     tabulate: Callable[[Work, Cells, int, int, int], None]
     list_live: Callable[[Work, int], None]
@@ -26,32 +27,33 @@ def slot_keepers(semiring: Operations, layout: Layout) -> SlotKeepers:
     zero, selective = semiring.zero, semiring.is_selective
     tidy, untidy = semiring.tidy, semiring.tidy is not unused
     width, slots, lanes, batched = layout.width, layout.slots, layout.lanes, layout.slots > 1
-    fixed_states = layout.fixed_states or 0
-    scores_at, column_of = score_readers(layout)
+    fixed_states, stretch, moved = layout.fixed_states or 0, layout.stretch, layout.stretch * slots
+    row_width, column_of = score_readers(layout)
 
-    def fill(work: Work, steps: Steps, group: int) -> None:
-        """Give each slot the next sequence."""
+    def sequence_in(steps: Steps, turn: int) -> tuple[int, int]:
+        """The sequence whose turn it is to take a slot, and its length."""
+        sequence = load(steps.order, turn) if batched else turn
+        stop = load(steps.bounds, sequence + 1) + steps.overlap
+        return sequence, stop - load(steps.bounds, sequence)
+
+    def fill(work: Work, steps: Steps, group: int) -> int:
+        """Give each slot the next sequence. Returns the first one's length, which is the most."""
         for slot in range(slots):
-            sequence = load(steps.order, group + slot) if batched else group
-            store(work.firsts, slot, load(steps.bounds, sequence))
-            store(work.log_scales, slot, 0.0)
+            store(work.firsts, slot, load(steps.bounds, sequence_in(steps, group + slot)[0]))
+        return sequence_in(steps, group)[1]
 
     def vacate(work: Work, slot: int, size: int) -> None:
         """A slot whose sequence has ended repeats the first slot's work, so none needs a mask."""
-        if batched and slot:
-            store(work.firsts, slot, load(work.firsts, 0))
-            store(work.log_scales, slot, load(work.log_scales, 0))
-            for state in range(fixed_states or size):
-                store(work.leaving, state * slots + slot, load(work.leaving, state * slots))
+        store(work.firsts, slot, load(work.firsts, 0))
+        for state in range(fixed_states or size):
+            store(work.leaving, state * slots + slot, load(work.leaving, state * slots))
 
-    def find_scores(arcs: ArcTable, work: Work, rows: Ints, time: int) -> None:
+    def find_scores(work: Work, rows: Ints, time: int) -> None:
         for slot in range(slots):
-            store(work.places, slot, scores_at(arcs, rows, load(work.firsts, slot) + time))
+            store(work.rows, slot, load(rows, load(work.firsts, slot) + time))
 
-    def score_of(arcs: ArcTable, work: Work, scores: Cells, state: int) -> Value:
-        for slot in range(slots):
-            store(work.scores, slot, load(scores, load(work.places, slot) + column_of(arcs, state)))
-        return load(work.scores, 0, slots)
+    def scores_of(arcs: ArcTable, work: Work, scores: Cells, state: int) -> Value:
+        return gather(scores, work.rows, row_width(arcs), column_of(arcs, state), stretch, slots)
 
     def keep(
         work: Work,
@@ -65,20 +67,20 @@ def slot_keepers(semiring: Operations, layout: Layout) -> SlotKeepers:
     ) -> None:
         """Put what arrived at a block into the row, and its sources among the pointers."""
         store(work.arriving, block * lanes, tidy(total) if untidy else total)
-        if selective and not batched:
-            store(pointers, cell + block * width, best)
+        if selective and batched:
+            scatter(pointers, work.firsts, size, time * size + block * width, best, slots)
         elif selective:
-            store(work.bests, 0, best)
-            for slot in range(slots):
-                first = (load(work.firsts, slot) + time) * size + block * width
-                for target in range(width):
-                    store(pointers, first + target, load(work.bests, target * slots + slot))
+            store(pointers, cell + block * width, best)
 
     def tabulate(work: Work, table: Cells, time: int, cell: int, size: int) -> None:
-        for state in range(fixed_states or size):
-            for slot in range(slots):
-                first = (load(work.firsts, slot) + time) * size if batched else cell
-                store(table, first + state, load(work.arriving, state * slots + slot))
+        states = fixed_states or size
+        for first in range(0, states, stretch):
+            state = min(first, states - stretch) if stretch > 1 else first
+            arrived = load(work.arriving, state * slots, moved)
+            if batched:
+                scatter(table, work.firsts, size, time * size + state, arrived, slots)
+            else:
+                store(table, cell + state, arrived)
 
     def list_live(work: Work, size: int) -> None:
         count = 0
@@ -87,4 +89,4 @@ def slot_keepers(semiring: Operations, layout: Layout) -> SlotKeepers:
             count += load(work.leaving, state) != zero
         store(work.live, 0, count)
 
-    return SlotKeepers(fill, vacate, find_scores, score_of, keep, tabulate, list_live)
+    return SlotKeepers(fill, sequence_in, vacate, find_scores, scores_of, keep, tabulate, list_live)

@@ -20,7 +20,7 @@ from probmodels.trellis.sweep import Sweep, sweep
 from probmodels.workers import check_interrupt, in_order
 
 #: The size of a span's table. Larger ones fall out of cache; smaller ones spend longer in Python.
-SPAN_CELLS = 1 << 17
+SPAN_CELLS = 1 << 18
 _UNCUT, _ALL = range(1), slice(None)
 
 
@@ -90,10 +90,11 @@ class Batch:
         fitting = max(SPAN_CELLS // cells, min(SPAN_CELLS // 16, 8 * SPAN_CELLS // cells))
         prompt = max(int(arithmetic.arcs_per_span // arcs), 1)
         steps, longest = min(max(fitting, 1), prompt), min(uncut_cells // cells, prompt)
+        together = steps // 2 if uncut_cells else steps  # Marginals keep several tables.
         pieces, low = [], 0
         while low < len(bounds) - 1:
             first = bounds.item(low)
-            high = max(int(bounds.searchsorted(first + steps, "right")) - 1, low + 1)
+            high = max(int(bounds.searchsorted(first + together, "right")) - 1, low + 1)
             stop = bounds.item(high)
             cuts = _UNCUT if stop - first <= max(steps, longest) else range(first, stop - 1, steps)
             pieces.append(

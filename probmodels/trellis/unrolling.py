@@ -96,14 +96,14 @@ def decode(chain: Tables, lists: Lists, nodes: int, ints: Ints, floats: Floats, 
     _unroll(chain, lists, layers, arcs, sources, weights, scores)
     for node in range(nodes):
         store(flat, node, 0.0)
-    exactness = _max_product(
+    is_exact = _max_product(
         ArcTable(0, layers, arcs, sources, weights, 0, 0, layers, 0),
-        Steps(flat, flat, scores, layers, bounds, finals),
+        Steps(flat, flat, scores, layers, bounds, finals, 0),
         Scales(unused, 0.0, 0.0, 0.0, 0.0),
-        Outputs(totals, finals, pointers, unused, unused, arriving, leaving, finals),
+        Outputs(totals, finals, pointers, unused, unused, unused, arriving, leaving, finals),
     )
     for sequence in range(sequences):
-        if math.isnan(exactness) or load(totals, sequence) == -math.inf:
+        if not is_exact or load(totals, sequence) == -math.inf:
             return False
     backtrace(True, False, 0, layers, pointers, bounds, finals, path)
     for sequence in range(sequences):  # From nodes, which are pairs, to states.

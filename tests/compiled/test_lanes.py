@@ -10,10 +10,13 @@ from probmodels.compiled.lanes import (
     any_lane,
     binary_exponent,
     choose,
+    gather,
+    lane,
     load,
     local,
     power_of_two,
     repeated,
+    scatter,
     spread,
     spread_each,
     store,
@@ -96,15 +99,32 @@ def test_spread(width, cells, kind):
 @pytest.mark.parametrize(("width", "count"), [(1, 1), (8, 1), (2, 4), (8, 4)])
 def test_slots_side_by_side_hold_what_each_would_alone(width, count):
     def loop(each, again, cells):
-        store(each, 0, spread_each(cells, 1, 3, count, width))
+        store(each, 0, spread_each(cells, 1, count, width))
         store(again, 0, repeated(load(cells, 5, width), count))
 
     each, again = np.zeros((2, count * width))
     Kernel(loop, on_disk=False)(each, again, FLOATS)
     slots, lanes = np.divmod(np.arange(count * width), width)
-    twins = [spread_each(FLOATS, 1 + 3 * slot, 3, 1, 1) for slot in slots]
+    twins = [spread_each(FLOATS, 1 + slot, 1, 1) for slot in slots]
     assert_same_bits(each, np.array(twins))
-    assert_same_bits(again, np.array([repeated(load(FLOATS, 5 + lane), count) for lane in lanes]))
+    assert_same_bits(again, np.array([repeated(load(FLOATS, 5 + at), count) for at in lanes]))
+
+
+@pytest.mark.parametrize(("count", "slots"), [(1, 1), (3, 1), (1, 8), (2, 8), (4, 8), (8, 8)])
+@pytest.mark.parametrize("kind", [np.int64, np.uint8])
+def test_rows_are_gathered_transposed_and_scattered_back(count, slots, kind):
+    def loop(lanes, back, cells, rows):
+        found = gather(cells, rows, 11, 2, count, slots)
+        for at in range(count * slots):
+            store(lanes, at, lane(found, at))
+        scatter(back, rows, 11, 2, found, slots)
+
+    table, rows = np.arange(1, 133).reshape(12, 11), np.array([5, 0, 11, 3, 3, 8, 1, 9][:slots])
+    lanes, back, expected = np.zeros(count * slots, int), *np.zeros((2, 12, 11), kind)
+    Kernel(loop, on_disk=False)(lanes, back.ravel(), table.ravel(), rows)
+    expected[rows, 2 : 2 + count] = table[rows, 2 : 2 + count]
+    assert lanes.tolist() == table[rows, 2 : 2 + count].T.ravel().tolist()
+    assert back.tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("width", [2, 8])

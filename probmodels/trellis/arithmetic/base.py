@@ -9,7 +9,7 @@ from typing import ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from probmodels.arrays import Floats, exp, normalize
+from probmodels.arrays import ALIGNED_FROM, Floats, aligned, exp, normalize
 from probmodels.compiled import Kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import Cells, Value, store
@@ -92,8 +92,10 @@ class Arithmetic(ABC):
         logs = self.logs(row)
         return bool(logs.min(where=logs > -math.inf, initial=0.0) >= -self.reach)
 
-    def empty(self, length: int) -> Cells:
-        return np.empty((*self.axes, length) if self.axes else length, self.dtype)
+    def empty(self, length: int, aligned_from: int = ALIGNED_FROM) -> Cells:
+        if self.axes or self.dtype is np.object_:
+            return np.empty((*self.axes, length), self.dtype)
+        return aligned(length, aligned_from)
 
     @cached_property
     def nothing(self) -> Cells:

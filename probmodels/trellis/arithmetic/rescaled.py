@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from probmodels.arrays import Floats, log
+from probmodels.arrays import Floats, aligned, log
 from probmodels.compiled import Kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.exponential import exponentiate
@@ -24,6 +24,7 @@ from probmodels.trellis.structure import Grid
 
 _larger = Tropical.plus
 _TINY = math.exp(LOG_TINY)
+_GRAIN = 2.0**-16
 
 
 def _inverse(a: float, /) -> float:
@@ -32,6 +33,11 @@ def _inverse(a: float, /) -> float:
 
 def _plain(a: float, /) -> float:
     return a
+
+
+def _rounded_up(log_scale: float) -> float:
+    """To a number with so few digits that adding one at every step rounds nothing."""
+    return max(log_scale, np.ceil(min(log_scale, 1e15) / _GRAIN) * _GRAIN)
 
 
 class Rescaled(Arithmetic):
@@ -53,7 +59,7 @@ class Rescaled(Arithmetic):
 
     def lift(self, weights: Weights) -> Lifted:
         rows, states = weights.logs.shape
-        values, peaks = np.empty(rows * states), np.empty(rows)
+        values, peaks = aligned(rows * states), np.empty(rows)
         subtract_peaks = _peak_subtractor(states if states <= FEW_STATES else 0)
         subtract_peaks(weights.logs.ravel(), states, values, peaks)
         return Lifted(values, peaks, exponentiate(values, LOG_TINY))
@@ -67,7 +73,7 @@ class Rescaled(Arithmetic):
         exponentiate(most, LOG_TINY)
         sums = np.bincount(structure.sources, most), np.bincount(structure.targets, most)
         log_growth = math.log(max(each.item(each.argmax()) for each in sums))
-        values = arcs.weights.logs.ravel() - (log_scale := peak + log_growth)
+        values = arcs.weights.logs.ravel() - (log_scale := _rounded_up(peak + log_growth))
         return Lifted(values, np.array([log_scale]), exponentiate(values, LOG_TINY))
 
     def logs(self, cells: Floats) -> Floats:
@@ -101,7 +107,7 @@ def _peak_subtractor(fixed_states: int) -> Callable[[Floats, int, Floats, Floats
             high = load(lanes, 0)
             for lane in range(1, width):
                 high = _larger(high, load(lanes, lane))
-            peaks[row] = high = choose(high > -math.inf, high, 0.0)
+            peaks[row] = high = choose(high > -math.inf, _rounded_up(high), 0.0)
             store(values, last, load(logs, last, width) - high)
             for at in range((size - 1) // width):
                 cell = first + at * width
