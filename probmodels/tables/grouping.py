@@ -1,7 +1,7 @@
 """A long table as sequences: its rows grouped by subject, and put in time order."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -61,12 +61,22 @@ def groups_of(grouped: object) -> Iterator[Run]:
         raise InputTypeError("these groups cannot be read one by one: use split_sequences")
     given = getattr(grouped, "keys" if hasattr(grouped, "ngroup") else "by", ())
     names = [_key_name(key) for key in _flat(given)]
-    for _, rows in grouped:
-        run = as_sequence(rows)
+    for run in _converted([rows for _, rows in grouped]):
         if isinstance(run, Table) and (own := [name for name in names if name in run.names]):
             rest = _without(run, own)
             run = Table(rest.columns, rest.names, run.categorical, run.select(own))
         yield run
+
+
+def _converted(groups: Sequence[Sized]) -> Iterable[Run]:
+    """Frames are converted as one, since each conversion costs as much as thousands of rows."""
+    import narwhals
+
+    if not groups or not narwhals.dependencies.is_into_dataframe(first := groups[0]):
+        return map(as_sequence, groups)
+    whole = as_sequence(narwhals.get_native_namespace(first).concat(groups))
+    edges = pairwise(accumulate(map(len, groups), initial=0))
+    return (whole[start:stop] for start, stop in edges)
 
 
 def _flat(keys: object) -> list[object]:
