@@ -24,10 +24,11 @@ def mix(a: int, b: int) -> int:
 
 
 @primitive("raw_lowering")
-def absorb(code: int, key: int, data: Bytes, position: int, count: int) -> int:
-    """Mix a block into the hash ``code``."""
-    block = int.from_bytes(data[position : position + min(count, BLOCK)].tobytes(), "little")
-    return mix(block >> 128 ^ mix(block ^ code, block >> 64 ^ key), block >> 192 ^ key)
+def fingerprint(keys: Bytes, data: Bytes, position: int, count: int) -> int:
+    """Hash a block with a block of ``keys``, by summing products of halves, as UMAC does."""
+    block = data[position : position + BLOCK] * (np.arange(BLOCK) < count)
+    halves = (block ^ keys[:BLOCK]).view(np.uint32).astype(np.int64)
+    return int(halves[::2] @ halves[1::2])
 
 
 @primitive("raw_lowering")

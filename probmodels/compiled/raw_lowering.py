@@ -12,7 +12,7 @@ from numba.extending import lower_builtin, type_callable
 from probmodels.compiled import raw
 
 _I8, _I32, _I64, _I128 = map(ir.IntType, (8, 32, 64, 128))
-_BLOCK = ir.VectorType(_I8, raw.BLOCK)
+_BLOCK, _WORDS = ir.VectorType(_I8, raw.BLOCK), ir.VectorType(_I64, 4)
 _Emit = Callable[..., Any]
 
 
@@ -44,38 +44,27 @@ def _read(builder: Any, data: Any, position: Any, kind: Any) -> Any:
     return builder.load(_address(builder, data, position, kind), align=1)
 
 
-def _masked(builder: Any, data: Any, position: Any, count: Any) -> list[Any]:
-    """A block as four integers, with zeros after ``count`` bytes."""
-    # The mask is read from a table: a branch on a word's length would often be mispredicted.
-    table = builder.module.globals.get("byte_masks") or cgutils.global_constant(
-        builder.module, "byte_masks", cgutils.make_bytearray(b"\xff" * raw.BLOCK + bytes(raw.BLOCK))
-    )
-    masks = builder.bitcast(table, _I8.as_pointer())
-    is_short = builder.icmp_unsigned("<", count, _I64(raw.BLOCK))
-    skipped = builder.select(is_short, builder.sub(_I64(raw.BLOCK), count), _I64(0))
-    return [
-        builder.and_(
-            _read(builder, data, builder.add(position, part), _I64),
-            _read(builder, masks, builder.add(skipped, part), _I64),
-        )
-        for part in map(_I64, range(0, raw.BLOCK, 8))
-    ]
-
-
-def _folded_product(builder: Any, a: Any, b: Any) -> Any:
+@_defines(raw.mix, types.int64)
+def _mix(builder: Any, a: Any, b: Any) -> Any:
     product = builder.mul(builder.zext(a, _I128), builder.zext(b, _I128))
     return builder.trunc(builder.xor(product, builder.lshr(product, _I128(64))), _I64)
 
 
-_defines(raw.mix, types.int64)(_folded_product)
-
-
-@_defines(raw.absorb, types.int64)
-def _absorb(builder: Any, code: Any, key: Any, data: Any, position: Any, count: Any) -> Any:
-    parts = _masked(builder, data, position, count)
-    for low, high in parts[:2], parts[2:]:
-        code = _folded_product(builder, builder.xor(low, code), builder.xor(high, key))
-    return code
+@_defines(raw.fingerprint, types.int64)
+def _fingerprint(builder: Any, keys: Any, data: Any, position: Any, count: Any) -> Any:
+    # The mask is read from a table: a branch on a word's length would often be mispredicted.
+    table = builder.module.globals.get("byte_masks") or cgutils.global_constant(
+        builder.module, "byte_masks", cgutils.make_bytearray(b"\xff" * raw.BLOCK + bytes(raw.BLOCK))
+    )
+    is_short = builder.icmp_unsigned("<", count, _I64(raw.BLOCK))
+    skipped = builder.select(is_short, builder.sub(_I64(raw.BLOCK), count), _I64(0))
+    mask = _read(builder, builder.bitcast(table, _I8.as_pointer()), skipped, _WORDS)
+    block = builder.and_(_read(builder, data, position, _WORDS), mask)
+    keyed = builder.xor(block, _read(builder, keys, _I64(0), _WORDS))
+    halves = builder.and_(keyed, _WORDS(2**32 - 1)), builder.lshr(keyed, _WORDS(32))
+    kind = ir.FunctionType(_I64, [_WORDS])
+    total = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.add.v4i64")
+    return builder.call(total, [builder.mul(*halves)])
 
 
 @_defines(raw.agreement, types.int64)

@@ -10,7 +10,7 @@ from probmodels.arrays import Ints
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import bound
 from probmodels.compiled.lanes import choose, load, local, store
-from probmodels.compiled.raw import BLOCK, Bytes, absorb, agreement, prefetch
+from probmodels.compiled.raw import BLOCK, Bytes, agreement, fingerprint, mix, prefetch
 from probmodels.errors import LimitError
 from probmodels.tokenizers.spans import PADDING, SPACE, Spans, copy_bytes
 
@@ -22,6 +22,8 @@ MARK, SKIP, ADD = range(3)  # What to do with a token that is not in the table.
 _GROUP = 256
 _ODD = 0x2545F4914F6CDD1D
 _LOW_31 = 2**31 - 1
+# They differ between processes, so that nobody can prepare words that collide.
+_KEYS: Bytes = np.array([hash(f"probmodels {part}") for part in range(BLOCK)]).astype(np.uint8)
 
 
 class Table:
@@ -34,8 +36,7 @@ class Table:
         self.size = 0
         self.text: Bytes = np.zeros(1024 + PADDING, np.uint8)
         self.offsets: Ints = np.zeros(128 + 1, np.int64)
-        # Differs between processes, so that nobody can prepare words that collide.
-        self.seed = hash("probmodels")
+        self.keys = _KEYS
 
     @staticmethod
     def of(spans: Spans) -> "Table":
@@ -59,7 +60,7 @@ class Table:
 
     def copy(self, spare_words: int = 0, spare_bytes: int = 0) -> "Table":
         copy = Table.__new__(Table)
-        copy.size, copy.seed, copy.slots = self.size, self.seed, self.slots.copy()
+        copy.size, copy.keys, copy.slots = self.size, self.keys, self.slots.copy()
         copy.text, copy.offsets = self.text, self.offsets
         copy._reallocate(min(spare_words, _capacity(len(self.slots)) - self.size), spare_bytes)
         return copy
@@ -75,7 +76,7 @@ class Table:
         while True:
             done, size = look_up(
                 spans.text, spans.starts, spans.stops, done, bounds,
-                self.text, self.offsets, self.slots, self.size, self.seed, unknown, ids,
+                self.text, self.offsets, self.slots, self.size, self.keys, unknown, ids,
             )  # fmt: skip
             if unknown == ADD:
                 self.size = size
@@ -91,7 +92,7 @@ class Table:
         """A call that puts the ids of the known tokens in ``ids``, and rewrites the bounds."""
         return bound(
             look_up, spans.text, spans.starts, spans.stops, 0, spans.bounds,
-            self.text, self.offsets, self.slots, self.size, self.seed, SKIP, ids,
+            self.text, self.offsets, self.slots, self.size, self.keys, SKIP, ids,
         )  # fmt: skip
 
     def reserve(self, words: int, size: int) -> None:
@@ -133,7 +134,7 @@ def look_up(
     offsets: Ints,
     slots: Ints,
     size: int,
-    seed: int,
+    keys: Bytes,
     unknown: int,
     ids: Ids,
 ) -> tuple[int, int]:
@@ -142,18 +143,19 @@ def look_up(
     A group of tokens is hashed, guessed and then checked. Each pass fetches what the next one
     reads, and only a wrong guess takes an unforeseen branch.
     """
-    count, mask, key = load(bounds, len(bounds) - 1), len(slots) - 1, seed * _ODD
+    count, mask = load(bounds, len(bounds) - 1), len(slots) - 1
     codes, homes = local(slots, _GROUP), local(slots, _GROUP)
+    document = skipped = 0
     while done < count:
         group = choose(count - done < _GROUP, count - done, _GROUP)
         for at in range(group):
             start = load(starts, done + at)
             length = load(stops, done + at) - start - 1
-            code, read = absorb(seed, key, source, start, length), BLOCK
+            code, read = mix(length + fingerprint(keys, source, start, length), _ODD), BLOCK
             while read < length:
-                code = absorb(code, key, source, start + read, length - read)
+                code = mix(code + fingerprint(keys, source, start + read, length - read), _ODD)
                 read += BLOCK
-            codes[at] = code = code + length & _LOW_31
+            codes[at] = code = code & _LOW_31
             prefetch(slots, code & mask)
         for at in range(group):
             code = load(codes, at)
@@ -196,17 +198,16 @@ def look_up(
                     guess = size = size + 1
                     store(offsets, size, home + length + 1)
                     store(slots, slot & mask, code << 32 | size)
-            store(ids, done, guess - 1)
+                elif guess == 0 and unknown == SKIP:
+                    while load(bounds, document) <= done:
+                        store(bounds, document, load(bounds, document) - skipped)
+                        document += 1
+                    done, skipped = done + 1, skipped + 1
+                    continue
+            store(ids, done - skipped, guess - 1)
             done += 1
-
-    if unknown == SKIP:
-        kept = read = 0
-        for document in range(1, len(bounds)):
-            while read < bounds[document]:
-                ids[np.uint64(kept)] = word = ids[np.uint64(read)]
-                kept += word >= 0
-                read += 1
-            bounds[document] = kept
+    for later in range(document, len(bounds)):
+        bounds[later] -= skipped
     return done, size
 
 

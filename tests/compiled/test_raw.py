@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from probmodels.compiled import Kernel
-from probmodels.compiled.raw import BLOCK, absorb, agreement, copy, load, mix, prefetch, store
+from probmodels.compiled.raw import BLOCK, agreement, copy, fingerprint, load, mix, prefetch, store
 
 EDGES = [0, 1, -1, 255, 2**31, 2**32 - 1, 2**32, 2**63 - 1, -(2**63)]
 WORDS = EDGES + np.random.default_rng(0).integers(-(2**63), 2**63, 20).tolist()
@@ -28,13 +28,12 @@ def test_mix():
     assert_twins(lambda a, b: mix(a, b), product(WORDS, WORDS))
 
 
-def test_absorb():
-    def call(code, key, data, position, count):
-        return absorb(code, key, data, position, count)
+def test_fingerprint():
+    def call(keys, data, position, count):
+        return fingerprint(keys, data, position, count)
 
     blocks = NOISE, np.zeros_like(NOISE), np.full_like(NOISE, 255)
-    assert_twins(call, product(WORDS[-1:], WORDS[-2:-1], blocks, POSITIONS, COUNTS))
-    assert_twins(call, product(WORDS, WORDS, [NOISE], [3], [0, 7, BLOCK]))
+    assert_twins(call, product(blocks, blocks, POSITIONS[::7], COUNTS))
 
 
 def test_agreement_sees_each_byte_of_the_block_and_no_other():

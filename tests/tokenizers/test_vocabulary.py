@@ -123,3 +123,27 @@ def test_words_that_differ_in_any_one_byte_stay_apart_in_a_large_table():
     numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
     found = Vocabulary(words).ids([*words, "a" * 99])
     assert found.tolist() == [*map(numbers.get, words), -1]
+
+
+def test_words_whose_hashes_all_collide_stay_apart(monkeypatch):
+    # Without keys, each four bytes are multiplied by the next four, which here are zeros.
+    monkeypatch.setattr(table, "_KEYS", np.zeros_like(table._KEYS))
+    zeros = "\0" * 8
+    words = [f"{zeros * at}{n:04}{zeros * (9 - at)}" for at in range(9) for n in range(1, 80)]
+    known = Vocabulary(words[::2])
+    assert len(set(known._table.slots[known._table.slots != 0] >> 32)) == 1
+    assert known.ids(words).tolist() == [-1 if n % 2 else n // 2 for n in range(len(words))]
+    ids, bounds = known.encode(list, Batch([words[1:2], [], words[:-1], words[1:4], words[1:2]]))
+    assert ids.tolist() == [*range(len(known) - 1), 1]
+    assert np.diff(bounds).tolist() == [0, 0, len(known) - 1, 1, 0]
+
+
+@pytest.mark.parametrize("words", [set(), {""}, {"b", "", "é\0", "a b" * 20}])
+def test_a_set_is_searched_and_grown_like_its_sorted_list(words):
+    listed = sorted(words)
+    assert Vocabulary(words) == Vocabulary(listed)
+    assert Vocabulary(words).ids([*listed, "new"]).tolist() == [*range(len(words)), -1]
+    assert VocabularyBuilder(Vocabulary(words)).add(["new", *listed]).tolist() == [
+        len(words),
+        *range(len(words)),
+    ]
