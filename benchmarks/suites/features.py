@@ -1,7 +1,8 @@
 """Each feature through Python and through its command, at a usual size and at ten times it.
 
 Times are of the processor, and warm. A command runs in this process, so its time has the reading
-and the writing but not the start-up, which the ``command_line`` suite gives.
+and the writing but not the start-up, which the ``command_line`` suite gives. A call that returns
+many objects can grow steeply, once they set off the garbage collector's full passes.
 """
 
 import gc
