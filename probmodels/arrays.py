@@ -44,25 +44,27 @@ class Value:
         return partial(type(self), **arguments), ()
 
 
+@np.errstate(under="ignore")
 def normalize(weights: Floats) -> Floats:
     """Scale the last axis to sum to 1. A row of zeros becomes uniform."""
     totals = weights.sum(axis=-1, keepdims=True)
-    uniform = np.full(weights.shape, 1 / max(weights.shape[-1], 1))
-    with np.errstate(under="ignore"):
-        np.divide(weights, totals, out=uniform, where=totals != 0)
-    return uniform
+    if not every(totals):
+        weights = np.where(totals == 0, 1.0, weights)
+        totals = np.where(totals == 0, weights.shape[-1], totals)
+    shares: Floats = np.divide(weights, totals, dtype=np.float64, order="C")
+    return shares
 
 
+@np.errstate(divide="ignore")
 def log(probabilities: Floats) -> Floats:
     """The natural logarithm, with a silent -inf for zero."""
-    with np.errstate(divide="ignore"):
-        return np.log(probabilities)
+    return np.log(probabilities)
 
 
+@np.errstate(under="ignore")
 def exp(logs: Floats) -> Floats:
     """The exponential, with a silent 0 for what is too small."""
-    with np.errstate(under="ignore"):
-        return np.exp(logs)
+    return np.exp(logs)
 
 
 def log_sum_exp(logs: Floats) -> Floats:
@@ -71,6 +73,11 @@ def log_sum_exp(logs: Floats) -> Floats:
     peak[np.isinf(peak)] = 0.0
     totals: Floats = log(exp(logs - peak).sum(axis=-1)) + peak[..., 0]
     return totals
+
+
+def every(values: NDArray[np.generic]) -> bool:
+    """``values.all()``, which takes five times as long on a few."""
+    return bool(np.count_nonzero(values) == values.size)
 
 
 def largest(values: Floats) -> float:
@@ -118,7 +125,7 @@ def as_floats(values: ArrayLike, name: str, *dimensions: int) -> Floats:
 
 def require(valid: Bools, values: NDArray[np.generic], name: str, rule: str) -> None:
     """Raise an error that names the first entry of ``values`` that is not ``valid``."""
-    if not valid.all():
+    if not every(valid):
         index = np.unravel_index(np.argmin(valid), valid.shape)
         raise InputError(f"{_place(name, index)} is {values[index]}, but {rule}")
 

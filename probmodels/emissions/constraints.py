@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, exp, log
+from probmodels.arrays import Bools, Floats, every, exp, log
 
 
 class Constraint(NamedTuple):
@@ -22,7 +22,7 @@ def _free_cells(table: Floats) -> tuple[Bools, Floats]:
 
 
 def _log_ratios(table: Floats) -> Floats:
-    if table.all():
+    if every(table):
         logs = np.log(table)
         return (logs[..., 1:] - logs[..., :1]).ravel()
     free, first = _free_cells(table)
@@ -31,7 +31,7 @@ def _log_ratios(table: Floats) -> Floats:
 
 @np.errstate(under="ignore")
 def _softmax(vector: Floats, table: Floats) -> Floats:
-    if table.all():
+    if every(table):
         logs = np.zeros(table.shape)
         logs[..., 1:] = vector.reshape(*table.shape[:-1], table.shape[-1] - 1)
     else:

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, as_probabilities, log
 from probmodels.compiled import kernel
+from probmodels.compiled.direct import one_signature
 from probmodels.emissions.constraints import SIMPLEX
 from probmodels.emissions.family import UNVISITED, Family, state_rows
 from probmodels.parts import named_cells
 from probmodels.protocols import Smoother
-from probmodels.smoothers import smooth
+from probmodels.smoothers import AddLambda, smooth
 
 
 class Proportions(Family):
@@ -66,16 +67,18 @@ def probability_rows(values: ArrayLike, name: str = "emission probabilities") ->
 
 def reestimated_rows(current: Floats, counts: Floats, smoother: Smoother | None) -> Floats:
     """Probabilities from counts. Zeros of ``current`` stay, and so does a row with no evidence."""
-    weights = counts if smoother is None else smooth(smoother, np.atleast_2d(counts))
+    # The kernel scales each row anyway, so the usual smoother has only to add.
+    if type(smoother) is AddLambda and smoother.pseudocount > UNVISITED:
+        counts = counts + smoother.pseudocount
+    elif smoother is not None:
+        counts = smooth(smoother, np.atleast_2d(counts))
     rows = current.copy()
-    _renormalize(
-        np.ascontiguousarray(weights, np.float64).reshape(rows.size),
-        rows.shape[-1],
-        rows.reshape(-1),
-    )
+    weights = np.ascontiguousarray(counts, np.float64).reshape(rows.size)
+    _renormalize(weights, rows.shape[-1], rows.reshape(-1))
     return rows
 
 
+@one_signature
 @kernel
 def _renormalize(weights: Floats, width: int, rows: Floats) -> None:
     for first in range(0, len(rows), width):

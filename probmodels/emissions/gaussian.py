@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probmodels.arrays import Floats, Ints, aligned, largest, locked, require, same_array
+from probmodels.arrays import Floats, Ints, aligned, every, largest, locked, require, same_array
 from probmodels.compiled import kernel
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import (
@@ -146,7 +146,8 @@ class Gaussian(Floored):
             )
             floors = statistics.pooled_variances() * self.variance_floor
             # A constant feature has no scale: one variance for all keeps it from favouring a state.
-            floors = np.where(floors > 0, floors, variances.min(axis=0))
+            if not every(floors):
+                floors = np.where(floors > 0, floors, variances.min(axis=0))
             # Raising a variance that starts below the floor could lower the likelihood.
             floors = np.minimum(floors, variances)
             variances = np.where(visited, np.maximum(spreads, floors), variances)

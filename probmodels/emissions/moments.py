@@ -5,7 +5,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, same_array
+from probmodels.arrays import Bools, Floats, every, same_array
 from probmodels.compiled import fused_kernel, kernel
 from probmodels.emissions.family import UNVISITED
 from probmodels.errors import InputError
@@ -80,7 +80,7 @@ def diagonal_moments(values: Floats, weights: Floats) -> Moments:
         by_feature = np.zeros((features, 4, states))
         _moments_across_states(values, weights, by_feature)
         sums = by_feature.transpose(1, 2, 0)[:3].copy()
-    if not np.isfinite(sums).all():
+    if not every(np.isfinite(sums)):
         refuse_infinite(values)
         raise InputError("the observations are too large to square: use a larger unit")
     return Moments(*sums)

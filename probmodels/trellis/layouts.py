@@ -5,7 +5,7 @@ The functions made here are compiled into the kernels that call them.
 
 from collections.abc import Callable
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from probmodels.arrays import Ints
@@ -73,6 +73,7 @@ def is_sparse(states: int, arcs: int) -> bool:
     return states**2 > max(_CELLS_PER_ARC * arcs, FEW_STATES**2)
 
 
+@lru_cache(maxsize=256)
 def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bool) -> Layout:
     """The layout that keeps the processor busiest, if its registers hold ``lanes`` values."""
     if lanes <= WIDE_NUMBER_LANES or is_sparse(states, arcs):

@@ -34,7 +34,8 @@ def plan(
     layout = structure.layout(arithmetic.lanes, operations.is_selective, batched)
     if pointer_type.kind == "i":
         layout = Layout(Topology.BANDED, arithmetic.lanes)
-    layout = layout._replace(shares_scores=structure.shares_scores)
+    if structure.shares_scores:
+        layout = layout._replace(shares_scores=True)
     made = Plan(
         arithmetic.kernel(specialize, layout, key=pointer_type),
         layout,

@@ -73,7 +73,7 @@ class Rescaled(Arithmetic):
         exponentiate(most, LOG_TINY)
         sums = np.bincount(structure.sources, most), np.bincount(structure.targets, most)
         log_growth = math.log(max(each.item(each.argmax()) for each in sums))
-        values = arcs.weights.logs.ravel() - (log_scale := _rounded_up(peak + log_growth))
+        values = arcs.weights.logs.ravel() - (log_scale := float(_rounded_up(peak + log_growth)))
         return Lifted(values, np.array([log_scale]), exponentiate(values, LOG_TINY))
 
     def logs(self, cells: Floats) -> Floats:
