@@ -28,7 +28,7 @@ class Operations(NamedTuple):
     plain: Callable[[Value], float] = unused
     #: A total's logarithm, or NaN if the total is too far from one to have kept its precision.
     log: Callable[[Value], float] = unused
-    #: Puts a value in its standard form, once a step.
+    #: Puts a value in its standard form, every few steps.
     tidy: Callable[[Value], Value] = unused
     #: Whether lifting takes a factor out of each row of weights, to be kept as a logarithm.
     is_scaled: bool = False

@@ -42,6 +42,8 @@ class Layout(NamedTuple):
     skips_zeros: bool = False
     #: Whether states look up their columns of the scores.
     shares_scores: bool = False
+    #: The states whose cells move at once between a table and a working row.
+    stretch: int = 1
 
     @property
     def is_dense(self) -> bool:
@@ -54,14 +56,6 @@ class Layout(NamedTuple):
     @property
     def lanes(self) -> int:
         return self.width * self.slots
-
-    @property
-    def stretch(self) -> int:
-        """The states whose cells are moved at once between a table and a working row."""
-        if not self.is_dense or self.shares_scores:
-            return 1
-        states = self.fixed_states or FEW_STATES
-        return states if self.slots == 1 else stretch_of(states)
 
     @property
     def registers(self) -> int:
@@ -86,6 +80,13 @@ def grid_layout(states: int, arcs: int, lanes: int, selective: bool, batched: bo
     if states <= FEW_STATES:
         return Layout(Topology.DENSE, width, 1, states)
     return Layout(Topology.DENSE, width, skips_zeros=states >= MANY_STATES)
+
+
+@lru_cache(maxsize=256)
+def stretched(layout: Layout, states: int) -> Layout:
+    """For scores that lie in the states' own order, and an arithmetic that has lanes."""
+    is_whole_row = layout.fixed_states and layout.slots == 1
+    return layout._replace(stretch=states if is_whole_row else stretch_of(states))
 
 
 @cache

@@ -7,7 +7,7 @@ import numpy as np
 from probmodels.trellis.arguments import ArcTable
 from probmodels.trellis.arithmetic import Arithmetic
 from probmodels.trellis.graph import Arcs, Lifted, own_rows
-from probmodels.trellis.layouts import Layout, Topology
+from probmodels.trellis.layouts import Layout, Topology, stretched
 from probmodels.trellis.recurrence import Recurrence, specialize
 from probmodels.trellis.structure import Grid
 
@@ -36,6 +36,8 @@ def plan(
         layout = Layout(Topology.BANDED, arithmetic.lanes)
     if structure.shares_scores:
         layout = layout._replace(shares_scores=True)
+    elif layout.width > 1:
+        layout = stretched(layout, structure.states)
     made = Plan(
         arithmetic.kernel(specialize, layout, key=pointer_type),
         layout,

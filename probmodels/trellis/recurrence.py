@@ -44,16 +44,21 @@ def specialize(semiring: Operations, layout: Layout) -> Recurrence:
         for state in range(fixed_states or size):
             store(work.arriving, state * slots, load(start, state * slots, slots))
 
+    def follow(arcs: ArcTable, work: Work, step: int, block: int, arc: int) -> tuple[Value, Value]:
+        source, weight = arc_at(arcs, work.live, step, block, arc)
+        if marked:
+            weight = mark(weight, step, int(source), block)
+        return times(leaving_from(work, source), weight), pointer_to(source, block)
+
     def arrive(arcs: ArcTable, work: Work, step: int, block: int) -> tuple[Value, Value]:
-        total, best = spread(zero, lanes), spread(0, lanes)
         first, stop = arcs_into(arcs, work.live, step, block)
-        for arc in range(first, stop):
-            source, weight = arc_at(arcs, work.live, step, block, arc)
-            if marked:
-                weight = mark(weight, step, int(source), block)
-            path = times(leaving_from(work, source), weight)
+        if first == stop:
+            return spread(zero, lanes), spread(0, lanes)
+        total, best = follow(arcs, work, step, block, first)
+        for arc in range(first + 1, stop):
+            path, pointer = follow(arcs, work, step, block, arc)
             if selective:
-                best = choose(prefers(path, total), pointer_to(source, block), best)
+                best = choose(prefers(path, total), pointer, best)
             total = plus(total, path)
         return total, best
 

@@ -11,6 +11,8 @@ from probmodels.compiled.lanes import Cells, Value, gather, load, scatter, store
 from probmodels.trellis.arguments import ArcTable, Operations, Steps, Work, unused
 from probmodels.trellis.layouts import Layout, score_readers
 
+_TIDY_EVERY = 8
+
 
 class SlotKeepers(NamedTuple):
     fill: Callable[[Work, Steps, int], int]
@@ -66,7 +68,11 @@ def slot_keepers(semiring: Operations, layout: Layout) -> SlotKeepers:
         block: int,
     ) -> None:
         """Put what arrived at a block into the row, and its sources among the pointers."""
-        store(work.arriving, block * lanes, tidy(total) if untidy else total)
+        store(
+            work.arriving,
+            block * lanes,
+            tidy(total) if untidy and time % _TIDY_EVERY == 0 else total,
+        )
         if selective and batched:
             scatter(pointers, work.firsts, size, time * size + block * width, best, slots)
         elif selective:

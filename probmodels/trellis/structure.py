@@ -128,6 +128,11 @@ class Grid(Structure):
         return layout
 
     @cached_property
+    def is_one_way(self) -> bool:
+        """Whether arcs all lead up the states or all lead down, loops aside."""
+        return bool((self.sources <= self.targets).all() or (self.sources >= self.targets).all())
+
+    @cached_property
     def matrix_cells(self) -> Ints:
         """Each arc's cell in a flat (source, target) matrix; then a cell with no arc, if any."""
         cells = self.sources.astype(np.int64) * self.states + self.targets

@@ -25,6 +25,7 @@ from probmodels.trellis.structure import Grid
 _larger = Tropical.plus
 _TINY = math.exp(LOG_TINY)
 _GRAIN = 2.0**-16
+_FADING_STEPS = 1000
 
 
 def _inverse(a: float, /) -> float:
@@ -55,7 +56,12 @@ class Rescaled(Arithmetic):
         super().__init__(operations, fallback)
 
     def suits(self, graph: Graph) -> bool:
-        return isinstance(graph.arcs.structure, Grid)
+        """Of the many states that a long left-to-right path leaves behind, one is sure to fade."""
+        grid = graph.arcs.structure
+        if not isinstance(grid, Grid):
+            return False
+        is_long = len(graph.rows) > _FADING_STEPS * (len(graph.bounds) - 1)
+        return not (is_long and grid.states > FEW_STATES and grid.is_one_way)
 
     def lift(self, weights: Weights) -> Lifted:
         rows, states = weights.logs.shape
