@@ -132,7 +132,7 @@ def fill_shares(
             combiner, along_rows(planned.layout, forward.states, arithmetic.lanes)
         )
         if looks_ahead:
-            swept = attempt(turned, arithmetic, True, None)
+            swept = attempt(turned, arithmetic, table=True, pointers=None, windowed=True)
             backward = swept and swept.out.arrivals
         else:
             backward = arithmetic.empty(len(table))

@@ -1,7 +1,6 @@
 """One pass of the recurrence over a graph: lays out its arguments, and keeps what it leaves."""
 
 import math
-from functools import partial
 from typing import cast
 
 import attrs
@@ -15,7 +14,7 @@ from probmodels.trellis.graph import Graph, Weights, flat_weights
 from probmodels.trellis.plans import Plan, plan
 from probmodels.trellis.scaling import add_log_scales
 from probmodels.trellis.structure import Structure
-from probmodels.trellis.windows import in_windows, suits_windows
+from probmodels.trellis.windows import Windows, suits_windows
 
 #: A whole block of lanes may be read or written at the end of a table.
 SLACK = 32
@@ -87,7 +86,10 @@ def sweep(
     a graph that is ``continued`` must be exact too, for the next to start from.
     """
     while True:
-        swept = attempt(graph, arithmetic, table, pointers) if arithmetic.suits(graph) else None
+        # Rounding settles ties between paths. So that it does so alike alone and in a batch, they
+        # are sought in windows only where a sequence is cut, for then it always runs alone.
+        windowed = not arithmetic.operations.is_selective or (continued and pointers is not None)
+        swept = arithmetic.suits(graph) and attempt(graph, arithmetic, table, pointers, windowed)
         if swept and (
             not continued or arithmetic.is_within_reach(swept.out.arriving[..., : swept.states])
         ):
@@ -96,7 +98,7 @@ def sweep(
 
 
 def attempt(
-    graph: Graph, arithmetic: Arithmetic, table: bool, pointers: Cells | None
+    graph: Graph, arithmetic: Arithmetic, table: bool, pointers: Cells | None, windowed: bool
 ) -> Sweep | None:
     """None if the arithmetic was not exact."""
     rows, bounds, operations = graph.rows, graph.bounds, arithmetic.operations
@@ -116,11 +118,11 @@ def attempt(
         factors = np.empty(len(rows)) if table else factors
     tables = pointers, arithmetic.empty(graph.cells) if table else arithmetic.nothing, factors
 
-    if operations.underflows and suits_windows(graph, steps):
+    if windowed and suits_windows(graph, arithmetic):
         planned = plan(graph.arcs, arithmetic, True, pointers.dtype)
         if planned.layout.slots > 1:
             out = _outputs(planned, arithmetic, planned.layout.slots, *tables)
-            if found := in_windows(partial(planned.recurrence, planned.table), steps, scales, out):
+            if found := Windows(arithmetic, planned, steps, scales, out).run():
                 return Sweep(graph, arithmetic, planned, scales, found)
 
     order = graph.slot_order() if len(bounds) > 2 else None

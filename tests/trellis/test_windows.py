@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from probmodels import HMM, baum_welch
 from probmodels.arrays import log, normalize
 from probmodels.emissions import Categorical, Gaussian
-from probmodels.trellis import spans, sweep, windows
+from probmodels.trellis import spans, windows
 
 STEPS = 2_503
 
@@ -17,12 +17,12 @@ def outcomes(monkeypatch):
     """Whether each sweep that was tried in windows could keep them."""
     found = []
 
-    def spy(*arguments):
-        found.append(out := windows.in_windows(*arguments))
+    def spy(self, run=windows.Windows.run):
+        found.append(out := run(self))
         return out
 
     monkeypatch.setattr(windows, "_LEAST_CELLS", 0)
-    monkeypatch.setattr(sweep, "in_windows", spy)
+    monkeypatch.setattr(windows.Windows, "run", spy)
     return found
 
 
@@ -56,12 +56,24 @@ def assert_exact(hmm, steps):
     learnt = baum_welch(hmm, [steps], max_iterations=1).model.transitions
     assert_allclose(learnt, normalize(moves), atol=1e-10)
 
+    delta = hmm.emission.log_likelihoods(steps).astype(np.longdouble)
+    delta[0] += log(hmm.start)
+    for step in range(1, len(delta)):
+        delta[step] += (delta[step - 1, :, None] + log(hmm.transitions)).max(axis=0)
+    best = float((delta[-1] + (0 if hmm.end is None else log(hmm.end))).max())
+    decoded, (first, second) = hmm.viterbi(steps, table=True), hmm.best_paths(steps, 2)
+    assert_allclose(decoded.log_delta, delta.astype(float), rtol=1e-12, atol=1e-12)
+    assert first.path.tolist() == decoded.path.tolist()
+    for found, weight in (decoded, best), (second, second.log_probability):
+        assert found.log_probability == pytest.approx(weight, rel=1e-12)
+        assert hmm.path_log_probability(steps, found.path) == pytest.approx(weight, rel=1e-12)
+
 
 def sticky(states, stay):
     return np.where(np.eye(states, dtype=bool), stay, (1 - stay) / (states - 1))
 
 
-@pytest.mark.parametrize("states", [2, 3, 8, 13])
+@pytest.mark.parametrize("states", [2, 3, 5, 8, 13])
 @pytest.mark.parametrize("is_cut", [False, True])
 def test_a_chain_that_forgets_runs_in_windows(states, is_cut, outcomes, monkeypatch):
     if is_cut:
@@ -75,6 +87,7 @@ def test_a_chain_that_forgets_runs_in_windows(states, is_cut, outcomes, monkeypa
     steps[rng.random(len(steps)) < 0.05] = np.nan
     assert_exact(hmm, steps)
     assert len(outcomes) > 8
+    assert any(len(out.pointers) for out in outcomes) == is_cut
     assert all(outcomes)
 
 
@@ -94,8 +107,9 @@ def test_a_slower_chain_takes_a_longer_margin(outcomes):
 @pytest.mark.parametrize("moves", [sticky(2, 0.8), sticky(2, 0.9999), np.eye(2), [[0, 1], [1, 0]]])
 @pytest.mark.parametrize("trial_passes", [False, True])
 def test_a_chain_that_remembers_runs_whole(moves, trial_passes, outcomes, monkeypatch):
+    monkeypatch.setattr(spans, "SPAN_CELLS", 2_400)
     if trial_passes:  # It only saves time: the answer rests on the test at the joins.
-        monkeypatch.setattr(windows, "_NEAR", 2.0)
+        monkeypatch.setattr(windows, "_NEAR", np.inf)
     hmm = HMM([0.9, 0.1], moves, Gaussian([0, 0.01], [1, 1]))
     assert_exact(hmm, hmm.sample(STEPS, seed=0).observations)
     assert outcomes
@@ -118,3 +132,16 @@ def test_sampled_paths_follow_the_posteriors(outcomes):
     shares = hmm.sample_paths(steps, 1_000, seed=0).mean(axis=0)
     assert all(outcomes)
     assert_allclose(shares, hmm.posteriors(steps)[:, 1], atol=0.075)
+
+
+@pytest.mark.parametrize("position", [3, 335, 1_000, STEPS - 1])
+@pytest.mark.parametrize("reading", [1e4, 1e9])
+def test_a_wild_reading_leaves_the_rest_of_the_path_alone(position, reading, outcomes, monkeypatch):
+    monkeypatch.setattr(spans, "SPAN_CELLS", 2_400)
+    hmm = HMM([0.5, 0.5], sticky(2, 0.7), Gaussian([0, 1], [1, 1]))
+    steps = hmm.sample(STEPS, seed=0).observations.copy()
+    steps[position] = 30
+    expected = hmm.viterbi(steps).path
+    assert any(outcomes)
+    steps[position] = reading
+    assert hmm.viterbi(steps).path.tolist() == expected.tolist()
