@@ -164,7 +164,7 @@ def _guess(table: _Table, features: Ints, first_word: int, odds: Floats, found: 
                 size = min(size + 1, first + MOST_CANDIDATES)
 
         for at in range(first, size):
-            tag = int(found[at, TAG])
+            tag = math.trunc(found[at, TAG])
             kept_roots += math.sqrt(odds[tag])
             score = math.log(odds[tag] / best) - priors[1, tag]
             for column in range(FOLDED, KIND + 1):

@@ -1,6 +1,7 @@
 """From words to the shortlists of their live tags, with every score but the transitions."""
 
 from itertools import compress, repeat
+from math import trunc  # Numba compiles int anew for each caller.
 from typing import TypeAlias
 
 import numpy as np
@@ -129,7 +130,7 @@ def _bonus(sides: _Rows, candidates: Floats, at: int, side: int, neighbour: int)
     width, blocks, values = sides
     bonus = 0.0
     for column in range(CUES, CUES + 2):
-        row = 2 * (int(candidates[np.uint64(at), column]) + 1) + side
+        row = 2 * (trunc(candidates[np.uint64(at), column]) + 1) + side
         bonus += value_at(width, blocks, values, row, neighbour, 0.0)
     return bonus
 
@@ -152,11 +153,11 @@ def _gather(
             table, low = known, load(firsts, step)
             if low < 0:
                 table, low = guessed, next_guess
-                next_guess += int(guessed[low, COUNT])
-            count = min(int(table[low, COUNT]), most)
+                next_guess += trunc(guessed[low, COUNT])
+            count = min(trunc(table[low, COUNT]), most)
             store(steps, step, size)
             for at in range(low, low + count):
-                tag, score = int(table[at, TAG]), table[at, SCORE]
+                tag, score = trunc(table[at, TAG]), table[at, SCORE]
                 store(states, size, tag)
                 size += 1
                 if step == stop - 1:
@@ -165,7 +166,7 @@ def _gather(
                     pair, before = score, edge
                     if count * old_count > 1:  # What every path shares cannot matter.
                         if step > first:
-                            before = int(old_table[old, TAG])
+                            before = trunc(old_table[old, TAG])
                             pair += _bonus(sides, old_table, old, AFTER, tag)
                         pair += _bonus(sides, table, at, BEFORE, before)
                     store(log_scores, node, SHARPNESS * pair)

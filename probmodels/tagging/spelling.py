@@ -40,7 +40,7 @@ _CLASSES = {
     "So": _SYMBOL,
 }
 _CODES = 1 << 22  # Characters lie in the lower half, and parts of shapes in the upper.
-_IN_SHAPE = _CODES // 2
+_IN_AFFIX, _IN_SHAPE = 0, _CODES // 2
 _MOST_RUNS = 6
 _LONG_WORD = 6
 _ODD = 0x2545F4914F6CDD1D
@@ -167,8 +167,9 @@ def _trace(text: Cells, slots: Ints, seed: int, next_node: int, features: Ints) 
 
         suffix, prefix = kind, _PREFIX_ROOT
         for length in range(min(stop - start, _LONGEST_AFFIX)):
-            suffix, next_node = _child(slots, seed, suffix, int(text[stop - 1 - length]), next_node)
-            prefix, next_node = _child(slots, seed, prefix, int(text[start + length]), next_node)
+            last, first = load(text, stop - 1 - length), load(text, start + length)
+            suffix, next_node = _child(slots, seed, suffix, _IN_AFFIX + last, next_node)
+            prefix, next_node = _child(slots, seed, prefix, _IN_AFFIX + first, next_node)
             features[word, SUFFIXES + length], features[word, PREFIXES + length] = suffix, prefix
 
         # A shape is the word's classes with each run cut to one, and then also its length.
