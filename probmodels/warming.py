@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from probmodels.checks import require_whole
 from probmodels.emissions import Categorical, Gaussian, Poisson
 from probmodels.emissions.specification import Learnt
-from probmodels.hmm import fit_hmm
+from probmodels.hmm import HMM, fit_hmm
 from probmodels.naive_bayes import Bernoulli, Multinomial, NaiveBayes, tune
 from probmodels.tagging import Tagger
 from probmodels.tokenizers import CharacterNgrams, StopWords, Union, WordNgrams, Words
+from probmodels.trellis.spans import SPAN_CELLS
 
 _WORDS = [f"w{number}" for number in range(400)]
 
@@ -34,6 +35,11 @@ def warm_up(states: Iterable[int] = (2, 3, 4)) -> None:
         _fit_and_decode(count, Poisson, symbols)
         _fit_and_decode(count, Gaussian, readings[..., 0])
         _fit_and_decode(count, Gaussian, readings)
+        # A long sequence runs in windows.
+        hmm = HMM("stationary", np.full((count, count), 1 / count), Poisson(np.arange(count) + 1))
+        long = np.ones(2 * SPAN_CELLS // count)
+        hmm.log_likelihood(long)
+        hmm.viterbi(long)
 
 
 def _classify() -> None:
@@ -71,5 +77,6 @@ def _fit_and_decode(states: int, family: type[Learnt], data: NDArray[np.generic]
     hmm.log_likelihood(data[0])
     hmm.viterbi(data[0])
     hmm.posteriors(data[0])
+    hmm.forward(data[0])
     hmm.filter().update(data[0][0])
     hmm.sample(2, seed=0)

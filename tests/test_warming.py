@@ -23,6 +23,7 @@ Tagger.train([[("a", "DET"), ("cat", "NOUN")]]).tag(["a", "dog"])
 for steps in np.random.default_rng(1).normal(np.repeat([0, 5], 50)), list("aabab" * 9):
     hmm = fit_hmm([steps], 2).model
     hmm.viterbi(steps), hmm.posteriors(steps), hmm.log_likelihood_many([steps[:30]] * 100)
+    hmm.forward(steps), hmm.viterbi(long := list(steps) * 4000), hmm.posteriors(long)
 """
 
 

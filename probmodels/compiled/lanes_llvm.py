@@ -9,7 +9,7 @@ from numba.core import cgutils, types
 from numba.core.imputils import impl_ret_borrowed
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from probmodels.compiled import lanes
+from probmodels.compiled import has_avx512, lanes
 
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
 # Added to a whole number, this leaves it in the low bits of the float, with an exponent's bias.
@@ -118,8 +118,9 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def _spread_type(value: Any, width: Any) -> Any:
-    if isinstance(value, types.Integer):  # State numbers, of which a register then holds more.
-        value = types.int32 if getattr(width, "literal_value", 1) > 1 else types.int64
+    if isinstance(value, types.Integer):  # State numbers. Mask registers suit any size of lane.
+        is_packed = getattr(width, "literal_value", 1) > 1 and has_avx512()
+        value = types.int32 if is_packed else types.int64
     return _widened(value, width)
 
 

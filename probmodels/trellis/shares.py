@@ -6,10 +6,9 @@ from functools import cache
 import numpy as np
 
 from probmodels.arrays import Floats, Ints
-from probmodels.compiled import Kernel
+from probmodels.compiled import Kernel, has_avx512
 from probmodels.compiled.direct import one_signature
 from probmodels.compiled.lanes import (
-    SLOTS,
     Cells,
     choose,
     load,
@@ -24,8 +23,7 @@ from probmodels.trellis.layouts import Layout, readers, score_readers
 
 # Both passes may be exact and yet favour different states so strongly that their product is not.
 _LEAST_TOTAL = 2.0**-800
-# BLAS is slow on tables as narrow as this.
-_MOST_TILED_STATES, _CACHED_STEPS = 48, 64
+_CACHED_STEPS = 64
 
 
 def combiner(semiring: Operations, layout: Layout) -> Callable[..., bool]:
@@ -110,11 +108,13 @@ def arc_counter(semiring: Operations, layout: Layout) -> Callable[..., None]:
 
 def summed_products(leaving: Floats, onward: Floats, states: int) -> Floats:
     """The sum over steps of ``leaving[t - 1, i] × onward[t, j]``. ``onward`` has slack."""
-    if states > _MOST_TILED_STATES:
+    # BLAS is slow on narrow tables. Those go by squares of arcs, as large as the registers hold.
+    widest, most_states = (8, 48) if has_avx512() else (4, 8)
+    if states > most_states:
         with np.errstate(under="ignore"):
             before = leaving[:-states].reshape(-1, states)
             return before.T @ onward[states : len(leaving)].reshape(-1, states)
-    tile = min(1 << (states - 1).bit_length(), SLOTS)
+    tile = min(1 << (states - 1).bit_length(), widest)
     size = -(-states // tile) * tile
     sums = np.zeros((size, size))
     _product_adder(tile)(leaving, onward, states, sums.reshape(-1), size)
