@@ -194,6 +194,14 @@ def sample(
     return drawn
 
 
+def sample_series(
+    part: Part, paths: Ints, rng: np.random.Generator, rows: Run, before: Run
+) -> NDArray[np.generic] | None:
+    """(time, paths) observations that follow those ``before``, if it can draw all steps at once."""
+    drawn = _optional(part, "sample_series", None, paths, rng, rows, before)
+    return None if drawn is None else np.asarray(drawn)
+
+
 def _shown(part: Part, rows: Run) -> Run:
     return rows if getattr(part, "reads_missing", False) else untabled(rows)
 

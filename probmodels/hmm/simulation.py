@@ -73,10 +73,11 @@ def drawn_along(
         return drawn.reshape(steps, count, *drawn.shape[1:])
     emission = chain.emission
     lone = emission.parts if isinstance(emission, Independent) else [emission]
-    if len(lone) == 1 and hasattr(lone[0], "sample_series"):
+    if len(lone) == 1:
         rows = [np.full(steps, np.nan)] * (1 + columns.lags) + own
-        drawn = np.asarray(lone[0].sample_series(paths, rng, as_rows(rows), before.columns[0]))
-        return drawn if lone[0] is emission else drawn[..., np.newaxis]
+        series = parts.sample_series(lone[0], paths, rng, as_rows(rows), before.columns[0])
+        if series is not None:
+            return series if lone[0] is emission else series[..., np.newaxis]
     past = [[np.full(count, value) for value in row] for row in before[::-1][: columns.lags]]
     past += [[blank] * len(before.columns)] * (columns.lags - len(past))
     found = []
