@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from probmodels.tagging import Tagger
     from probmodels.warming import warm_up
 
+__version__ = "0.1.0"
+
 __all__ = [
     "HMM",
     "Emission",

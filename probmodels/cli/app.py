@@ -7,6 +7,7 @@ import rich  # noqa: F401 (so that half an extra is noticed now, and not in mid-
 from typer import Context, Exit, Option, Typer
 from typer.main import get_command
 
+from probmodels import __version__
 from probmodels.cli import classify, hmm, hmm_fit, hmm_statistics, inspection, tagger, train
 from probmodels.cli.options import expanded
 from probmodels.cli.output import say
@@ -22,9 +23,7 @@ def _top(
     version: Annotated[bool, Option("--version", help="Show the version and exit.")] = False,
 ) -> None:
     if version:
-        from importlib import metadata
-
-        say(f"probmodels {metadata.version('probmodels')}")
+        say(f"probmodels {__version__}")
         raise Exit
     _help_if_bare(context)
 
