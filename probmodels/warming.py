@@ -10,7 +10,7 @@ from probmodels.checks import require_whole
 from probmodels.emissions import Categorical, Gaussian, Poisson
 from probmodels.emissions.specification import Learnt
 from probmodels.hmm import HMM, fit_hmm
-from probmodels.naive_bayes import Bernoulli, Multinomial, NaiveBayes, tune
+from probmodels.naive_bayes import Bernoulli, MixedNaiveBayes, Multinomial, NaiveBayes, tune
 from probmodels.tagging import Tagger
 from probmodels.tokenizers import CharacterNgrams, StopWords, Union, WordNgrams, Words
 from probmodels.trellis.spans import SPAN_CELLS
@@ -27,6 +27,7 @@ def warm_up(states: Iterable[int] = (2, 3, 4)) -> None:
     for count in counts:
         require_whole(count, "states")
     _classify()
+    _classify_rows()
     _tag()
     symbols = np.random.default_rng(0).poisson(5, (64, 40))
     readings = np.random.default_rng(0).normal(size=(64, 40, 2))
@@ -57,6 +58,13 @@ def _classify() -> None:
         import pyarrow as pa
 
         plain.predict(pa.array(texts))
+
+
+def _classify_rows() -> None:
+    table = {"number": np.arange(40.0), "category": _WORDS[:4] * 10}
+    model = MixedNaiveBayes.train(table, truth := [row % 3 for row in range(40)])
+    model.evaluate(table, truth)
+    model.predict_one(dict.fromkeys(table))
 
 
 def _tag() -> None:

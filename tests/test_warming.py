@@ -19,6 +19,7 @@ USUAL_JOBS = """
 import numpy as np
 from probmodels.hmm import fit_hmm
 model.predict_proba(["so late"]), model.predict_one("été")
+MixedNaiveBayes.train({"x": [1.5, 2, 4], "y": list("aab")}, "a b b".split()).predict_one([None] * 2)
 Tagger.train([[("a", "DET"), ("cat", "NOUN")]]).tag(["a", "dog"])
 for steps in np.random.default_rng(1).normal(np.repeat([0, 5], 50)), list("aabab" * 9):
     hmm = fit_hmm([steps], 2).model
