@@ -25,6 +25,13 @@ def require_whole(number: object, name: str, least: int = 1) -> None:
         raise InputError(f"{name} must be a whole number, {least} or more, not {number!r}")
 
 
+def require_kind(value: object, kind: type, wanted: str) -> None:
+    """Refuse such slips as a fit in place of its model, or a model in place of its results."""
+    if not isinstance(value, kind):
+        hint = ". Pass its .model" * isinstance(getattr(value, "model", None), kind)
+        raise InputTypeError(f"this takes {wanted}, not this {type(value).__name__}{hint}")
+
+
 def as_number(value: object, name: str) -> float:
     """A real number as a float. One that is too large for that becomes infinite."""
     if not isinstance(value, Real):

@@ -9,9 +9,9 @@ import numpy as np
 
 from probmodels import parts
 from probmodels.arrays import Floats
-from probmodels.checks import as_number
+from probmodels.checks import as_number, require_kind
 from probmodels.display import Cell, Figure, html_table, text_table
-from probmodels.errors import InputError, InputTypeError, LimitError
+from probmodels.errors import InputError, LimitError
 from probmodels.hmm.chain import ROLES, Chain
 from probmodels.hmm.expectation_maximization import log_likelihood
 from probmodels.hmm.model import HMM, Model, Obs
@@ -80,9 +80,7 @@ def summarize(
     Standard errors come from the observed information. That takes about p² passes over the data for
     p parameters, of which there may be 500.
     """
-    if not isinstance(hmm, HMM):
-        hint = ". Pass its .model" * hasattr(hmm, "model")
-        raise InputTypeError(f"summarize takes an HMM, not a {type(hmm).__name__}{hint}")
+    require_kind(hmm, HMM, "an HMM")
     if not 0 < as_number(level, "level") < 1:
         raise InputError(f"level must lie between 0 and 1, not {level}")
     chain, vector = hmm._chain, hmm.to_vector()

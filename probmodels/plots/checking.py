@@ -9,7 +9,9 @@ from matplotlib.axes import Axes
 
 from probmodels import parts
 from probmodels.arrays import Floats, Ints, normalize
+from probmodels.checks import require_kind
 from probmodels.errors import InputError
+from probmodels.hmm import HMM
 from probmodels.hmm.forecasting import cumulative_at, numeric_features
 from probmodels.hmm.model import Model, Obs
 from probmodels.hmm.results import State
@@ -132,6 +134,7 @@ def _column(
     hmm: Model[Obs, State], observations: Steps[Obs], column: Hashable
 ) -> tuple[Steps[Obs], tuple[int, Floats, Hashable]]:
     """The observations, fit to be read again; and a column's numeric place, values and name."""
+    require_kind(hmm, HMM, "an HMM")
     whole, emission = hmm._single(observations), hmm._chain.emission
     numeric = numeric_features(emission)
     names = [hmm.columns[feature] if hmm.columns else feature for feature in numeric]

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from probmodels.arrays import Floats
-from probmodels.checks import require_whole
+from probmodels.checks import require_kind, require_whole
 from probmodels.errors import InputError
 from probmodels.evaluation import ConfusionTable
 from probmodels.naive_bayes import Curve, Evaluation, Explanation
@@ -19,12 +19,15 @@ Label = TypeVar("Label", bound=Hashable)
 
 _MOST_LABELS_WITH_COUNTS = 20
 
+_EVALUATION = "what evaluate returns, for one label an item"
+
 
 def confusion_matrix(
     evaluation: ConfusionTable[Label], ax: Axes | None = None, *, limit: int = 30
 ) -> Axes:
     """Counts, each shaded by its share of the row. Only the ``limit`` commonest labels are kept."""
     require_whole(limit, "limit")
+    require_kind(evaluation, ConfusionTable, _EVALUATION)
     totals = np.array(list(evaluation.support.values()))
     kept = greatest(totals, limit)
     counts = evaluation.confusion_among(kept)
@@ -63,6 +66,7 @@ def contributions(
 ) -> Axes:
     """A bar for each of the ``limit`` weightiest tokens. All the bars add up to the margin."""
     require_whole(limit, "limit")
+    require_kind(explanation, Explanation, "what a classifier's explain returns")
     shown, rest = explanation.contributions[:limit], explanation.contributions[limit:]
     rows = [
         (token if occurrences == 1 else f"{token} ×{occurrences:,}", share)
@@ -98,6 +102,7 @@ def contributions(
 
 def reliability(evaluation: Evaluation[Label], ax: Axes | None = None) -> Axes:
     """How often predictions of each probability were right, over bars of how many there were."""
+    require_kind(evaluation, Evaluation, _EVALUATION)
     low, high, documents, confidence, accuracy = np.array(evaluation.reliability).T
     ax = axes_or_new(ax, 5, 5)
     shares = documents / documents.sum()
@@ -150,6 +155,7 @@ def _curves(
     traced: Callable[[Curve], tuple[Floats, Floats, float]],
     title: str,
 ) -> Axes:
+    require_kind(evaluation, Evaluation, _EVALUATION)
     require_whole(limit, "limit")
     if not (curves := list(evaluation.curves.items())):
         raise InputError("there is no curve to draw: that takes items of two labels")
@@ -171,6 +177,7 @@ def _curves(
 
 def accuracy_by_coverage(evaluation: Evaluation[Label], ax: Axes | None = None) -> Axes:
     """What raising ``min_probability`` buys. Some of its values are marked along the curve."""
+    require_kind(evaluation, Evaluation, _EVALUATION)
     curve = evaluation.coverage
     ax = axes_or_new(ax, 6.4, 4.2)
     ax.plot(curve.coverage, curve.precision, color=BLUE, clip_on=False)

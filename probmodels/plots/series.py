@@ -10,8 +10,10 @@ from matplotlib.ticker import MaxNLocator
 
 from probmodels import parts
 from probmodels.arrays import Bools, Floats, Ints
+from probmodels.checks import require_kind
 from probmodels.emissions import Categorical
 from probmodels.errors import InputError
+from probmodels.hmm import HMM
 from probmodels.hmm.forecasting import numeric_features
 from probmodels.hmm.model import Model
 from probmodels.hmm.sequences import Steps
@@ -89,6 +91,7 @@ def decoded_series(
 
 def emitted(hmm: Model[Obs, State], observations: Steps[Obs]) -> tuple[Steps[Obs], Run]:
     """The observations, fit to be read twice; and the columns of them that the emission reads."""
+    require_kind(hmm, HMM, "an HMM")
     whole = hmm._single(observations)
     own, columns = whole.observations, hmm._chain.columns
     if columns.need_dividing:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
-from probmodels.checks import require_whole
+from probmodels.checks import require_kind, require_whole
 from probmodels.errors import InputError
 from probmodels.hmm import Fit
 from probmodels.hmm.model import Begins, Emits, Model, Moves, Obs
@@ -88,6 +88,7 @@ def trellis(
 
 def training_curve(fit: Fit[Obs, State, Emits, Moves, Begins], ax: Axes | None = None) -> Axes:
     """The log-likelihood at each iteration of Baum-Welch, from that of the starting model."""
+    require_kind(fit, Fit, "what fit_hmm or baum_welch returns")
     ax = axes_or_new(ax, 6.4, 3.8)
     marker = "o" if fit.iterations <= 60 else ""
     ax.plot(fit.log_likelihoods, color=BLUE, marker=marker, markersize=4)

@@ -8,7 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from probmodels import parts
+from probmodels.checks import require_kind
 from probmodels.errors import InputError
+from probmodels.hmm import HMM
 from probmodels.hmm.model import Model, Obs
 from probmodels.hmm.results import State
 from probmodels.hmm.sequences import Steps
@@ -28,6 +30,7 @@ def transition_curves(
 
     Any other covariate is held at its median, or at its commonest level.
     """
+    require_kind(hmm, HMM, "an HMM")
     if not (names := parts.reads(hmm.transitions)):
         raise InputError("this model's transitions read no covariate")
     if (chosen := names[0] if covariate is None else covariate) not in names:

@@ -1,3 +1,4 @@
+import inspect
 import io
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from matplotlib.text import Text
 
 from probmodels import HMM, NaiveBayes, baum_welch, load, plots
 from probmodels.emissions import Categorical, Gaussian
-from probmodels.errors import InputError
+from probmodels.errors import InputError, InputTypeError
 from probmodels.plots.lettering import lettered
 from probmodels.smoothers import MaximumLikelihood
 from probmodels.tokenizers import Whitespace
@@ -212,3 +213,14 @@ def test_curves_enclose_the_areas_in_their_legends(ax):
     plots.accuracy_by_coverage(result, ax)
     assert ax.lines[0].get_xydata()[-1].tolist() == [1, result.accuracy]
     assert f"{result.threshold(coverage=0.5):.3g}" in drawn(ax)
+
+
+@pytest.mark.parametrize("name", plots.__all__)
+def test_the_wrong_kind_of_argument_is_named(name):
+    draw, fit = getattr(plots, name), baum_welch(LEVELS, [[100.0, 110.0]], max_iterations=1)
+    if "hmm" in inspect.signature(draw).parameters:
+        with pytest.raises(InputTypeError, match=r"Pass its \.model"):
+            draw(fit, [100.0])
+    else:
+        with pytest.raises(InputTypeError, match="not this HMM"):
+            draw(LEVELS)
