@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, groupby
 from sys import intern
 from typing import Literal, TypeAlias
 
@@ -16,6 +16,9 @@ _FIRST_ID = re.compile(r"\s*(1|1-\d+|0\.1)\t")
 _FIELD = re.compile(r"[^ \t]+")  # Other spaces, such as the no-break one, may be words.
 # "#" may be a word, and "#tag" too.
 _COMMENT = re.compile(r"# [^=]*[^= ] ?=")
+_SLASHED = re.compile(r".+/[^/]+")
+_WORD_TITLES = frozenset({"form", "text", "token", "tokens", "word", "words"})
+_TAG_TITLES = re.compile(r"(?i)(\w+[-_ ])?(tags?|labels?|[ux]?pos|ner|chunk|entity)")
 _CONLLU = "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"
 _Told: TypeAlias = Callable[[str, str, list[str]], object]
 
@@ -100,7 +103,9 @@ def _sentences(
     for number, fields in rows:
         if not fields:
             if word_column is None and width > 2 and not seen and _is_numbered(sentence):
-                problem = "column 1 numbers the words: give word_column= (--word-column)"
+                problem = (
+                    "column 1 numbers the words or sentences: give word_column= (--word-column)"
+                )
                 raise faulty(name, min(first_lines.values()), problem)
             seen.update(tag for _, tag in sentence)
             yield sentence
@@ -111,6 +116,8 @@ def _sentences(
             if max(word_at, tag_at) >= width or word_at == tag_at % width:
                 problem = f"the word and the tag must be in two of its {width} columns"
                 raise faulty(name, number, problem)
+            if slip := _wrong_start(fields, tag_at):
+                raise faulty(name, number, slip)
             left = [str(at + 1) for at in range(width) if at not in (word_at, tag_at % width)]
             on_columns(str(word_at + 1), str(tag_at % width + 1), left)
             rivals = {at: set() for at in range(width - 1) if tag_column is None}
@@ -128,9 +135,22 @@ def _sentences(
         raise faulty(name, first_lines[odd[0]], mistake)
 
 
+def _wrong_start(fields: list[str], tag_at: int) -> str | None:
+    if _TAG_TITLES.fullmatch(fields[tag_at]) and _WORD_TITLES & set(map(str.lower, fields)):
+        return "this is a header: remove it, and leave a blank line after each sentence"
+    if tag_at < 0 and all(map(_SLASHED.fullmatch, fields)):
+        return (
+            "this looks like word/TAG pairs: put each word on a line of its own, with its tag "
+            "after a tab. If it is a word and its tag, give tag_column= (--tag-column)"
+        )
+    return None
+
+
 def _is_numbered(sentence: list[tuple[str, str]]) -> bool:
-    numbers = [str(number) for number in range(len(sentence) + 1)]
-    return len(sentence) > 1 and [word for word, _ in sentence] in (numbers[1:], numbers[:-1])
+    """Whether its words count up from 0 or 1, as the numbers of words or of sentences do."""
+    runs = [word for word, _ in groupby(word for word, _ in sentence)]
+    numbers = [str(number) for number in range(len(runs) + 1)]
+    return len(sentence) > 1 and runs in (numbers[1:], numbers[:-1])
 
 
 def _mistake(seen: Counter[str], odd: list[str], rivals: dict[int, set[str]]) -> str | None:

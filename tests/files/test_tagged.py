@@ -55,7 +55,11 @@ def test_conllu_is_told_by_its_content(write, root):
         ("a O\nNew York B-LOC\n", "line 2"),
         ("a,O\n", "line 1: 'a,O' is not a word and its tag"),
         ("a\tO\n\tO\n", "line 2: the word is empty"),
-        ("word tag\na B-X\nb O\n", "line 1: the tag 'tag' is malformed"),
+        ("mot nom\na B-X\nb O\n", "line 1: the tag 'nom' is malformed"),
+        ("Word POS\na DET\n", "line 1: this is a header"),
+        ("sentence\tword\tner_tag\n1\tThe\tDET\n", "line 1: this is a header"),
+        ("1\tThe\tDET\n1\tdog\tNOUN\n2\tA\tDET\n", "column 1 numbers the words or sentences"),
+        ("The/DET dog/NOUN\n", "line 1: this looks like word/TAG pairs"),
         *(
             (f"a B-X\n\nb O\nc {tag}\nd {tag}\ne O\n", f"line 4: the tag '{tag}' is malformed")
             for tag in ("B-", "I_X", "X", "0", "b-X", "Q-X", "I")
@@ -70,3 +74,8 @@ def test_conllu_is_told_by_its_content(write, root):
 def test_faults_are_refused_with_their_line(write, content, message):
     with pytest.raises(FileFormatError, match=message):
         list(read_tagged(write(content)))
+
+
+@pytest.mark.parametrize("pair", [("word", "NOUN"), ("'s", "POS"), ("the", "NP/N"), ("a/b", "X")])
+def test_a_first_word_may_be_a_little_like_a_slip(write, pair):
+    assert list(read_tagged(write(" ".join(pair)))) == [[pair]]
