@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -24,6 +25,7 @@ _MAGIC = {
     b"PK\x03\x04": WORKBOOK,
     b"\xd0\xcf\x11\xe0": WORKBOOK,
 }
+_PACKED = re.compile(rb"(?P<bzip2>BZh\d1AY&SY)|(?P<xz>\xfd7zXZ\0)|(?P<zstd>\(\xb5/\xfd)")
 _BLOCK_BYTES = 1 << 16  # Larger buffers fall out of the cache, and are mapped afresh each time.
 
 
@@ -94,6 +96,10 @@ def open_file(
         stream = _open_bytes(source, stack)
         with _gzip_errors(name):
             start = stream.peek(16)
+            if packed := _PACKED.match(start):
+                raise FileFormatError(
+                    f"{name} is compressed with {packed.lastgroup}: only gzip is read"
+                )
             kind = next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), None)
             if kind and (isinstance(stream, gzip.GzipFile) or not stream.seekable()):
                 stream = cast(io.BufferedReader, io.BytesIO(stream.read()))

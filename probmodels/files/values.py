@@ -9,7 +9,13 @@ from typing import cast
 import numpy as np
 
 from probmodels.arrays import locked
-from probmodels.errors import FileFormatError, InputError, InputTypeError, LimitError
+from probmodels.errors import (
+    FileFormatError,
+    InputError,
+    InputTypeError,
+    LimitError,
+    ProbModelsError,
+)
 from probmodels.fields import declared_fields
 from probmodels.files import registry
 from probmodels.files.archive import Archive, Array, packed
@@ -121,7 +127,8 @@ class Decoder:
             raise MissingPluginError(
                 f"the model uses {needs}, which this program has not registered. Supply it with "
                 f"load(path, plugins={{{example}}}) (--plugin), or call probmodels.files.register "
-                "before saving and before loading",
+                "before saving and before loading. If an installed package offers it, call "
+                "probmodels.files.load_entry_points() first",
                 self._missing,
             )
         if unused := sorted(self._supplied.keys() - self._used):
@@ -194,9 +201,9 @@ def built(build: Callable[[], object], what: str) -> object:
     """Call a constructor with a file's values, which may be anything at all."""
     try:
         return build()
-    except LimitError:
-        raise
     except Exception as error:
+        if isinstance(error, LimitError) or type(error) is ProbModelsError:  # Not the file's fault.
+            raise
         raise FileFormatError(f"{what} is not valid: {str(error)[:300]}") from error
 
 

@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import io
+import lzma
 import os
 import re
 import sys
@@ -64,3 +66,9 @@ def test_an_unknown_encoding_is_refused(write, encoding):
 def test_a_source_must_be_a_path_or_bytes(wrong):
     with pytest.raises(InputTypeError, match="binary mode"):
         list(read_lines(wrong))
+
+
+@pytest.mark.parametrize(("module", "name"), [(bz2, "bzip2"), (lzma, "xz")])
+def test_other_compression_is_named(write, module, name):
+    with pytest.raises(FileFormatError, match=f"compressed with {name}: only gzip"):
+        list(read_lines(write(module.compress(b"text"))))
