@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from probmodels.errors import InputError, InputTypeError, LimitError
+from probmodels.fields import declared_fields
 from probmodels.memory import memory_limits
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -26,8 +27,24 @@ _CACHE_LINE = 64
 #: Aligning a table takes a microsecond, which a smaller one seldom wins back.
 ALIGNED_FROM = 1 << 12
 
-#: For ``attrs.field(eq=same_array)``: the generated equality cannot compare arrays.
-same_array = attrs.cmp_using(eq=np.array_equal, require_same_type=False)
+
+def _equal(a: object, b: object) -> bool:
+    if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
+        return np.array_equal(cast(ArrayLike, a), cast(ArrayLike, b))
+    try:
+        return bool(a == b)
+    except ValueError:  # A plugin's generated == has met an array.
+        a, b = (declared_fields(each) or each for each in (a, b))
+        if isinstance(a, dict) and isinstance(b, dict):
+            return a.keys() == b.keys() and all(_equal(a[key], b[key]) for key in a)
+        if isinstance(a, tuple | list) and isinstance(b, tuple | list):
+            return len(a) == len(b) and all(map(_equal, a, b))
+        raise
+
+
+#: For ``attrs.field(eq=same_array)``: the generated equality cannot compare arrays, nor the
+#: plugins that hold them.
+same_array = attrs.cmp_using(eq=_equal, require_same_type=False)
 
 
 class Value:

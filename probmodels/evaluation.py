@@ -127,7 +127,7 @@ class Tally(Generic[Label]):
 
     def __init__(self, labels: Sequence[Label], name: str, items: str) -> None:
         self.index = LabelIndex(labels)
-        self._known, self._name, self._items = len(labels), name, items
+        self._known, self._name, self.items = len(labels), name, items
         self._counts = Counter[int]()  # By the true number, with the predicted in its low bits.
 
     @property
@@ -148,7 +148,7 @@ class Tally(Generic[Label]):
     def table(self) -> tuple[tuple[Label, ...], Ints]:
         """The fields of a ``ConfusionTable``."""
         if not self._counts:
-            raise InputError(f"there are no {self._items} to evaluate on")
+            raise InputError(f"there are no {self.items} to evaluate on")
         truth, predicted = np.divmod(list(self._counts), 1 << 32)
         if truth.min() >= self._known:
             raise InputError(

@@ -1,7 +1,7 @@
 """Labels, tags, states and symbols: any hashable values, numbered and put in one order."""
 
 import reprlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from typing import Generic, TypeVar, cast
 
@@ -23,6 +23,24 @@ def in_label_order(labels: Iterable[Label]) -> tuple[Label, ...]:
         return tuple(sorted(distinct, key=lambda label: (type(label).__name__, cast(str, label))))
     except TypeError:
         return tuple(sorted(distinct, key=lambda label: (type(label).__name__, repr(label))))
+
+
+def united_labels(known: tuple[Label, ...], more: tuple[Label, ...]) -> tuple[Label, ...]:
+    """A model's labels and further ones, in order."""
+    _refuse_respellings(known, more)
+    return in_label_order(known + more)
+
+
+def _refuse_respellings(known: Sequence[object], more: Sequence[object]) -> None:
+    """A file gives "0" where a model made in Python may have 0."""
+    if types := set(map(type, more)) - set(map(type, known)):
+        spellings = {str(label): label for label in known}
+        for label in more:
+            if type(label) in types and (own := spellings.get(str(label), label)) != label:
+                raise InputError(
+                    f"the label {label!r} ({type(label).__name__}) is spelt like the model's "
+                    f"{own!r} ({type(own).__name__}): use one type"
+                )
 
 
 def place_of(label: Label, labels: tuple[Label, ...]) -> int:
@@ -53,7 +71,7 @@ class LabelIndex(Generic[Label]):
     def __init__(self, labels: Iterable[Label] = ()) -> None:
         self.labels = list(labels)
         self._numbers = {label: number for number, label in enumerate(self.labels)}
-        self._types = set(map(type, self.labels))
+        self._types, self._given = set(map(type, self.labels)), len(self.labels)
 
     def numbers(self, labels: list[Label], start: int = 0) -> Ints:
         """The number of each label. ``start`` is the position of the first, for errors."""
@@ -70,6 +88,7 @@ class LabelIndex(Generic[Label]):
         except (KeyError, TypeError):
             numbers = np.array([self._admit(*placed) for placed in enumerate(labels, start)])
         if len(self._types) > 1:
+            _refuse_respellings(self.labels[: self._given], self.labels[self._given :])
             for _, label in set(zip(map(type, labels), labels, strict=True)):
                 _require_same_type(self.labels[self._numbers[label]], label)
         return numbers

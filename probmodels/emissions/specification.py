@@ -10,12 +10,12 @@ import numpy as np
 from typing_extensions import TypeVar
 
 from probmodels import parts
-from probmodels.arrays import Floats
+from probmodels.arrays import Floats, Ints
 from probmodels.emissions.categorical import Categorical
 from probmodels.emissions.gaussian import Gaussian
-from probmodels.errors import InputError, PluginError, plugin_name
+from probmodels.errors import InputError, InputTypeError, PluginError, plugin_name
 from probmodels.protocols import Classed, Observations
-from probmodels.tables import Run, Table, as_numbers, is_missing_step, plain_step, without_missing
+from probmodels.tables import Run, Table, as_numbers, is_missing_step, plain_step
 
 
 class Learnable(Classed, Protocol):
@@ -61,6 +61,10 @@ def drafted(
     """An emission of the specified form, whose parameters are yet to be estimated."""
     if all(map(is_missing_step, observations)):
         raise InputError("there is nothing to learn an emission from: every step is missing")
+    if isinstance(specification, str):
+        raise InputTypeError(
+            f"pass a class from probmodels.emissions, such as Poisson, not {specification!r:.40}"
+        )
     asked: object = _usual_for(observations) if specification is None else specification
     if isinstance(asked, type):
         if not hasattr(asked, "draft"):
@@ -102,8 +106,6 @@ def _usual_for(observations: Run) -> type:
     """Gaussian for real numbers and Categorical for other values. Anything doubtful is refused."""
     kinds, vectors = _kinds(observations)
     if "f" in kinds and kinds <= set("fiu"):
-        if isinstance(observations, Table):
-            _refuse_ids(observations)
         return Gaussian
     if kinds and kinds <= set("iu"):
         raise InputError(
@@ -119,11 +121,15 @@ def _usual_for(observations: Run) -> type:
     return Categorical
 
 
-def _refuse_ids(table: Table) -> None:
+def refuse_ids(table: Table, bounds: Ints, constants: bool) -> None:
+    """Whole numbers that are in order within every sequence; perhaps even if they never change."""
     for name, column in zip(table.names, table.columns, strict=False):
-        if _kinds(column)[0] <= set("iu"):
-            changes = np.diff(as_numbers(without_missing(column)[0], 1)[:, 0])
-            if (changes >= 0).all() or (changes <= 0).all():
+        if _kinds(column)[0] in ({"i"}, {"u"}):
+            changes = np.diff(as_numbers(column, 1)[:, 0])
+            varies = constants or (np.abs(changes) > 0).any()
+            changes[bounds[(bounds > 0) & (bounds < len(column))] - 1] = np.nan
+            compared = changes[~np.isnan(changes)]
+            if varies and len(compared) and (compared.min() >= 0 or compared.max() <= 0):
                 raise InputError(
                     f"the column {name!r} holds whole numbers in order, as ids and times do. Name "
                     "it in split_sequences, or say what to fit: emission={column: family, ...}"

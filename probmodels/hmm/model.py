@@ -59,7 +59,7 @@ class HMM(Value, Generic[Obs, State, Emits, Moves, Begins]):
     # "| Never" adds nothing, but without it mypy refuses a covariant field.
     start: Begins | Never = attrs.field(eq=same_array)  # noqa: RUF020
     transitions: Moves | Never = attrs.field(eq=same_array)  # noqa: RUF020
-    emission: Emits | Never  # noqa: RUF020
+    emission: Emits | Never = attrs.field(eq=same_array)  # noqa: RUF020
     states: tuple[State, ...] = ()
     end: Floats | None = attrs.field(default=None, eq=same_array)
     columns: tuple[Hashable, ...] | None = None

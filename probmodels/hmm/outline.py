@@ -11,7 +11,7 @@ from typing_extensions import TypeVar
 from probmodels import parts
 from probmodels.arrays import Floats, as_floats, normalize, require, require_memory
 from probmodels.emissions import Independent
-from probmodels.emissions.specification import Learnable, Recipe, Specification, drafted
+from probmodels.emissions.specification import Learnable, Recipe, Specification, drafted, refuse_ids
 from probmodels.errors import InputError
 from probmodels.hmm.chain import Chain
 from probmodels.hmm.columns import Columns, Names
@@ -59,13 +59,17 @@ class Outline:
     def drafted(self, raw: Sequences, states: int) -> tuple[Chain, Sequences]:
         """A chain whose states are all alike, and the sequences divided among its parts."""
         require_memory(64 * states**2, f"transitions between {states:,} states")
-        columns, names = self.columns, self.columns.observed
+        columns, names, unnamed = self.columns, self.columns.observed, Table(())
         if not names and isinstance(raw.observations, Table):
-            names = columns.observations(raw.observations).names
+            names = (unnamed := columns.observations(raw.observations)).names
         divided = columns.divided(raw)
         with divided.placing_errors():
             asked = cast(Specification[Learnable] | None, self.emission)
             emission = drafted(asked, divided.observations, states)
+            # A family takes all the columns that there are, unless it was made for just so many.
+            is_sized = emission is asked or isinstance(emission, Independent)
+            if len(unnamed.names) > 1 and not is_sized:
+                refuse_ids(unnamed, raw.bounds, constants=asked is None)
             transitions = self._transitions(raw, states)
         stationary = is_stationary(self.start)
         start = _even(None if stationary else self.start, "start", (states,))

@@ -25,7 +25,7 @@ from probmodels.hmm.sequences import Frame, Observed, Sequences, Steps
 from probmodels.hmm.states import UNKNOWN
 from probmodels.protocols import Observations, Smoother
 from probmodels.smoothers import AddLambda, smooth
-from probmodels.tables import Run
+from probmodels.tables import Run, Table, as_table, copy_of
 
 Label = TypeVar("Label", bound=Hashable, default=Hashable)
 
@@ -58,6 +58,8 @@ def train_supervised(
         names = symbols_in(run) if states is None else as_symbols(states)
         require_memory(64 * len(names) ** 2, f"transitions between {len(names):,} distinct labels")
         path = _path(run, names)
+    if len(names) > 1 and not outline.columns.observed:
+        _refuse_labels(joined.observations, run)
     blank, divided = outline.drafted(joined, len(names))
     rows = attrs.evolve(blank.prepared(divided), known=path)
     with rows.placing_errors():
@@ -75,6 +77,15 @@ def train_supervised(
         data = Data.of(rows, frozen)
         chain = expectation_maximization(chain, data, 500, 1e-4, smoother, frozen).chain
     return cast(HMM[Observed, Label, Learnt, Moving], model_of(chain, names))
+
+
+def _refuse_labels(rows: Run, labels: Run) -> None:
+    has_columns = isinstance(rows, Table) or getattr(rows, "ndim", 1) == 2
+    if has_columns and (name := copy_of(labels, as_table(rows))) is not None:
+        raise InputError(
+            f"the column {name!r} holds the labels themselves. Drop it, or say what to fit: "
+            "emission={column: family, ...}"
+        )
 
 
 def _path(labels: Run, names: Sequence[Hashable]) -> Ints:

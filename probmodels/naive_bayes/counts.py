@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from probmodels.arrays import Floats, Ints, Value, locked
 from probmodels.errors import InputError, InputTypeError, LimitError
-from probmodels.labels import Label, LabelIndex, in_label_order
+from probmodels.labels import Label, LabelIndex, in_label_order, united_labels
 from probmodels.naive_bayes.backlog import Backlog, Base
 from probmodels.naive_bayes.document_counts import DocumentCounts, Weighting
 from probmodels.naive_bayes.event_models import EventModel, uses_idf, weighting_of
@@ -207,7 +207,7 @@ class Counts(Value, Generic[Label]):
             return NotImplemented
         if not self._counted_like(other):
             raise InputError("counts made for different weightings cannot be added")
-        labels = in_label_order(self.labels + other.labels)
+        labels = united_labels(self.labels, other.labels)
         index = LabelIndex(labels)
         ours, theirs = (
             each._sums.in_rows(index.numbers(list(each.labels)), len(labels))

@@ -22,7 +22,7 @@ from probmodels.workers import in_order
 _BINS = 10
 _SCORES_AT_ONCE = 1 << 19
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
-_HEADER = ("label", "precision", "recall", "F1", "documents")
+_HEADER = ("label", "precision", "recall", "F1")
 
 
 class ReliabilityBin(NamedTuple):
@@ -74,6 +74,7 @@ class Evaluation(ConfusionTable[Label]):
     reliability: tuple[ReliabilityBin, ...]
     coverage: Curve
     _curves: tuple[tuple[Label, Curve], ...]
+    _noun: str
 
     @staticmethod
     def of(tally: Tally[Label], parts: Iterable[Outcomes]) -> "Evaluation[Label]":
@@ -102,7 +103,7 @@ class Evaluation(ConfusionTable[Label]):
         [coverage] = answers.curves(corners_only=False)
         curves = tuple(zip(tally.index.labels, by_label.curves(corners_only=True), strict=False))
         losses = loss / documents, squared_error / documents
-        return Evaluation(*table, *losses, reliability, coverage, curves)
+        return Evaluation(*table, *losses, reliability, coverage, curves, tally.items)
 
     @property
     def documents(self) -> int:
@@ -174,14 +175,14 @@ class Evaluation(ConfusionTable[Label]):
         return total
 
     def __repr__(self) -> str:
-        return f"{self._caption()}\n{text_table(_HEADER, self.by_label())}"
+        return f"{self._caption()}\n{text_table((*_HEADER, self._noun), self.by_label())}"
 
     def _repr_html_(self) -> str:
-        return html_table(self._caption(), _HEADER, self.by_label())
+        return html_table(self._caption(), (*_HEADER, self._noun), self.by_label())
 
     def _caption(self) -> str:
         return (
-            f"accuracy {self.accuracy:.2%} on {self.documents:,} documents, "
+            f"accuracy {self.accuracy:.2%} on {self.documents:,} {self._noun}, "
             f"log loss {self.log_loss:.4f}, calibration error {self.calibration_error:.4f}"
         )
 

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from typing_extensions import TypeVar
 
-from probmodels.arrays import Bools, Floats, Seed, Value, locked
+from probmodels.arrays import Bools, Floats, Seed, Value, locked, same_array
 from probmodels.checks import as_number, require_whole
 from probmodels.errors import InputError, InputTypeError
 from probmodels.labels import Label, place_of
@@ -72,9 +72,9 @@ class NaiveBayes(Value, Generic[Label, Doc]):
     """
 
     counts: Counts[Label]
-    tokenizer: Tokenizer[Doc] = WORDS
-    smoother: Smoother = LAPLACE
-    variant: EventModel = MULTINOMIAL
+    tokenizer: Tokenizer[Doc] = attrs.field(default=WORDS, eq=same_array, hash=False)
+    smoother: Smoother = attrs.field(default=LAPLACE, eq=same_array, hash=False)
+    variant: EventModel = attrs.field(default=MULTINOMIAL, eq=same_array, hash=False)
     prior: Prior[Label] = None
     min_count: float = 0
     max_words: int | None = None

@@ -102,7 +102,7 @@ def tune(
     texts: Any,
     labels: Any,
     *,
-    multilabel: bool = False,
+    multilabel: bool | None = None,
     candidates: Iterable[Candidate[Any]] | None = None,
     tokenizers: Iterable[Tokenizer[Any]] | None = None,
     columns: "Mapping[Any, ColumnFamily] | None" = None,
@@ -149,7 +149,7 @@ def tune(
         raise InputError("pass candidates or tokenizers, not both")
     if callback is not None and not callable(callback):
         raise InputTypeError(f"callback must be a function, not {callback!r}")
-    measure = measure_of(metric, multilabel)
+    measure = measure_of(metric, bool(multilabel))
     for_macro_f1 = metric == "macro_f1"
     if costs is not None and (multilabel or for_macro_f1):
         other = "multilabel=True" if multilabel else 'metric="macro_f1"'
@@ -164,6 +164,10 @@ def tune(
             "multilabel=True"
         )
     corpus = Folds.of(texts, labels, folds, seed)
+    if multilabel is None and isinstance(corpus.labels[0], frozenset):
+        raise InputError(
+            "the labels are sets: pass multilabel=True or, to take each as one label, False"
+        )
     corpus = tested(corpus, len(corpus.labels), whole=folds is not None)
     given = None if for_macro_f1 else settled_costs(costs, corpus.labels)
     task = SingleLabel(corpus, corpus.evidence(), fit_offsets, given)

@@ -40,6 +40,8 @@ def join(sequences: object, columns: Sequence[Hashable] = ()) -> tuple[Run, Ints
         raise _not_a_batch(f"{type(sequences).__name__} is not a list")
     parts: list[Run] = list(sequences)
     forms = set(map(type, parts))
+    if forms == {tuple} and len(parts[0]) == 2 and hasattr(parts[0][1], "columns"):
+        raise InputTypeError("these are pairs of a key and a table: pass the groupby itself")
     if forms == {np.ndarray} and (joined := _join_alike(cast(list[NDArray[np.generic]], parts))):
         return joined
     is_records = columns and any(type(p) is list and p and isinstance(p[0], Mapping) for p in parts)

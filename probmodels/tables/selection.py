@@ -1,16 +1,20 @@
 """Picking columns out of a sequence's rows, by name or by position."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
+from itertools import count
 from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from probmodels.arrays import Ints
+from probmodels.checks import is_missing
 from probmodels.errors import ObservationError
 from probmodels.tables.coding import Coded
 from probmodels.tables.conversion import Run, Table, as_sequence, is_masked, listed, plain_step
 from probmodels.tables.missing import is_missing_step, without_missing
+
+_COMPARED = 256  # Rows at a time. Nearly every column differs within the first.
 
 
 def as_table(observations: Run, width: int | None = None) -> Table:
@@ -52,6 +56,27 @@ def columns_at(table: Table, places: Sequence[int]) -> Run:
         return table.columns[places[0]]
     names = tuple(table.names[place] for place in places) if table.names else ()
     return Table(tuple(table.columns[place] for place in places), names, table.categorical)
+
+
+def copy_of(labels: Run, table: Table, exempt: Container[Hashable] = ()) -> Hashable:
+    """Which of several columns equals the labels wherever they are present, or None."""
+
+    def agrees(column: Run, first: int) -> bool:
+        own, wanted = (listed(run[first : first + _COMPARED]) for run in (column, labels))
+        return all(
+            is_missing(label) or (_is_value(value) and value == label)
+            for value, label in zip(own, wanted, strict=True)
+        )
+
+    for name, column in zip(table.names or count(), table.columns, strict=False):
+        stretches = range(0, len(labels), _COMPARED)
+        if name not in exempt and all(agrees(column, first) for first in stretches):
+            return name if len(table.columns) > 1 else None
+    return None
+
+
+def _is_value(value: object) -> bool:
+    return isinstance(value, Hashable) and not is_missing(value)
 
 
 def taken(column: Run, steps: Ints) -> Run:

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from functools import reduce
 from itertools import count
-from typing import Generic, TypeAlias
+from typing import Generic, TypeAlias, cast
 
 import attrs
 import numpy as np
@@ -12,7 +13,7 @@ from typing_extensions import TypeVar
 
 from probmodels.arrays import Floats, Ints, Value, locked, require, same_array
 from probmodels.errors import InputError, InputTypeError, LimitError
-from probmodels.labels import LabelIndex, in_label_order
+from probmodels.labels import LabelIndex, in_label_order, united_labels
 from probmodels.tagging.sentences import in_batches, require_tag, words_and_tags
 from probmodels.tagging.spelling import composed
 from probmodels.tokenizers import Vocabulary
@@ -173,7 +174,7 @@ def _joined(
     parts: Sequence[tuple[Sequence[T], Iterable[str], Ints, Floats | Ints]], joins: Iterable[Join]
 ) -> TagCounts[T]:
     """The sum of (tags, words, windows, occurrences), in the one order that makes equals equal."""
-    tags = in_label_order(tag for part in parts for tag in part[0])
+    tags = reduce(united_labels, (tuple(part[0]) for part in parts), cast(tuple[T, ...], ()))
     spellings = [list(map(composed, part[1])) for part in parts]
     vocabulary = Vocabulary(set().union(*spellings))
     _require_within_limits(len(tags), len(vocabulary))

@@ -150,9 +150,18 @@ def _converted(column: Any, method: str) -> Iterator[list[Item]]:
         yield getattr(by_position[start : start + _BATCH_DOCUMENTS], method)()
 
 
+_FOR_A_STRING = {
+    "labels": "Pass the column itself, or a list",
+    "label_sets": "Pass the column itself, or a list of sets",
+    "weights": "Pass a number for each item",
+    "words": "Pass a list of the words themselves",
+    "sentences": "Pass a list of sentences, such as read_tagged gives from a file",
+}
+
+
 def _require_column(values: object, name: str) -> None:
     if isinstance(values, str | bytes | bytearray):
-        problem = "a single string. Put it in a list"
+        problem = f"a single string. {_FOR_A_STRING.get(name, 'Put it in a list')}"
     elif hasattr(type(values), "columns") or hasattr(type(values), "column_names"):
         problem = "a whole table. Pass one of its columns"
     elif isinstance(values, Mapping):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from probmodels import HMM, NaiveBayes, load, save
+from probmodels.emissions import Independent
 from probmodels.errors import InputError, InputTypeError, PluginError
 from probmodels.files import MissingPluginError, load_entry_points, register, registry
 from probmodels.smoothers import AddLambda
@@ -141,3 +142,22 @@ def test_loading_one_kind_imports_no_other(kind, others):
     command = [sys.executable, "-c", script, records.FOLDER / f"{kind}.model"]
     modules = subprocess.check_output(command, text=True).split()
     assert not {f"probmodels.{other}" for other in others.split()} & set(modules)
+
+
+@dataclasses.dataclass(frozen=True)
+class Tabled:
+    table: np.ndarray
+
+    def log_likelihoods(self, rows):
+        return self.table[rows]
+
+
+def test_models_compare_though_a_plugins_own_equality_fails_on_arrays(tmp_path):
+    def models(table):
+        chain = [0.5, 0.5], np.eye(2)
+        return HMM(*chain, Tabled(table)), HMM(*chain, Independent([Tabled(table)]))
+
+    register("tests.tabled", Tabled)
+    for model, other in zip(models(np.eye(2)), models(-np.eye(2)), strict=True):
+        save(model, tmp_path / "m")
+        assert load(tmp_path / "m") == model != other

@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from probmodels import HMM, baum_welch, load, save
-from probmodels.emissions import Categorical, FullGaussian, Gaussian
-from probmodels.errors import InputError, ObservationError
+from probmodels.emissions import Categorical, FullGaussian, Gaussian, Independent, Mixture, Poisson
+from probmodels.errors import InputError, InputTypeError, ObservationError
 from probmodels.hmm import choose_states, fit_hmm, split_sequences, train_supervised
 
 SAMPLE = HMM(
@@ -151,3 +151,39 @@ def test_no_row_is_lost_to_a_missing_id():
         split_sequences(frame, by="ID")
     with pytest.raises(InputError, match="row 1 is in no group"):
         fit_hmm(frame.groupby("ID"), 1)
+
+
+@pytest.mark.parametrize("family", [None, Gaussian, FullGaussian, Mixture.of(Gaussian, 2)])
+def test_ids_and_times_are_refused_whatever_family_would_cover_them(family):
+    hours = {"hour": np.arange(60), "speed": SPEED}
+    for tables in [hours], [hours, hours]:
+        with pytest.raises(InputError, match="'hour' holds whole numbers in order"):
+            fit_hmm(tables, 2, family)
+    with pytest.raises(InputError, match="'id' holds whole numbers in order"):
+        fit_hmm([{"id": [id] * 60, "speed": SPEED} for id in (5, 9, 7)], 2, family)
+
+
+def test_whole_numbers_in_order_are_fitted_when_asked_for():
+    table = {"rising": np.arange(60), "speed": SPEED}
+    for emission in {("rising", "speed"): Gaussian}, Independent.of(Poisson, Gaussian):
+        assert fit_hmm([table], 2, emission).model.columns == ("rising", "speed")
+    assert fit_hmm([{"rising": np.arange(60)}], 2, Poisson).model.columns == ("rising",)
+    counts = {"never": [0] * 60, "seen": SAMPLE.path}
+    assert fit_hmm([counts], 2, Poisson).model.columns == ("never", "seen")
+
+
+@each_table
+def test_the_states_own_column_is_refused(table):
+    rows, partly = table({"speed": SPEED, "state": SAMPLE.path}), [None, *SAMPLE.path[1:]]
+    for labels in SAMPLE.path, partly:
+        with pytest.raises(InputError, match="'state' holds the labels"):
+            train_supervised([rows], [labels])
+    assert train_supervised([rows], [SAMPLE.path], {"speed": Gaussian}).columns == ("speed",)
+    assert train_supervised([table({"kind": KIND})], [KIND]).columns == ("kind",)
+
+
+def test_slips_in_the_arguments_are_named():
+    with pytest.raises(InputTypeError, match="pass the groupby itself"):
+        fit_hmm(list(pd.DataFrame({"kind": KIND, "speed": SPEED}).groupby("kind")), 2)
+    with pytest.raises(InputTypeError, match="such as Poisson, not 'poisson'"):
+        fit_hmm([SPEED], 2, "poisson")

@@ -48,8 +48,8 @@ def test_nothing_to_evaluate():
     model = NaiveBayes.train(["a", "b"], [1, 2])
     with pytest.raises(InputError, match="no documents"):
         model.evaluate([], [])
-    with pytest.raises(InputError, match="none of these labels, such as '1'"):
-        model.evaluate(["a"], ["1"])
+    with pytest.raises(InputError, match="none of these labels, such as 'x'"):
+        model.evaluate(["a"], ["x"])
 
 
 @pytest.mark.parametrize(

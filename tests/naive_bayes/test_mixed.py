@@ -11,9 +11,9 @@ from scipy import stats
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.preprocessing import OrdinalEncoder
 
-from probmodels import HMM, MixedNaiveBayes, NaiveBayes, emissions, load, save
+from probmodels import HMM, MixedNaiveBayes, NaiveBayes, emissions, load, save, tune
 from probmodels.emissions import Categorical, Gaussian, Independent, Mixture, Poisson
-from probmodels.errors import ImpossibleError, ProbModelsError
+from probmodels.errors import ImpossibleError, InputError, ProbModelsError
 from probmodels.naive_bayes import Bernoulli, Bins, Candidate, Multinomial
 from probmodels.smoothers import AddLambda, MaximumLikelihood
 from probmodels.tables import Table
@@ -167,8 +167,48 @@ def test_a_missing_value_is_no_evidence(model, name, gap):
 
 def test_an_unseen_category_is_no_evidence():
     model = train(only("town", "visits"), LABELS, columns={"visits": Categorical})
-    new = {"town": ["elsewhere", 7, None], "visits": np.array([99, -1, 4095])}
+    new = {"town": ["elsewhere", np.nan, None], "visits": np.array([99, -1, 4095])}
     np.testing.assert_allclose(model.predict_proba(new), [list(model.priors.values())] * 3)
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(
+    ("known", "given"), [(["True", "False"], True), (["02134", "10001"], 2134), ([1, 2], "1")]
+)
+def test_categories_of_another_type_are_refused(table, known, given):
+    model = train({"x": known}, ["a", "b"], columns={"x": Categorical})
+    with pytest.raises(InputError, match=f"column 'x', row 1: {given!r} is of type"):
+        model.predict(table({"x": [None, given]}))
+    with pytest.raises(InputError, match=f"column 'x': {given!r} is of type"):
+        model.updated(table({"x": [given]}), ["a"])
+
+
+def test_categories_may_be_of_several_types_or_of_equal_ones():
+    model = train({"x": [0, 1]}, ["a", "b"], columns={"x": Categorical})
+    assert model.predict({"x": [1.0, False, np.int8(1)]}) == ["b", "a", "b"]
+    tuned = tune({"x": [1, 2] * 20 + ["other"]}, ["a", "b"] * 20 + ["a"]).model
+    assert tuned.predict({"x": [2, "other"]}) == ["b", "a"]
+
+
+@pytest.mark.parametrize("fit", [train, lambda *given, **options: tune(*given, **options).model])
+def test_the_labels_own_column_is_refused_unless_it_is_named(fit):
+    frame = pd.DataFrame(only("height") | {"kind": LABELS})
+    with pytest.raises(InputError, match="'kind' holds the labels"):
+        fit(frame, frame.kind)
+    with pytest.raises(InputError, match="column 0 holds the labels"):
+        fit(array := np.column_stack([np.arange(300) % 2, TABLE["size"]]), array[:, 0])
+    assert list(fit(frame, LABELS, columns={"kind": None}).families) == ["height"]
+    assert "kind" in fit(frame, LABELS, columns={"kind": Categorical}).families
+    assert "kind" in fit(frame, [*LABELS[:-1], "ab"[LABELS[-1] == "a"]]).families
+
+
+def test_a_value_that_no_label_can_give_is_named():
+    with pytest.raises(ImpossibleError, match=r"row 1 .* column 'size' holds 1e\+200"):
+        train(only("height", "size"), LABELS).predict({"height": [170, 170], "size": [0, 1e200]})
+
+
+def test_an_evaluation_speaks_of_rows():
+    assert "on 300 rows" in str(train(only("height"), LABELS).evaluate(TABLE, LABELS))
 
 
 def test_a_column_without_spread_or_values_decides_nothing_alone():

@@ -228,3 +228,16 @@ def test_reuters(public_data):
     result = tune(*articles("train"), multilabel=True).model.evaluate(*articles("test"))
     assert result.micro_f1 > 0.87
     assert result.macro_f1 > 0.49
+
+
+def test_equal_predictions_are_one_set():
+    first, _, again = train(["a", "b"], [{"x"}, {"y"}]).predict(["a", "b", "a a"])
+    assert first == {"x"}
+    assert first is again
+
+
+def test_tune_asks_what_sets_of_labels_mean():
+    texts, sets = [f"w{n % 2} v{n}" for n in range(20)], [frozenset("x"), frozenset("xy")] * 10
+    with pytest.raises(InputError, match="multilabel=True"):
+        tune(texts, sets)
+    assert set(tune(texts, sets, multilabel=False).model.labels) == set(sets)

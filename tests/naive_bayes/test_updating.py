@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from probmodels import NaiveBayes
+from probmodels import MixedNaiveBayes, MultiLabelNaiveBayes, NaiveBayes, Tagger
 from probmodels.errors import InputError
 from probmodels.naive_bayes import Bernoulli, Complement, Counts, Multinomial, unzip
 from probmodels.smoothers import AddLambda, GoodTuring, WittenBell
@@ -99,3 +99,18 @@ def test_counts_add_with_empty_parts(corpus):
 def test_an_update_that_the_smoother_refuses_fails_at_once():
     with pytest.raises(InputError, match="whole counts"):
         NaiveBayes.train(["a"], [1], smoother=GoodTuring()).updated(["b"], [1], weights=[0.5])
+
+
+def test_a_label_that_spells_one_of_another_type_is_refused():
+    model = NaiveBayes.train(["a", "b"], [0, 1])
+    for slip in (
+        lambda: model.updated(["a"], ["0"]),
+        lambda: model.evaluate(["a", "b"], ["0", 1]),
+        lambda: model.merged(NaiveBayes.train(["a"], ["0"])),
+        lambda: MultiLabelNaiveBayes.train(["a"], [[0]]).updated(["a"], [["0"]]),
+        lambda: MixedNaiveBayes.train({"x": ["a"]}, [0]).updated({"x": ["a"]}, ["0"]),
+        lambda: Tagger.train([[("a", 0)]]).updated([[("a", "0")]]),
+    ):
+        with pytest.raises(InputError, match=r"'0' \(str\) is spelt like the model's 0 \(int\)"):
+            slip()
+    assert model.updated(["c"], ["other"]).labels == (0, 1, "other")

@@ -4,8 +4,10 @@ Tables have a row for each label, and labels are known only by their places.
 """
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import repeat
+from numbers import Number
+from types import NoneType
 from typing import NamedTuple, Self, TypeGuard, cast
 
 import attrs
@@ -211,6 +213,8 @@ class CategoricalColumn(Tallied):
         return attrs.evolve(self, table=counts[:, [places[s] for s in symbols]], symbols=symbols)
 
     def __add__(self, other: Self) -> Self:
+        if self.symbols and other.symbols and not kinds_of(self.symbols) & kinds_of(other.symbols):
+            raise InputError(self._mistyped(other.symbols[0]))
         symbols = in_label_order({*self.symbols, *other.symbols})
         places = {symbol: place for place, symbol in enumerate(symbols)}
         table = np.zeros((self.labels, len(symbols)))
@@ -222,16 +226,42 @@ class CategoricalColumn(Tallied):
         emission = Categorical(smooth(smoother, self.table), self.symbols) if self.symbols else None
         table = np.zeros((1, self.labels)) if emission is None else emission.log_table
         places = {symbol: place for place, symbol in enumerate(self.symbols)}
+        types, kinds = {NoneType, *map(type, self.symbols)}, kinds_of(self.symbols)
 
         def scores(values: Run) -> Floats:
             distinct, codes = coded(values)
+            if kinds and not types.issuperset(map(type, distinct)):
+                self._refuse_other_kinds(distinct, codes, kinds)
             rows = np.fromiter(map(places.get, distinct, repeat(len(places))), np.int64)
             return table.take(rows[codes], axis=0)
 
         return Fitted(scores, emission)
 
+    def _refuse_other_kinds(self, distinct: list[Hashable], codes: Ints, kinds: set[type]) -> None:
+        """Taken for unseen categories, they would silence the whole column."""
+        others = {own for own in set(map(type, distinct)) if _kind(own) not in kinds}
+        odd = np.array([type(value) in others and not is_missing(value) for value in distinct])
+        if odd.any() and odd[codes].any():
+            row = int(odd[codes].argmax())
+            raise ObservationError(self._mistyped(distinct[codes[row]]), row)
+
+    def _mistyped(self, value: Hashable) -> str:
+        return (
+            f"{value!r:.40} is of type {type(value).__name__}, unlike the model's categories, "
+            f"such as {self.symbols[0]!r:.40}. Give the column the type that it had in training"
+        )
+
     def __str__(self) -> str:
         return "Categorical"
+
+
+def kinds_of(values: Iterable[Hashable]) -> set[type]:
+    """Their types, with those whose values can be equal as one."""
+    return set(map(_kind, set(map(type, values))))
+
+
+def _kind(found: type) -> type:
+    return next((kind for kind in (str, Number) if issubclass(found, kind)), found)
 
 
 def _whole(symbol: Hashable) -> Hashable:

@@ -1,7 +1,7 @@
 """Saying how a column is to be modelled, and what its type says if nobody does."""
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from decimal import Decimal
 from enum import Enum
 from numbers import Real
@@ -30,7 +30,7 @@ from probmodels.naive_bayes.mixed.columns import (
 from probmodels.naive_bayes.mixed.rows import in_column
 from probmodels.naive_bayes.settings import MULTINOMIAL
 from probmodels.protocols import Tokenizer
-from probmodels.tables import Coded, Run, Table
+from probmodels.tables import Coded, Run, Table, copy_of
 from probmodels.tokenizers.tokenizing import require_tokenizer
 
 Name = TypeVar("Name", bound=Hashable)
@@ -111,6 +111,19 @@ def families_of(
     if all(family is None for family in families.values()):
         raise InputError("every column is left out, so there is nothing to learn from")
     return {name: families[name] for name in names}
+
+
+def refuse_labels(
+    table: Table, labels: tuple[Hashable, ...], targets: Targets, named: Container[Hashable]
+) -> None:
+    """The labels' own column, left in the table, would make every score look perfect."""
+    if len(labels) > 1:
+        name = copy_of(Coded(list(labels), targets.truth), table, named)
+        if name is not None:
+            raise InputError(
+                f"the column {name!r} holds the labels themselves. Leave it out with "
+                f"columns={{{name!r}: None}} or, to learn from it, give it a family there"
+            )
 
 
 def _usual_for(values: Run) -> ColumnFamily:

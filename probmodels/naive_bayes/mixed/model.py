@@ -12,9 +12,9 @@ import numpy as np
 
 from probmodels.arrays import Floats, Value, as_floats, locked, require, same_array
 from probmodels.checks import as_number, require_whole
-from probmodels.errors import InputError, InputTypeError
+from probmodels.errors import ImpossibleError, InputError, InputTypeError
 from probmodels.evaluation import Tally
-from probmodels.labels import Label, LabelIndex, in_label_order
+from probmodels.labels import Label, LabelIndex, in_label_order, united_labels
 from probmodels.naive_bayes.decisions import (
     CostPairs,
     Costs,
@@ -24,7 +24,7 @@ from probmodels.naive_bayes.decisions import (
 )
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.explanation import Explanation
-from probmodels.naive_bayes.mixed.columns import Fitted, Targets
+from probmodels.naive_bayes.mixed.columns import Fitted, Targets, TextColumn
 from probmodels.naive_bayes.mixed.explanation import explain_row
 from probmodels.naive_bayes.mixed.families import (
     Column,
@@ -33,6 +33,7 @@ from probmodels.naive_bayes.mixed.families import (
     counted,
     families_of,
     names_of,
+    refuse_labels,
 )
 from probmodels.naive_bayes.mixed.rows import (
     Row,
@@ -83,7 +84,7 @@ class MixedNaiveBayes(Value, Generic[Label]):
     rows: Floats = attrs.field(converter=_sizes, eq=same_array)
     names: tuple[Hashable, ...]
     columns: tuple[Column | None, ...]
-    smoother: Smoother = LAPLACE
+    smoother: Smoother = attrs.field(default=LAPLACE, eq=same_array, hash=False)
     prior: Prior[Label] = None
     column_weights: ByLabel[Hashable] = ()
     offsets: ByLabel[Label] = ()
@@ -125,6 +126,7 @@ class MixedNaiveBayes(Value, Generic[Label]):
         """
         families = families_of(data := table_of(table), columns)
         ordered, targets = targets_of(labels, weights, len(data))
+        refuse_labels(data, ordered, targets, columns or ())
         model = MixedNaiveBayes.of(data, families, ordered, targets)
         return attrs.evolve(model, smoother=smoother, prior=prior, costs=costs)._fitted_once()
 
@@ -305,10 +307,24 @@ class MixedNaiveBayes(Value, Generic[Label]):
                 with in_column(name, rows.start):
                     own = fitted.scores(values[name][rows])
                 scores += own if weight == 1 else weight * own
-            return finish(scores, rows.start)
+            try:
+                return finish(scores, rows.start)
+            except ImpossibleError:
+                self._blame_column(values, rows.start + int(scores.max(axis=1).argmin()))
+                raise
 
         size = max(_SCORES_AT_ONCE // len(self.labels), _FEWEST_ROWS_AT_ONCE)
         return in_order(work, (slice(at, at + size) for at in range(0, len(table), size)), workers)
+
+    def _blame_column(self, values: dict[Hashable, Run], row: int) -> None:
+        """One number may rule out every label, and then smoothing is no cure."""
+        for name, (fitted, _) in self._terms.items():
+            value, is_text = values[name][row : row + 1], isinstance(self._used[name], TextColumn)
+            if not is_text and fitted.scores(value).max() == -math.inf:
+                raise ImpossibleError(
+                    f"row {row} has probability 0 under every label. The column {name!r} holds "
+                    f"{value[0]!s:.40}, which none of them can give"
+                ) from None
 
     def _stacked(self, tables: Iterable[Floats]) -> Floats:
         return np.concatenate([np.empty((0, len(self.labels))), *tables])
@@ -320,7 +336,7 @@ class MixedNaiveBayes(Value, Generic[Label]):
         columns: Mapping[Hashable, Column],
         prior: Prior[Label],
     ) -> Self:
-        index = LabelIndex(united := in_label_order(self.labels + labels))
+        index = LabelIndex(united := united_labels(self.labels, labels))
         ours, theirs = (index.numbers(list(own)) for own in (self.labels, labels))
         sums: dict[Hashable, Column] = {}
         for name, column in self._used.items():

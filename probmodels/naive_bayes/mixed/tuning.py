@@ -18,8 +18,15 @@ from probmodels.naive_bayes.decisions import Costs, Decider, settled_costs
 from probmodels.naive_bayes.evaluation import Evaluation, Outcomes
 from probmodels.naive_bayes.event_models import Multinomial
 from probmodels.naive_bayes.folds import Folds
-from probmodels.naive_bayes.mixed.columns import Targets
-from probmodels.naive_bayes.mixed.families import Bins, ColumnFamily, Name, counted, families_of
+from probmodels.naive_bayes.mixed.columns import Targets, kinds_of
+from probmodels.naive_bayes.mixed.families import (
+    Bins,
+    ColumnFamily,
+    Name,
+    counted,
+    families_of,
+    refuse_labels,
+)
 from probmodels.naive_bayes.mixed.model import MixedNaiveBayes, targets_of
 from probmodels.naive_bayes.mixed.rows import Tabular, in_column, table_of
 from probmodels.naive_bayes.mixed.weights import Weighing, row_losses, weighed
@@ -100,12 +107,13 @@ def tune_table(
         raise InputError('costs and metric="macro_f1" each set the decisions: pass only one')
     usual = families_of(data := table_of(table), columns)
     ordered, targets = targets_of(labels, None, len(data))
+    refuse_labels(data, ordered, targets, columns or ())
     if len(ordered) > _MOST_LABELS:
         raise LimitError(f"there are {len(ordered):,} labels, and tune takes {_MOST_LABELS:,}")
     decider = given = Decider(ordered, costs=settled_costs(costs, ordered), item="row")
     MixedNaiveBayes.of(data, usual, ordered, targets)  # Names a bad row, as a fold could not.
     values = {
-        name: Coded(*coded(column)) if usual[name] is Categorical else column
+        name: _categories(column) if usual[name] is Categorical else column
         for name, column in zip(usual, data.columns, strict=True)
     }
     options = {
@@ -144,6 +152,14 @@ def tune_table(
 
     untuned = sum((own[0] for own in scores), held.prior)
     return TableTuning(model, evaluation(weighing.logits, decider), evaluation(untuned, given))
+
+
+def _categories(column: Run) -> Coded:
+    """Those of several types are numbered, since a fold would refuse a type that it lacked."""
+    distinct, codes = coded(column)
+    if len(kinds_of(value for value in distinct if not is_missing(value))) > 1:
+        distinct = [None if is_missing(value) else code for code, value in enumerate(distinct)]
+    return Coded(distinct, codes)
 
 
 def _options(usual: ColumnFamily, values: Run) -> list[ColumnFamily]:

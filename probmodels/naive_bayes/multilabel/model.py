@@ -1,14 +1,14 @@
 """Several labels a text: for each label, Naive Bayes of the texts that have it against the rest."""
 
 from collections.abc import Hashable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, compress
 from typing import Generic, TypedDict, TypeVar, Unpack, cast, overload
 
 import attrs
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, Value, locked, log, require, require_memory
+from probmodels.arrays import Bools, Floats, Value, locked, log, require, require_memory, same_array
 from probmodels.checks import require_whole
 from probmodels.errors import InputError, InputTypeError
 from probmodels.labels import Label, LabelIndex, place_of
@@ -66,9 +66,9 @@ class MultiLabelNaiveBayes(Value, Generic[Label, Doc]):
     """
 
     counts: Counts[Row[Label]]
-    tokenizer: Tokenizer[Doc] = WORDS
-    smoother: Smoother = LAPLACE
-    variant: EventModel = MULTINOMIAL
+    tokenizer: Tokenizer[Doc] = attrs.field(default=WORDS, eq=same_array, hash=False)
+    smoother: Smoother = attrs.field(default=LAPLACE, eq=same_array, hash=False)
+    variant: EventModel = attrs.field(default=MULTINOMIAL, eq=same_array, hash=False)
     min_count: float = 0
     max_words: int | None = None
     at_least_one: bool = attrs.field(default=False, converter=bool)
@@ -166,7 +166,9 @@ class MultiLabelNaiveBayes(Value, Generic[Label, Doc]):
     def predict(self, texts: Iterable[Doc], *, workers: int = 1) -> list[frozenset[Label]]:
         """The labels of each text."""
         tables = self._scorer.scored(texts, workers, lambda scores, _: self._given(scores))
-        return [frozenset(compress(self.labels, row)) for given in tables for row in given.tolist()]
+        # Equal sets are shared: one for each text would set off full garbage collections.
+        set_of = cache(lambda flags: frozenset(compress(self.labels, flags)))
+        return [set_of(row.tobytes()) for given in tables for row in given]
 
     def predict_one(self, text: Doc) -> frozenset[Label]:
         """The labels of one text."""
