@@ -25,10 +25,13 @@ class Answers:
             )
         )
 
-    def heading(self, first: str) -> str:
+    def heading(self, first: str, kept: Sequence[str]) -> str:
+        """Of the input's ``kept`` columns, one that has a name of ours gives way."""
         ranks = (f"{what} {n + 1}" for n in range(self._top) for what in ("label", "probability"))
         chances = ranks if self._top else (f"P({label})" for label in self._labels)
-        return ",".join(map(csv_cell, (first, "label", *chances)))
+        ours = first, "label", *chances
+        theirs = (f"input {name}" if name in ours else name for name in kept)
+        return ",".join(map(csv_cell, (*ours, *theirs)))
 
     def plain(self, items: object, _: Iterable[object]) -> Iterable[str]:
         if not self._top:
@@ -48,7 +51,7 @@ class Answers:
         else:
             rest = map((",%.6g" * len(self._labels)).__mod__, self._probabilities(items))
         return (
-            f"{csv_cell('' if name is None else name)},{self._cell(decision)}{more}"
+            f"{_field(name)},{self._cell(decision)}{more}"
             for name, decision, more in zip(names, self._decisions(items), rest, strict=True)
         )
 
@@ -85,3 +88,12 @@ class Answers:
     def _best(self, items: object) -> list[list[tuple[Hashable, float]]]:
         rows, least = self._model.top(items, self._top), self._least
         return [[pair for pair in row if pair[1] >= least] for row in rows] if least else list(rows)
+
+
+def beside(lines: Iterable[str], columns: Sequence[Iterable[object]]) -> Iterable[str]:
+    """Lines of CSV, with further columns."""
+    return map(",".join, zip(lines, *(map(_field, column) for column in columns), strict=True))
+
+
+def _field(value: object) -> str:
+    return "" if value is None else csv_cell(value)

@@ -1,7 +1,7 @@
 """``evaluate``, ``predict`` and ``explain``: putting a classifier to use."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,8 +17,8 @@ from probmodels.cli.spelling import respelt
 from probmodels.errors import FileFormatError, ImpossibleError, InputError
 
 if TYPE_CHECKING:
+    from probmodels.cli.examples import Unlabelled
     from probmodels.files import Source
-    from probmodels.tables import Run
 
 _STRUCTURED = re.compile(
     r"\.([ct]sv|jsonl?|ndjson|parquet|feather|xlsx?|ods)(\.gz)?$", re.IGNORECASE
@@ -103,7 +103,10 @@ def predict(
     ] = None,
     plugins: options.Plugins = None,
     csv: Annotated[
-        bool, Option("--csv", help="Write each text, its label and the probabilities.")
+        bool,
+        Option(
+            "--csv", help="Write each text, its label, the probabilities and any other columns."
+        ),
     ] = False,
     json: Annotated[
         bool, Option("--json", help="Write the label and the probabilities, an object a line.")
@@ -121,7 +124,7 @@ def predict(
     """
     import attrs
 
-    from probmodels.cli.answers import Answers
+    from probmodels.cli.answers import Answers, beside
 
     require_one_format(csv=csv, json=json)
     check_files([model, data], [output])
@@ -136,18 +139,20 @@ def predict(
     style = answers.csv if csv else answers.json if json else answers.plain
     with (
         progress.reading(data, "Predicting", printing=output in (None, "-")) as source,
-        _unlabelled(classifier, source, text_columns, file) as (kind, batches),
+        _unlabelled(classifier, source, text_columns, file, csv) as found,
         lines_to(output) as write,
     ):
-        heading, done = [answers.heading(kind)] if csv else [], 0
-        for items, names in batches:
+        heading, done = [answers.heading(found.kind, found.kept)] if csv else [], 0
+        for items, names, kept in found.batches:
             try:
-                write([*heading, *style(items, names)])
-            except ImpossibleError:
+                write([*heading, *beside(style(items, names), kept)])
+            except ImpossibleError as error:
                 row = done + 1 + int(classifier.log_scores(items).max(axis=1).argmin())
+                cause = str(error).partition(". ")[2]
+                cause = "Train with a --smoother" if cause.startswith("Smoothing") else cause
                 raise ImpossibleError(
-                    f"{'text' if kind == 'text' else 'row'} {row} is impossible under every "
-                    "label. Train with a --smoother"
+                    f"{'text' if found.kind == 'text' else 'row'} {row} is impossible under every "
+                    f"label. {cause}"
                 ) from None
             heading, done = [], done + len(names)
         write(heading)
@@ -194,8 +199,8 @@ def explain(
     item: object = text
     if takes_rows(classifier):
         check_files([model, text], [plot])
-        with _unlabelled(classifier, text, None, file) as (_, batches):
-            rows = (table[at : at + 1] for table, names in batches for at in range(len(names)))
+        with _unlabelled(classifier, text, None, file) as found:
+            rows = (table[at : at + 1] for table, *_ in found.batches for at in range(len(table)))
             if (item := next(islice(rows, (row or 1) - 1, None), None)) is None:
                 raise InputError(f"{text} has no row {row or 1:,}")
     else:
@@ -249,31 +254,29 @@ def measures(evaluation: object) -> dict[str, object]:
 
 @contextmanager
 def _unlabelled(
-    classifier: Any, source: "Source", text_columns: list[str] | None, file: options.File
-) -> Iterator[tuple[str, Iterable[tuple[Any, "Run"]]]]:
-    """What names an item in the output, and batches of items with their names."""
+    classifier: Any,
+    source: "Source",
+    text_columns: list[str] | None,
+    file: options.File,
+    keep: bool = False,
+) -> Iterator["Unlabelled"]:
+    """With ``keep``, a table's unread columns come too."""
     from probmodels.cli import examples
     from probmodels.files import read_line_batches
-    from probmodels.files.choose import column_batches
     from probmodels.files.source import name_of
 
     if takes_rows(classifier):
         refuse_options("with a model of a table, which knows its columns", text_column=text_columns)
         with examples.open_rows(classifier, source, file) as table:
-            report, kind, rows = examples.unlabelled_rows(classifier, table, file)
-            remark(report.line)
-            yield kind, rows
-        return
-    if text_columns:
-        batches = column_batches(
-            source, text_columns, file.layout(), lambda c: remark(examples.report_of(c).line)
-        )
+            found = examples.unlabelled_rows(classifier, table, file, keep)
+            remark(found.report.line)
+            yield found
+    elif text_columns or _STRUCTURED.search(name_of(source)):
+        with file.layout().open(source, text_columns or (), "prose") as table:
+            found = examples.unlabelled_texts(table, text_columns or (), file, keep)
+            remark(found.report.line)
+            yield found
     else:
         refuse_options("without --text-column", **file.for_tables())
-        if _STRUCTURED.search(name := name_of(source)):
-            raise UsageError(
-                f"{name} is not named like plain text. For a table or JSON, give "
-                "--text-column; to label its lines as they stand, send it to standard input"
-            )
-        batches = read_line_batches(source, encoding=file.encoding)
-    yield "text", ((texts, texts) for texts in batches)
+        lines = read_line_batches(source, encoding=file.encoding)
+        yield examples.Unlabelled(((texts, texts, ()) for texts in lines), examples.report_of(None))

@@ -5,14 +5,14 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from probmodels.cli import options, progress
-from probmodels.cli.failures import refuse_options
+from probmodels.cli.failures import UsageError, refuse_options
 from probmodels.cli.output import Report
 from probmodels.cli.spelling import respelt, with_numbers
 from probmodels.emissions import Categorical
 from probmodels.errors import FileFormatError
 from probmodels.files import Corpus, Source
-from probmodels.files.choose import any_corpus
-from probmodels.files.columns import features, is_free_text, label_place
+from probmodels.files.choose import any_corpus, text_batches, text_places
+from probmodels.files.columns import TEXT_NAMES, features, is_free_text, label_place, named_like
 from probmodels.files.corpus import Columns
 from probmodels.files.frame import Frame, data_columns
 from probmodels.files.labels import Labels, Target
@@ -38,6 +38,16 @@ class Rows(NamedTuple):
     report: Report
     #: The table's name for each column that an option named.
     titles: dict[str, str]
+
+
+class Unlabelled(NamedTuple):
+    """Batches of items to classify, each with the items' names and the columns that are kept."""
+
+    batches: Iterable[tuple[Run, Run, Sequence[Run]]]
+    report: Report
+    #: What the names are, and the titles of those columns.
+    kind: str = "text"
+    kept: Sequence[str] = ()
 
 
 @contextmanager
@@ -106,21 +116,44 @@ def rows_for(
         return Rows(known.table(values), labels, Report.of(roles, known.left), {})
 
 
-def unlabelled_rows(
-    model: "MixedNaiveBayes[Hashable]", table: OpenTable, file: options.File
-) -> tuple[Report, str, Iterator[tuple[Table, Run]]]:
-    """Rows in batches, each beside its id or number; and the name for those."""
-    ids = [place for place in table.filled() if is_identifier(table, place)][:1]
-    known = _Known(model, table, file, *ids, labelled=False)
+def unlabelled_texts(
+    table: OpenTable, columns: Sequence[str], file: options.File, keep: bool
+) -> Unlabelled:
+    """The texts in ``columns``, or else in the one that is named as texts are."""
+    if columns:
+        places = text_places(table, columns, file.header)
+    elif len(places := named_like(table.names, TEXT_NAMES)) != 1:
+        raise UsageError(
+            f"{table.name}: cannot tell which column holds the text. Give --text-column or, to "
+            "label the file's lines as they stand, send it to standard input"
+        )
+    kept = [place for place in table.filled() if keep and place not in places]
+    return Unlabelled(
+        ((texts, texts, cells) for texts, cells in text_batches(table, places, kept)),
+        Report.of({"text": list(map(table.title, places))}, table.others(places)),
+        kept=list(map(table.title, kept)),
+    )
 
-    def batches() -> Iterator[tuple[Table, Run]]:
+
+def unlabelled_rows(
+    model: "MixedNaiveBayes[Hashable]", table: OpenTable, file: options.File, keep: bool
+) -> Unlabelled:
+    """Rows, each named by its id or number."""
+    ids = [place for place in table.filled() if is_identifier(table, place)][:1]
+    read = _Known(model, table, file, labelled=False).places
+    kept = [place for place in table.filled() if keep and place not in read + ids]
+    known = _Known(model, table, file, *kept, *ids, labelled=False)
+
+    def batches() -> Iterator[tuple[Table, Run, Sequence[Run]]]:
         done = 0
         for piece in known.frame.pieces():
             numbers = range(done + 1, (done := done + len(piece[0])) + 1)
-            yield known.table(piece[: len(known.places)]), piece[-1] if ids else numbers
+            rows, others = known.table(piece[: len(read)]), piece[len(read) :]
+            yield rows, others[-1] if ids else numbers, others[: len(kept)]
 
-    report = Report.of({"": list(map(table.title, known.places))}, table.others(known.places))
-    return report, table.title(ids[0]) if ids else "row", batches()
+    report = Report.of({"": list(map(table.title, read))}, table.others(read))
+    kind = table.title(ids[0]) if ids else "row"
+    return Unlabelled(batches(), report, kind, list(map(table.title, kept)))
 
 
 def open_rows(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -102,7 +103,7 @@ def fit(
     """
     from probmodels import baum_welch, save
     from probmodels.cli.needs import of_recipes
-    from probmodels.cli.sequences import Reader, naming
+    from probmodels.cli.sequences import Reader, Rereadable, naming
     from probmodels.hmm import choose_states, fit_hmm, train_supervised
     from probmodels.transitions import Logistic
 
@@ -117,11 +118,20 @@ def fit(
         refuse_options("without --start", frozen=frozen, plugin=plugins)
         if state_column is not None:
             refuse_options("with --state-column", restarts=restarts, plot=plot, **stopping)
-        asked = {name: plugin("emission", text) for name, text in map(for_column, emissions or ())}
-        moves = Logistic.on(*transitions_on) if transitions_on else None
         with_text = any("categorical" in written.lower() for written in emissions or ())
-        needs = of_recipes(asked, moves, state_column, with_text)
-        data = _alike(list(Reader(asked.get(None), needs, series, file).read(paths)))
+        sources, titles = list(map(Rereadable, paths)), dict[str, str]()
+        while True:  # A second time if need be, so that the model has the file's own names.
+            asked = {
+                name and titles.get(name, name): plugin("emission", text, titles)
+                for name, text in map(for_column, emissions or ())
+            }
+            covariates = [titles.get(name, name) for name in transitions_on or ()]
+            moves = Logistic.on(*covariates) if covariates else None
+            needs = of_recipes(asked, moves, state_column, with_text)
+            data = list(Reader(asked.get(None), needs, series, file).read(sources))
+            if titles or not (titles := data[0].origin.titles if data[0].origin else {}):
+                break
+        _require_alike(data)
         if series.format is None:
             _refuse_case_slips(data)
         settings["emission"] = _recipe(asked, data, needs.covariates)
@@ -175,7 +185,7 @@ def _sizes(written: str) -> range:
     raise UsageError(f"--states takes a number such as 3 or a range such as 2-5, not {written!r}")
 
 
-def _alike(data: "list[Named]") -> "list[Named]":
+def _require_alike(data: "list[Named]") -> None:
     """Several files must hold the same kind of steps, and tables the same columns."""
     from probmodels.tables import Table
 
@@ -187,7 +197,6 @@ def _alike(data: "list[Named]") -> "list[Named]":
             f"some files have the columns {list(named[0])!r:.200}, and others "
             f"{list(named[1])!r:.200}. Name each --column to fit"
         )
-    return data
 
 
 def _recipe(
@@ -196,7 +205,9 @@ def _recipe(
     """What was asked for, with the usual emission wherever nothing was."""
     import numpy as np
 
+    from probmodels import parts
     from probmodels.emissions import Categorical, Gaussian, Independent
+    from probmodels.emissions.specification import Recipe, drafted
     from probmodels.tables import as_numbers
 
     usual = asked.get(None)
@@ -227,7 +238,12 @@ def _recipe(
         )
     each = {name: usual or (Gaussian if name in numeric else Categorical) for name in rest}
     if rest == names and (len(rest) == 1 or Categorical not in each.values()):
-        return each[rest[0]]
+        family = each[rest[0]]
+        if len(rest) == 1 or not origin.values.names or parts.reads(family):
+            return family
+        # By name, since these columns are settled, and none is to be taken for an id.
+        needed = parts.covariates(family), parts.lags(family)
+        return Recipe(partial(drafted, family), *needed, reads=tuple(rest))
     by_column = {name: each.get(name) or asked[str(name)] for name in names}
     return by_column if origin.values.names else Independent.of(*by_column.values())
 

@@ -43,21 +43,22 @@ class _Formats:
         shown: Mapping[str, Run],
         path: Run,
         chances: Floats | None = None,
+        has_ids: bool = False,
     ) -> Iterator[str]:
         """CSV. Where the user's own column has a name of ours, ours gives way."""
         ours = "sequence", "step", "state", *(f"P({s})" for s in self._shown if chances is not None)
         sequence, step, *after = (f"hmm {name}" if name in shown else name for name in ours)
-        heading = ",".join(map(csv_cell, (sequence, step, *shown, *after)))
+        heading = ",".join(map(csv_cell, (sequence, step, *shown, *after)[has_ids:]))
         if self._heading is None:
             self._heading = heading
             yield heading
         elif heading != self._heading:
             raise UsageError("these files have different columns, so decode them one at a time")
         chances = np.empty((len(path), 0)) if chances is None else chances
-        form = "%s,%d" + ",%s" * (len(shown) + 1) + ",%.6g" * chances.shape[1]
+        form = "%s," * (not has_ids) + "%d" + ",%s" * (len(shown) + 1) + ",%.6g" * chances.shape[1]
         cells = map(_column_fields, shown.values())
         states = map(self._cells.__getitem__, _plain(path))
-        rows = zip(names, steps, *cells, states, *map(_plain, chances.T), strict=False)
+        rows = zip(*[names][has_ids:], steps, *cells, states, *map(_plain, chances.T), strict=False)
         yield from map(form.__mod__, rows)
 
 
@@ -122,6 +123,7 @@ class PathFormats(_Formats):
             origin.keys | _by_name(origin.values),
             _in_file_order(group, [each.decoding.path for each in group]),
             _in_file_order(group, [each.chances for each in group]),
+            has_ids=len(origin.keys) > len(origin.times),
         )
 
 

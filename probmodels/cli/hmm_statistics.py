@@ -103,10 +103,10 @@ def forecast(
     hmm = load_hmm(model, plugins)
     reader = reader_for(hmm, series, file)
     needed = [name for name in reader.needs.covariates if name not in reads(hmm.start)]
-    if bool(needed) != bool(future):
-        raise UsageError(
-            f"--future goes with a model that reads covariates. This one reads {needed or 'none'}"
-        )
+    if needed and not future:
+        raise UsageError(f"this model reads {needed}: give their coming values as --future FILE")
+    if future and not needed:
+        raise UsageError("--future goes with a model that reads covariates. This one reads none")
     ahead = {} if future is None else reader.covariates(future, needed)
     data, records = list(reader.read(paths)), []
     remark(report_of(data).line)

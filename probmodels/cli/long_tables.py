@@ -14,14 +14,22 @@ from probmodels.cli.failures import UsageError
 from probmodels.cli.output import Report
 from probmodels.cli.spelling import respelt, with_numbers
 from probmodels.errors import FileFormatError, ObservationError
-from probmodels.files.cells import CALENDAR, MISSING, TIMES, folded, is_absent
+from probmodels.files.cells import MISSING, TIMES, folded, is_absent
 from probmodels.files.columns import is_free_text
 from probmodels.files.frame import Frame, data_columns, holds_numbers
 from probmodels.files.labels import Labels
-from probmodels.files.numeric import Watch, is_counter, is_identifier, is_time, measurements
+from probmodels.files.numeric import (
+    Watch,
+    is_counter,
+    is_cyclic,
+    is_identifier,
+    is_in_blocks,
+    is_time,
+    measurements,
+)
 from probmodels.files.source import shown
 from probmodels.files.table import OpenTable
-from probmodels.tables import Run, Table, as_numbers, coded, taken
+from probmodels.tables import Run, Table, as_numbers, taken
 from probmodels.tables.grouping import present, sequence_order
 from probmodels.tables.times import as_times
 
@@ -59,6 +67,8 @@ class Origin(NamedTuple):
     times: list[str]
     #: Whether a row's place in the file does not show its sequence and step.
     is_keyed: bool
+    #: The file's name for each column that the options or the model call otherwise.
+    titles: dict[str, str]
 
 
 class Part(NamedTuple):
@@ -87,13 +97,15 @@ class LongTable:
         clocks = self._times or [place for place in left if is_time(table, place, self._groups)]
         watched = [p for p in left if self._chosen or is_identifier(table, p)]
         unsure = [] if self._ids or self._series.as_is else watched
-        watch = Watch(table, unsure, f"Give it as --sequence-column {_AS_IS}")
+        # A model knows the columns that it reads, but not the one that parted its sequences.
+        unasked = needs.is_new or not needs.observed or self._ids or self._series.as_is
+        groupings = [] if unasked else [place for place in left if place not in clocks]
+        watch = Watch(table, unsure, groupings, f"Give it as --sequence-column {_AS_IS}")
         words = [p for p in watched if self._chosen and self._may_be_symbols(p, clocks)]
         observed = [n for n in columns if n in needs.observed or n not in needs.covariates]
         symbols = self._symbols(observed, columns)
         numbers = [columns[name] for name in observed if needs.numeric or not needs.is_new]
-        groupings = [p for p in left if p not in clocks and self._may_part_sequences(p)]
-        others = [*watch.places, *words, *groupings]
+        others = [*watch.places, *words]
         texts = {*self._ids, *self._state, *others} - {*columns.values(), *clocks}
         places = list(dict.fromkeys([*used, *clocks, *others]))
         known = {str(symbol) for each in [*symbols.values(), needs.states] for symbol in each}
@@ -108,12 +120,7 @@ class LongTable:
         read = dict(zip(places, frame.whole().columns, strict=True))
         watch.check([read[place] for place in watch.places])
         self._refuse_doubts(read, words, [columns[name] for name in observed])
-        for place in groupings:
-            if len(set(read[place])) > 1 and _is_in_blocks(read[place]):
-                raise UsageError(
-                    f"{table.name}: {shown(table.title(place))} parts the rows into blocks, so it "
-                    f"could be an id. Give it as --sequence-column {_AS_IS}"
-                )
+        watch.finish()
 
         values = {name: read[place] for name, place in columns.items()}
         for name, each in symbols.items():
@@ -138,6 +145,7 @@ class LongTable:
             {table.title(place): read[place] for place in [*self._ids, *clocks]},
             list(map(table.title, clocks)),
             bool(self._ids or self._times) or moved,
+            {str(n): table.title(p) for n, p in columns.items() if n != table.title(p)},
         )
         states = self._states(read[self._state[0]], frame) if self._state else None
         if moved:
@@ -220,12 +228,6 @@ class LongTable:
             and not (blank or holds_numbers(cells) or is_free_text(cells))
         )
 
-    def _may_part_sequences(self, place: int) -> bool:
-        """A model knows the columns that it reads, but not the one that parted its sequences."""
-        needs, cells = self._needs, self._table.sample[place]
-        unasked = needs.is_new or not needs.observed or self._ids or self._series.as_is
-        return not (unasked or any(map(is_absent, cells))) and _is_in_blocks(cells)
-
     def _refuse_doubts(self, read: dict[int, Run], words: list[int], observed: list[int]) -> None:
         """For a new model: columns that could be ids or labels as well as measurements."""
         doubtful = [p for p in words if 1 < len(set(read[p]) - {None}) <= len(read[p]) / 2]
@@ -241,7 +243,7 @@ class LongTable:
                     )
                 if place in whole and 1 < (count := len(np.unique(values))) <= len(values) / 2:
                     is_few = count <= _FEW_VALUES and len(whole) < len(observed)
-                    if is_few or _is_in_blocks(values):
+                    if is_few or is_in_blocks(values):
                         doubtful.append(place)
         for place in doubtful:
             raise UsageError(
@@ -253,13 +255,10 @@ class LongTable:
         """The times to order by, unasked: dates, or numbers that do not rise already."""
         table = self._table
         rank = {name: at for at, name in enumerate(("year", "quarter", "month", "week", "day"))}
-
-        def is_cyclic(place: int) -> bool:
-            hour = re.match(r"\s*\d\d?:", table.sample[place][0])
-            return bool(hour) or folded(table.names[place]) in CALENDAR - {"year"}
-
-        clocks = sorted(clocks, key=lambda p: (is_cyclic(p), rank.get(folded(table.names[p]), -1)))
-        if self._series.as_is or not clocks or is_cyclic(clocks[0]):
+        clocks = sorted(
+            clocks, key=lambda p: (is_cyclic(table, p), rank.get(folded(table.names[p]), -1))
+        )
+        if self._series.as_is or not clocks or is_cyclic(table, clocks[0]):
             return []
         if isinstance(first := read[clocks[0]], np.ndarray):
             same = np.ones(len(first) - 1, np.bool_)
@@ -295,12 +294,6 @@ class LongTable:
         return _as_symbols(
             [tidy.get(cell or "", cell) for cell in spelt], self._needs.states, "state"
         )
-
-
-def _is_in_blocks(cells: Run) -> bool:
-    """Whether values repeat, each in one unbroken run of rows."""
-    distinct, codes = coded(cells)
-    return 1 + np.count_nonzero(np.diff(codes)) == len(distinct) <= len(codes) / 2
 
 
 def _as_symbols(cells: Run, known: Sequence[Hashable], what: str) -> Run:

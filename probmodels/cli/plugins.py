@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from inspect import isabstract
+from inspect import getmembers
 from typing import Any, TypeVar
 
 from probmodels.cli.failures import UsageError
@@ -34,14 +34,19 @@ _STRING_OR_NAME = re.compile(
 )
 
 
-def plugin(kind: str, written: str) -> Any:
-    """The tokenizer, smoother, variant, emission or family that ``--KIND WRITTEN`` asks for."""
+def plugin(kind: str, written: str, titles: Mapping[str, str] | None = None) -> Any:
+    """The tokenizer, smoother, variant, emission or family that ``--KIND WRITTEN`` asks for.
+
+    ``titles`` respells the names of columns among its arguments.
+    """
     found: dict[str, object] = {}
 
     def placeholder(match: re.Match[str]) -> str:
         if match["name"] is None:
             return "r" + match[0].removeprefix("r")  # In a pattern, \b is no backspace.
-        found[key := f"_{len(found)}"] = _named(kind, match["name"])
+        found[key := f"_{len(found)}"] = _named(
+            kind, match["name"], "(" in written[: match.start()]
+        )
         return key
 
     def value(node: ast.expr) -> object:
@@ -56,6 +61,8 @@ def plugin(kind: str, written: str) -> Any:
                 return build(*map(value, arguments), **options)
             case ast.Tuple(items) | ast.List(items):
                 return tuple(map(value, items))
+            case ast.Constant(str(text)) if titles:
+                return titles.get(text, text)
             case ast.Constant() | ast.UnaryOp(operand=ast.Constant()):
                 return ast.literal_eval(node)
         raise SyntaxError
@@ -122,7 +129,7 @@ def load_model(path: str, kind: type[Kind] | None, supplied: Sequence[str] | Non
     return attempt(path, kind, plugins=placed)
 
 
-def _named(kind: str, name: str) -> object:
+def _named(kind: str, name: str, is_argument: bool) -> object:
     from probmodels.files import load_entry_points
 
     built_in = _built_in(kind)
@@ -142,9 +149,10 @@ def _named(kind: str, name: str) -> object:
         for each in built_in.values()
         if each is not str
     ]
+    quotes = f'. A column or other text needs quotes, as in "{name}"' * is_argument
     raise UsageError(
-        f"there is no {kind} named {name!r}. Choose from {', '.join([*names, *installed])}, "
-        "or name your own as module:object"
+        f"there is no {kind} named {name!r}{quotes}. Choose from "
+        f"{', '.join([*names, *installed])}, or name your own as module:object"
     )
 
 
@@ -160,7 +168,7 @@ def _built_in(kind: str) -> dict[str, type]:
         for name in sorted(module.__all__)
         if isinstance(each := getattr(module, name), type)
         and any(method in vars(base) for base in each.__mro__)
-        and not isabstract(each)
+        and not any(getattr(it, "__isabstractmethod__", False) for _, it in getmembers(each))
     ]
     return {_plain(each.__name__): each for each in classes + [str] * (kind == "tokenizer")}
 

@@ -47,7 +47,7 @@ class Named(NamedTuple):
     states: Run | None = None
 
 
-class _Rereadable:
+class Rereadable:
     """A source to look at and then read. What comes through a pipe is kept for the second time."""
 
     def __init__(self, path: str) -> None:
@@ -76,8 +76,9 @@ class Reader:
     series: Series
     file: File
 
-    def read(self, paths: Iterable[str]) -> Iterator[Named]:
-        for source in map(_Rereadable, paths):
+    def read(self, paths: Iterable[str | Rereadable]) -> Iterator[Named]:
+        for path in paths:
+            source = Rereadable(path) if isinstance(path, str) else path
             kind = self.series.format or self._guess(source)
             if kind is Format.NUMBERS or (kind is Format.SYMBOLS and self._is_table(source)):
                 yield from self._table(source, kind)
@@ -115,7 +116,7 @@ class Reader:
             "state_column": self.needs.state_column,
         }
 
-    def _is_table(self, source: _Rereadable) -> bool:
+    def _is_table(self, source: Rereadable) -> bool:
         """Whether the options, the model or the file's own format say so."""
         needs = self.needs
         if any(self._column_options.values()) or needs.covariates or self.file.header:
@@ -128,7 +129,7 @@ class Reader:
             top = set(map(folded, re.split(r'[\n,;\t|"]', file.head[:5000])))
         return any(folded(str(name)) in top - self._known.keys() for name in needs.observed)
 
-    def _table(self, source: _Rereadable, kind: Format) -> Iterator[Named]:
+    def _table(self, source: Rereadable, kind: Format) -> Iterator[Named]:
         series, needs = self.series, self.needs
         if series.format is not None and needs.is_new:
             needs = attrs.evolve(needs, numeric=kind is Format.NUMBERS)
@@ -158,7 +159,7 @@ class Reader:
         symbols = by_spelling(emission.symbols or range(emission.probabilities.shape[1]))
         return {_composed(text): symbols.get(_composed(text), it) for text, it in symbols.items()}
 
-    def _guess(self, source: _Rereadable) -> Format:
+    def _guess(self, source: Rereadable) -> Format:
         kind = self.emission if isinstance(self.emission, type) else type(self.emission)
         if self._is_table(source):
             return Format.NUMBERS
@@ -194,7 +195,7 @@ class Reader:
         steps = np.frombuffer(letters.encode("utf-32-le"), "<U1")
         return np.ma.masked_array(steps, steps == _MASKED)
 
-    def _spelt(self, source: _Rereadable) -> list[Sequence[str]]:
+    def _spelt(self, source: Rereadable) -> list[Sequence[str]]:
         if _TABLE_NAME.search(source.name) and not (self._known or self.series.format):
             raise UsageError(
                 f"{source.name} seems to be a table. Give the --column of symbols or, if each row "
@@ -219,7 +220,7 @@ class Reader:
             return list(sequences)
         return [list(map(values.__getitem__, steps)) for steps in sequences]
 
-    def _sample(self, source: _Rereadable) -> list[str]:
+    def _sample(self, source: Rereadable) -> list[str]:
         return guessing.sample_of(files.read_lines(source(), encoding=self.file.encoding))
 
 

@@ -15,19 +15,23 @@ _WHOLE = re.compile(r"(0|-?[1-9]\d{0,14})(\.0)?")
 
 
 def with_numbers(symbols: "Run") -> "Run":
-    """For a new model, symbols that are all whole numbers become numbers."""
+    """For a new model, symbols that are all whole numbers, or all booleans, become those."""
+    from probmodels.files.frame import with_booleans
+
     spelt = {symbol for symbol in set(symbols) if isinstance(symbol, str)}
     if not all(map(_WHOLE.fullmatch, spelt)):
-        return symbols
+        return with_booleans(symbols)
     numbers: dict[object, int] = {text: int(text.removesuffix(".0")) for text in spelt}
     return list(map(numbers.get, symbols))
 
 
 def by_spelling(values: Iterable[Hashable]) -> dict[str, Hashable]:
     """Each value under its text. Where two are spelt alike, the one that is text wins."""
+    from probmodels.files.cells import BOOLEANS
+
     spellings = {str(value): value for value in sorted(values, key=lambda v: isinstance(v, str))}
-    truths = {text.lower(): value for text, value in spellings.items() if isinstance(value, bool)}
-    return truths | spellings
+    truths = {BOOLEANS[text]: value for text, value in spellings.items() if text in BOOLEANS}
+    return {text: truths[it] for text, it in BOOLEANS.items() if it in truths} | spellings
 
 
 def respelt(

@@ -8,6 +8,8 @@ import unicodedata
 MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?"})
 #: How a missing number is written, in lower case. "None" may well be a category, but is no number.
 NO_NUMBER = frozenset({"", "none", "<na>", *map(str.lower, MISSING)})
+#: Each program spells these its own way.
+BOOLEANS = {spell(str(b)): b for b in (False, True) for spell in (str, str.lower, str.upper)}
 
 # Names of columns that tell rows or sequences apart, and measure nothing.
 CALENDAR = frozenset({"day", "month", "quarter", "week", "year"})

@@ -15,7 +15,7 @@ from probmodels.files.labels import Labels, Target
 from probmodels.files.records import Records, is_json, json_table
 from probmodels.files.rows import RowTable
 from probmodels.files.source import Binary, Source, Text, name_of, open_file, open_text
-from probmodels.files.table import Blanks, Column, is_name, several
+from probmodels.files.table import Blanks, Column, OpenTable, is_name, several, strings
 
 _OTHER_FORMATS = {
     "CoNLL-U": re.compile(r"\s*(#.*\n)*1(-\d+)?(\t[^\t\n]*){9}\n(2|1)(-\d+)?(\t[^\t\n]*){9}\n"),
@@ -141,28 +141,32 @@ def read_column(
     Columns that are given by number need ``header`` given too.
     """
     layout = Layout(separator=separator, header=header, sheet=sheet, encoding=encoding)
-    return chain.from_iterable(column_batches(source, several(column), layout))
+
+    def batches(columns: Sequence[Column]) -> Iterator[list[str]]:
+        with layout.open(source, columns, "prose") as table:
+            for texts, _ in text_batches(table, text_places(table, columns, header)):
+                yield texts
+
+    return chain.from_iterable(batches(several(column)))
 
 
-def column_batches(
-    source: Source,
-    columns: Sequence[Column],
-    layout: Layout,
-    note: Callable[[Columns], object] = len,
-) -> Iterator[list[str]]:
-    """``note`` is told which columns are read."""
-    with layout.open(source, columns, "prose") as table:
-        if isinstance(table, RowTable) and layout.header is None and not any(map(is_name, columns)):
-            raise InputError(
-                "name the column, or say whether the table has a header: "
-                "header=True (--header) or header=False (--no-header)"
-            )
-        places = list(map(table.position, columns))
-        note(Columns(tuple(map(table.title, places)), "", table.others(places)))
-        # In a table of one column, a blank line is how an empty cell is saved.
-        blanks = Blanks.MISSING if len(table.names) == 1 else Blanks.NOTHING
-        for piece in table.pieces(places, texts=places, blanks=blanks):
-            yield labelled.joined(piece.columns)
+def text_places(table: OpenTable, columns: Sequence[Column], header: bool | None) -> list[int]:
+    if isinstance(table, RowTable) and header is None and not any(map(is_name, columns)):
+        raise InputError(
+            "name the column, or say whether the table has a header: "
+            "header=True (--header) or header=False (--no-header)"
+        )
+    return list(map(table.position, columns))
+
+
+def text_batches(
+    table: OpenTable, places: Sequence[int], others: Sequence[int] = ()
+) -> Iterator[tuple[list[str], list[list[str]]]]:
+    """The texts at ``places``, joined, and the cells of the columns at ``others``."""
+    # In a table of one column, a blank line is how an empty cell is saved.
+    blanks = Blanks.MISSING if len(table.names) == 1 else Blanks.NOTHING
+    for columns, _ in table.pieces([*places, *others], texts=places, blanks=blanks):
+        yield labelled.joined(columns[: len(places)]), list(map(strings, columns[len(places) :]))
 
 
 def any_corpus(

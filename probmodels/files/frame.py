@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 
 from probmodels.arrays import Floats
 from probmodels.errors import FileFormatError
-from probmodels.files.cells import KEYS, MISSING, NO_NUMBER, folded, is_number, plain_number
+from probmodels.files.cells import (
+    BOOLEANS,
+    KEYS,
+    MISSING,
+    NO_NUMBER,
+    folded,
+    is_number,
+    plain_number,
+)
 from probmodels.files.formats import Layout
 from probmodels.files.source import Source, shown
 from probmodels.files.table import Blanks, Cells, Column, OpenTable, several, strings
@@ -35,9 +43,9 @@ def read_frame(
 ) -> Table:
     """A table's columns with their names: by default, all but row numbers that have no name.
 
-    Whole numbers are integers, masked where missing; other numbers are floats, with NaN; text is
-    a list, with None. ``text_columns`` stay text whatever they hold. ``missing`` are the cells,
-    besides empty ones, that stand for no value.
+    Whole numbers are integers, masked where missing; other numbers are floats, with NaN; text and
+    booleans are lists, with None. ``text_columns`` stay text whatever they hold. ``missing`` are
+    the cells, besides empty ones, that stand for no value.
     """
     wanted, as_text = several(columns), several(text_columns)
     layout = Layout(
@@ -70,6 +78,15 @@ def holds_numbers(cells: Collection[str], missing: Collection[str] = ()) -> bool
     return 0 < numbers >= min(len(present) - 1, 0.8 * len(present)) if present else None
 
 
+def with_booleans(cells: Run) -> Run:
+    """Text that is all true, false or missing becomes booleans."""
+    values = cast(dict[object, object], {None: None, **BOOLEANS})
+    try:
+        return list(map(values.__getitem__, cells))
+    except KeyError:
+        return cells
+
+
 class Frame:
     """Types an open table's columns. Each is settled by the first block in which it has values."""
 
@@ -85,6 +102,7 @@ class Frame:
     ) -> None:
         self._table, self._places, self._missing = table, places, {"", *missing}
         self._numeric = dict.fromkeys(numbers, True) | dict.fromkeys(texts, False)
+        self._as_text = set(texts)
         self._marks = dict.fromkeys(places if decimal else (), decimal or "")
         self._grouped = False  # Whether some column surely has thousands marks.
         self._lines: list[Sequence[int]] = []
@@ -95,12 +113,12 @@ class Frame:
     def whole(self) -> Table:
         if not (pieces := list(self.pieces())):
             raise FileFormatError(f"{self._table.name} holds no rows of data")
-        columns = tuple(
-            _joined(parts, self._numeric.get(place, False))
-            for place, parts in zip(self._places, zip(*pieces, strict=True), strict=True)
-        )
+        columns = []
+        for place, parts in zip(self._places, zip(*pieces, strict=True), strict=True):
+            column = _joined(parts, numeric := self._numeric.get(place, False))
+            columns.append(column if numeric or place in self._as_text else with_booleans(column))
         names = map(self._table.title, self._places) if any(self._table.names) else ()
-        return Table(columns, tuple(names))
+        return Table(tuple(columns), tuple(names))
 
     def place(self, row: int) -> str:
         """Where a row that has been read is in the file."""

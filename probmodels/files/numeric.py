@@ -1,7 +1,9 @@
 """Series of numbers: a column for each feature and a row for each step."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -22,7 +24,7 @@ from probmodels.files.formats import Layout
 from probmodels.files.frame import Frame, holds_numbers
 from probmodels.files.source import Source, shown
 from probmodels.files.table import Column, OpenTable, several
-from probmodels.tables import Run, Table, as_numbers
+from probmodels.tables import Run, Table, as_numbers, coded
 
 _IDENTIFIER = re.compile(
     f"{IDS}|(?i:animal|individual|participant|patient|sequence|session|subject|track|user)"
@@ -74,7 +76,9 @@ def stream_numbers(
     )
     with layout.open(source, wanted, "series") as table:
         places = list(map(table.position, wanted)) or _one_series(table)
-        watch = Watch(table, () if wanted else table.others_at(places), _REMEDY)
+        left = [] if wanted else table.others_at(places)
+        groupings = [place for place in left if not is_time(table, place)]
+        watch = Watch(table, left, groupings, _REMEDY)
         frame = Frame(table, places + watch.places, decimal, numbers=places, texts=watch.places)
         piece = None
         for piece in frame.pieces():
@@ -83,6 +87,7 @@ def stream_numbers(
             yield numbers[:, 0] if len(places) == 1 else numbers
         if piece is None:
             raise FileFormatError(f"{table.name} holds no numbers")
+        watch.finish()
 
 
 def measurements(
@@ -103,22 +108,42 @@ def measurements(
 
 
 class Watch:
-    """Follows the columns that are left out, but may further down prove to matter."""
+    """Follows the columns that are left out, but may further down prove to matter.
 
-    def __init__(self, table: OpenTable, left: Collection[int], remedy: str) -> None:
+    Any of ``groupings`` is taken for an id, whatever its name, if it parts the rows into blocks.
+    """
+
+    def __init__(
+        self, table: OpenTable, left: Collection[int], groupings: Collection[int], remedy: str
+    ) -> None:
         self._table, self._remedy = table, remedy
         self._last: dict[int, Sequence[object]] = {}
-        self.places = [
+        self._suspects = [
             place
             for place in left
             if is_identifier(table, place) or all(map(is_absent, table.sample[place]))
         ]
+        #: How many runs of rows each value has had.
+        self._runs = {
+            place: Counter[object]()
+            for place in groupings
+            if not any(map(is_absent, table.sample[place])) and is_in_blocks(table.sample[place])
+        }
+        self._rows = 0
+        self.places = list(dict.fromkeys([*self._suspects, *self._runs]))
 
     def check(self, texts: Sequence[Run]) -> None:
         name = self._table.name
+        self._rows += len(texts[0]) if texts else 0
         for place, column in zip(self.places, texts, strict=True):
-            cells = [*self._last.get(place, ()), *(cell for cell in column if cell is not None)]
+            last = self._last.get(place, ())
+            cells = [*last, *(cell for cell in column if cell is not None)]
             self._last[place] = cells[-2:]
+            if place in self._runs:
+                self._runs[place].update(value for value, _ in groupby(cells))
+                self._runs[place].subtract(set(last))  # They were counted before.
+            if place not in self._suspects:
+                continue
             if is_identifier(self._table, place):
                 if 1 < len(set(cells)) < len(cells):
                     title = shown(self._table.title(place))
@@ -130,6 +155,20 @@ class Watch:
                     f"{name}: column {place + 1} starts empty and has numbers further down. "
                     "Say which columns to read with columns= (--column)"
                 )
+
+    def finish(self) -> None:
+        for place, runs in self._runs.items():
+            if 1 < len(runs) == runs.total() <= self._rows / 2:
+                raise FileFormatError(
+                    f"{self._table.name}: {shown(self._table.title(place))} parts the rows into "
+                    f"blocks, so it could be an id. {self._remedy}"
+                )
+
+
+def is_in_blocks(cells: Run) -> bool:
+    """Whether values repeat, each in one unbroken run of rows."""
+    distinct, codes = coded(cells)
+    return 1 + np.count_nonzero(np.diff(codes)) == len(distinct) <= len(codes) / 2
 
 
 def is_counter(table: OpenTable, place: int, groups: Sequence[Hashable] = ()) -> bool:
@@ -160,14 +199,38 @@ def is_time(table: OpenTable, place: int, groups: Sequence[Hashable] = ()) -> bo
     return folded(table.names[place]) in TIMES and is_counter(table, place, groups)
 
 
+def is_cyclic(table: OpenTable, place: int) -> bool:
+    """Whether a column of times comes round again, as hours and months do."""
+    hour = re.match(r"\s*\d\d?:", table.sample[place][0])
+    return bool(hour) or folded(table.names[place]) in CALENDAR - {"year"}
+
+
 def _one_series(table: OpenTable) -> list[int]:
     places = measurements(table)
-    for place in [place for place in table.others_at(places) if is_time(table, place)][:1]:
+    clocks = [place for place in table.others_at(places) if is_time(table, place)]
+    if not all(is_cyclic(table, place) for place in clocks):
+        _refuse_repeated_times(table, clocks, table.others_at(places + clocks))
+    for place in clocks[:1]:
         cells = [cell.strip() for cell in table.sample[place]]
         by_year = all(re.match(r"\d{4}(\D|$)", cell) for cell in cells)
         if by_year and cells == sorted(cells, reverse=True) != sorted(cells):
             raise FileFormatError(f"{table.name} has its newest row first. {_REMEDY}")
     return places
+
+
+def _refuse_repeated_times(table: OpenTable, clocks: list[int], others: list[int]) -> None:
+    """Neighbours may share a coarse time, unless another column then tells them apart."""
+    times = list(zip(*(table.sample[place] for place in clocks), strict=True))
+    rows = [row for row, time in enumerate(times) if not any(map(is_absent, time))]
+    if (distinct := len({times[row] for row in rows})) == len(rows):
+        return
+    for place in others:
+        ids = table.sample[place]
+        if len(set(ids)) <= len(rows) / 2 and len({(ids[r], times[r]) for r in rows}) == len(rows):
+            title = shown(table.title(place))
+            raise FileFormatError(f"{table.name}: {title} seems to name sequences. {_REMEDY}")
+    if sum(1 for _ in groupby(times[row] for row in rows)) > distinct:
+        raise FileFormatError(f"{table.name} goes back to a time that it has had. {_REMEDY}")
 
 
 def _values(cells: list[str]) -> Floats:

@@ -172,3 +172,31 @@ def test_a_table_without_a_header_goes_by_number(cli, birds):
     stops = Path("bare.csv").read_text().replace("\n", ".\n")
     facts = cli.json("evaluate", "m", "-", "--label-column", 4, stdin=stops)
     assert facts["accuracy"] == np.mean(birds["species"] == expected)
+
+
+@pytest.mark.parametrize("family", [[], ["--family", "member=categorical"]])
+def test_booleans_are_one_thing_in_every_format_and_in_python(cli, family):
+    frame = pd.DataFrame({"member": [True, False] * 10, "label": [True, False] * 9 + [False, True]})
+    frame.to_csv("t.csv", index=False)
+    frame.to_parquet("t.parquet")
+    frame.to_json("t.jsonl", orient="records", lines=True)
+    cli("train", "t.csv", "--table", *family, "-o", "m")
+    assert load("m").predict(frame[:2]) == ["True", "False"]
+    for name in "t.csv", "t.parquet", "t.jsonl":
+        assert cli.json("evaluate", "m", name)["accuracy"] == 0.9
+
+
+def test_answers_in_csv_keep_the_other_columns(cli):
+    Path("new.csv").write_text('id,text,label,size,note\n007,lost bag,old,1.5,"a, b"\n8,hi,,9,=1\n')
+    save(NaiveBayes.train(["lost bag", "hi"], ["bad", "good"]), "texts")
+    save(MixedNaiveBayes.train({"size": [1, 2, 8, 9]}, ["bad", "bad", "good", "good"]), "rows")
+    for model in "texts", "rows":
+        rows = rows_of(cli("predict", model, "new.csv", "--csv"))
+        assert [[row[name] for name in ("id", "label", "input label", "note")] for row in rows] == [
+            ["007", "bad", "old", "a, b"],
+            ["8", "good", "", "'=1"],
+        ]
+    assert cli("predict", "texts", "new.csv") == "bad\ngood\n"
+    assert "row 1 is impossible under every label. The column 'size'" in cli.refusal(
+        "predict", "rows", stdin="size\n1e200\n"
+    )

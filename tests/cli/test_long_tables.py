@@ -239,3 +239,41 @@ def test_an_id_under_any_name_is_not_silently_run_through(cli, names):
     assert "'elk' parts the rows into blocks" in cli.refusal("hmm", "score", "m", "t.csv")
     for option, count in (["--sequence-column", "elk"], 2), (["--as-is"], 1):
         assert len(cli.json("hmm", "score", "m", "t.csv", *option)["sequences"]) == count
+
+
+def stores():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"Store": np.repeat(["N", "S"], 50), "Visits": rng.poisson(20, 100)})
+    return frame.assign(Rain=rng.random(100), Open=rng.random(100) < 0.5, Total=np.arange(100))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--emission", "visits=poisson", "--transitions-on", "rain"],
+        ["--emission", "2=poisson", "--transitions-on", "open"],
+        ["--emission", 'visits=regression.on("RAIN", lags=1)'],
+        ["--emission", "visits=poisson", "--emission", "open=categorical"],
+        ["--column", "total", "--column", "rain"],
+    ],
+)
+def test_a_model_reads_in_python_the_table_that_the_command_fitted(cli, options):
+    frame = stores()
+    fit = cli.json(*FIT, "--sequence-column", "store", *options, stdin=frame.to_csv(index=False))
+    total = load("m").log_likelihood_many(split_sequences(frame, by="Store")).sum()
+    assert total == pytest.approx(fit["log_likelihood"])
+
+
+def test_decoded_rows_have_their_id_once(cli):
+    stores().to_csv("s.csv", index=False)
+    cli(*FIT, "s.csv", "--sequence-column", "store", "--emission", "visits=poisson")
+    decoded = cli("hmm", "decode", "m", "s.csv", "--sequence-column", "store", "--csv")
+    assert decoded.startswith("step,Store,Visits,state,P(0),P(1)\n0,N,")
+
+
+def test_slips_in_the_options_are_named(cli):
+    stores()[:50].to_csv("s.csv", index=False)
+    assert "no emission named" in cli.refusal(*FIT, "s.csv", "--emission", "univariate")
+    assert '"rain"' in cli.refusal(*FIT, "s.csv", "--emission", "visits=regression.on(rain)")
+    cli(*FIT, "s.csv", "--emission", "visits=poisson", "--transitions-on", "rain")
+    assert "['Rain']: give their coming" in cli.refusal("hmm", "forecast", "m", "s.csv")

@@ -251,3 +251,49 @@ def test_numbers_of_every_width_keep_their_values_across_batches(write, form):
     for kind in kinds:
         assert table[kind].dtype == kind.replace("float32", "float64")
         np.testing.assert_array_equal(table[kind], frame[kind])
+
+
+def test_booleans_are_booleans_however_they_are_spelt(write):
+    path = write("a,b,c\nTrue,true,true\nFALSE,,maybe\n")
+    assert read_frame(path).columns == ([True, False], [True, None], ["true", "maybe"])
+    assert read_frame(path, text_columns="a")["a"] == ["True", "FALSE"]
+
+
+def visits(write, **columns):
+    rows = len(next(iter(columns.values())))
+    frame = pd.DataFrame(columns | {"visits": np.random.default_rng(0).poisson(20, rows)})
+    return write(frame.to_csv(index=False))
+
+
+DAYS = [str(day) for day in np.datetime64("2023-01-01") + np.arange(300)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"store": ["N"] * 300 + ["S"] * 300, "date": DAYS * 2}, "'store' parts the rows"),
+        ({"store": ["N"] * 5 + ["S"] * 5}, "'store' parts the rows"),
+        ({"store": ["N", "S"] * 300, "date": sorted(DAYS * 2)}, "'store' seems to name"),
+        ({"store": [1] * 50 + [2] * 50, "date": DAYS[:50] * 2}, "goes back to a time"),
+    ],
+)
+def test_several_series_are_not_read_as_one(write, block_bytes, columns, message):
+    block_bytes(100)
+    with pytest.raises(FileFormatError, match=message):
+        read_numbers(path := visits(write, **columns))
+    assert len(read_numbers(path, columns="visits")) == len(columns["store"])
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"store": ["N"] * 300, "date": DAYS},
+        {"sky": ["dry"] * 250 + ["wet"] * 40 + ["dry"] * 10, "date": DAYS},
+        {"date": sorted(DAYS[:100] * 3)},
+        {"date": sorted(DAYS[:150] * 2), "time": ["06:00", "18:00"] * 150},
+        {"month": ["Jan", "Feb", "Mar"] * 100},
+    ],
+)
+def test_one_series_may_have_columns_that_repeat(write, block_bytes, columns):
+    block_bytes(100)
+    assert read_numbers(visits(write, **columns)).shape == (300,)
