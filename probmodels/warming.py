@@ -61,7 +61,8 @@ def _classify() -> None:
 
 
 def _classify_rows() -> None:
-    table = {"number": np.arange(40.0), "category": _WORDS[:4] * 10}
+    # A list's numbers come read-only, as a data frame's may, and that is a type of its own.
+    table = {"array": np.arange(40.0), "list": [*range(40)], "category": _WORDS[:4] * 10}
     model = MixedNaiveBayes.train(table, truth := [row % 3 for row in range(40)])
     model.evaluate(table, truth)
     model.predict_one(dict.fromkeys(table))
