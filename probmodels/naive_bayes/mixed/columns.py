@@ -5,6 +5,7 @@ Tables have a row for each label, and labels are known only by their places.
 
 import math
 from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
 from itertools import repeat
 from numbers import Number
 from types import NoneType
@@ -213,7 +214,7 @@ class CategoricalColumn(Tallied):
         return attrs.evolve(self, table=counts[:, [places[s] for s in symbols]], symbols=symbols)
 
     def __add__(self, other: Self) -> Self:
-        if self.symbols and other.symbols and not kinds_of(self.symbols) & kinds_of(other.symbols):
+        if self.symbols and other.symbols and not self._kinds & other._kinds:
             raise InputError(self._mistyped(other.symbols[0]))
         symbols = in_label_order({*self.symbols, *other.symbols})
         places = {symbol: place for place, symbol in enumerate(symbols)}
@@ -226,24 +227,27 @@ class CategoricalColumn(Tallied):
         emission = Categorical(smooth(smoother, self.table), self.symbols) if self.symbols else None
         table = np.zeros((1, self.labels)) if emission is None else emission.log_table
         places = {symbol: place for place, symbol in enumerate(self.symbols)}
-        types, kinds = {NoneType, *map(type, self.symbols)}, kinds_of(self.symbols)
 
         def scores(values: Run) -> Floats:
             distinct, codes = coded(values)
-            if kinds and not types.issuperset(map(type, distinct)):
-                self._refuse_other_kinds(distinct, codes, kinds)
             rows = np.fromiter(map(places.get, distinct, repeat(len(places))), np.int64)
+            if places and (unseen := (rows == len(places)).nonzero()[0].tolist()):
+                self._refuse_other_kinds(distinct, codes, unseen)
             return table.take(rows[codes], axis=0)
 
         return Fitted(scores, emission)
 
-    def _refuse_other_kinds(self, distinct: list[Hashable], codes: Ints, kinds: set[type]) -> None:
+    def _refuse_other_kinds(self, distinct: list[Hashable], codes: Ints, unseen: list[int]) -> None:
         """Taken for unseen categories, they would silence the whole column."""
-        others = {own for own in set(map(type, distinct)) if _kind(own) not in kinds}
-        odd = np.array([type(value) in others and not is_missing(value) for value in distinct])
-        if odd.any() and odd[codes].any():
-            row = int(odd[codes].argmax())
-            raise ObservationError(self._mistyped(distinct[codes[row]]), row)
+        types = set(map(type, map(distinct.__getitem__, unseen))) - {NoneType}
+        if others := {own for own in types if _kind(own) not in self._kinds}:
+            odd = [i for i in unseen if type(distinct[i]) in others and not is_missing(distinct[i])]
+            for row in np.flatnonzero(np.isin(codes, odd))[:1].tolist() if odd else ():
+                raise ObservationError(self._mistyped(distinct[codes[row]]), row)
+
+    @cached_property
+    def _kinds(self) -> set[type]:
+        return kinds_of(self.symbols)
 
     def _mistyped(self, value: Hashable) -> str:
         return (
