@@ -116,7 +116,7 @@ def test_stationary_distribution(start, transitions, shares):
 
 
 def peak_bytes(call, observations):
-    call(observations[:10])
+    call(observations)  # Compiling takes memory too.
     tracemalloc.start()
     call(observations)
     peak = tracemalloc.get_traced_memory()[1]
