@@ -1,4 +1,4 @@
-"""HMMs off the dense grid: banded models, small calls, ragged batches and two threads."""
+"""HMMs off the dense grid: banded and sticky models, small calls, ragged batches, two threads."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,6 +7,8 @@ import numpy as np
 
 from benchmarks.harness import Row, timed
 from benchmarks.hmm_peers import QUESTIONS, Problem, against_hmmlearn, race, random_problem
+from probmodels import HMM
+from probmodels.emissions import Gaussian
 
 
 def run() -> Iterator[Row]:
@@ -33,6 +35,15 @@ def run() -> Iterator[Row]:
         for question in QUESTIONS[: 3 if states > 100 else 4]:
             work = f"{question}, left to right, {states:,} states, band {band}, {steps:,} steps"
             yield race(work, question, problem, 3)
+
+    # The grid's random chains forget their past in a few steps, which suits windows best.
+    for stay, gap in (0.99, 1.0), (0.9999, 0.1):
+        moves = np.where(np.eye(4), stay, (1 - stay) / 3)
+        hmm = HMM("stationary", moves, Gaussian(gap * np.arange(4), np.ones(4)))
+        problem = Problem(hmm, hmm.sample(200_000, seed=0).observations[np.newaxis])
+        for question in QUESTIONS:
+            work = f"{question}, 4 states that stay with {stay}, {gap:g} σ apart, 200,000 steps"
+            yield race(work, question, problem, 2)
 
 
 def _two_threads() -> Iterator[Row]:

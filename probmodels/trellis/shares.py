@@ -108,9 +108,9 @@ def arc_counter(semiring: Operations, layout: Layout) -> Callable[..., None]:
 
 def summed_products(leaving: Floats, onward: Floats, states: int) -> Floats:
     """The sum over steps of ``leaving[t - 1, i] × onward[t, j]``. ``onward`` has slack."""
-    # BLAS is slow on narrow tables. Those go by squares of arcs, as large as the registers hold.
+    # BLAS is slow on long, narrow tables. Those go by squares of arcs that fill the registers.
     widest, most_states = (8, 48) if has_avx512() else (4, 8)
-    if states > most_states:
+    if states > most_states or len(leaving) < 4 * _CACHED_STEPS * states:
         with np.errstate(under="ignore"):
             before = leaving[:-states].reshape(-1, states)
             return before.T @ onward[states : len(leaving)].reshape(-1, states)
