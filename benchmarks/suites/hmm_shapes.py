@@ -39,7 +39,7 @@ def run() -> Iterator[Row]:
     # The grid's random chains forget their past in a few steps, which suits windows best.
     for stay, gap in (0.99, 1.0), (0.9999, 0.1):
         moves = np.where(np.eye(4), stay, (1 - stay) / 3)
-        hmm = HMM("stationary", moves, Gaussian(gap * np.arange(4), np.ones(4)))
+        hmm = HMM(np.full(4, 0.25), moves, Gaussian(gap * np.arange(4), np.ones(4)))
         problem = Problem(hmm, hmm.sample(200_000, seed=0).observations[np.newaxis])
         for question in QUESTIONS:
             work = f"{question}, 4 states that stay with {stay}, {gap:g} σ apart, 200,000 steps"

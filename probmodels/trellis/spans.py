@@ -82,7 +82,7 @@ class Batch:
         """The batch in order. ``by_arc`` leaves room for a table with a cell for each arc."""
         bounds, length, structure = self.bounds, self.bounds.item(-1), self.structure
         arcs = len(structure.sources) or 1
-        cells = arcs if by_arc or self.arcs_vary else structure.states
+        cells = 2 * arcs if by_arc or self.arcs_vary else structure.states  # Arcs take more tables.
         is_small = length * cells <= SPAN_CELLS and length * arcs <= arithmetic.arcs_per_span
         if is_small or isinstance(structure, Layers) or arithmetic.arcs_per_span == np.inf:
             return [Piece(_ALL, 0, length, bounds)]
