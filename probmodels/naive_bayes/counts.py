@@ -131,7 +131,9 @@ class Counts(Value, Generic[Label]):
         def with_waiting() -> Sums:
             counted = Counted.joined(waiting)
             waiting.clear()
-            return sums.plus(sums.like(counted, self.weighting, len(index.labels)))
+            more = sums.like(counted, self.weighting, len(index.labels))
+            del counted  # Adding the tables is the peak of training's memory.
+            return sums.plus(more)
 
         for batch, numbers, amounts, also in jobs:
             # Batches wait until they outweigh the table, so that remaking it costs little a token.

@@ -46,20 +46,21 @@ class WordCounts(Value):
         room = int(matrix.sizes[documents].sum()) + 1
         ids, values = np.empty(room, np.int32), np.empty(min(room, labels * matrix.words))
         bounds, links = np.zeros(labels + 1, np.int64), np.empty(len(rows), np.int64)
-        source = matrix.locked_arrays()
-        _sum(*source, documents, rows, weights, links, np.zeros(matrix.words), ids, bounds, values)
-        return WordCounts(
-            ids[: bounds[-1]].copy(), bounds, matrix.words, values[: bounds[-1]].copy()
-        )
+        source, words = matrix.locked_arrays(), matrix.words
+        _sum(*source, documents, rows, weights, links, np.zeros(words), ids, bounds, values)
+        del matrix, source  # If nobody else holds them, the copies can take their memory.
+        return WordCounts(ids[: bounds[-1]].copy(), bounds, words, values[: bounds[-1]].copy())
 
     @staticmethod
     def total(tables: Sequence["WordCounts"], signs: Sequence[float]) -> "WordCounts":
         """The sum of tables, each times its sign. A smaller one is taken to end in zeros."""
         heights = [table.shape[0] for table in tables]
         rows = np.concatenate([np.arange(height) for height in heights])
-        matrix = DocumentCounts.joined([table.matrix for table in tables])
         weights = np.repeat(np.array(signs, np.float64), heights)
-        return WordCounts.summed(matrix, np.arange(len(rows)), rows, weights, max(heights))
+        matrices = [table.matrix for table in tables]
+        return WordCounts.summed(
+            DocumentCounts.joined(matrices), np.arange(len(rows)), rows, weights, max(heights)
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
