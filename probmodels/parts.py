@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import accumulate, pairwise, product
+from operator import attrgetter
 from typing import Never, Self, TypeAlias, TypeVar, cast
 
 import attrs
@@ -71,6 +72,11 @@ def _declared(part: object, name: str, default: R) -> R:
     return default if isinstance(part, type) and hasattr(value, "__get__") else value
 
 
+def _is_own(part: object, short_cut: str) -> bool:
+    """One that is inherited or forwarded would know nothing of the part's own methods."""
+    return short_cut in vars(type(part))
+
+
 def is_conditional(part: object) -> bool:
     return bool(covariates(part) or lags(part))
 
@@ -129,8 +135,9 @@ def _checked(
     if table.shape != shape:
         axes = ", ".join(["time"] * (rows is not NO_ROWS) + ["states"] * len(states))
         raise _fault(part, f"returned shape {table.shape}, but ({axes}) is {shape}")
-    # A built-in part may vouch for its scores, which saves a pass over them.
-    peak = part.score_ceiling if hasattr(part, "score_ceiling") else largest(table)
+    # A class may vouch for its scores, which saves a pass over them.
+    is_vouched = _is_own(part, "score_ceiling")
+    peak: float = attrgetter("score_ceiling")(part) if is_vouched else largest(table)
     if not peak < math.inf:
         cell = tuple(np.argwhere(~(table < np.inf))[0].tolist())
         row = "" if rows is NO_ROWS else f" for the observation {rows[cell[0]]!s:.60}"
@@ -198,8 +205,9 @@ def sample_series(
     part: Part, paths: Ints, rng: np.random.Generator, rows: Run, before: Run
 ) -> NDArray[np.generic] | None:
     """(time, paths) observations that follow those ``before``, if it can draw all steps at once."""
-    drawn = _optional(part, "sample_series", None, paths, rng, rows, before)
-    return None if drawn is None else np.asarray(drawn)
+    if not _is_own(part, "sample_series"):
+        return None
+    return np.asarray(_required(part, "sample_series")(paths, rng, rows, before))
 
 
 def _shown(part: Part, rows: Run) -> Run:

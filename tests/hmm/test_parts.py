@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from probmodels import HMM, baum_welch, plots
 from probmodels.arrays import log, normalize
 from probmodels.cli.descriptions import describe
-from probmodels.emissions import Categorical, Gaussian, Independent, Mixture, Poisson
+from probmodels.emissions import Categorical, Gaussian, Independent, Mixture, Poisson, Regression
 from probmodels.errors import InputError, ObservationError, PluginError
 from probmodels.hmm import fit_hmm
 from probmodels.smoothers import AddLambda
@@ -187,3 +187,27 @@ def test_sound_transitions_pass_their_check():
 def test_broken_transitions_are_explained(change, message):
     with pytest.raises(PluginError, match=message):
         check_transitions(type("Broken", (Sticky,), change)(0.7))
+
+
+def test_a_wrapper_of_a_built_in_emission_has_its_scores_checked():
+    class Broken:
+        def __getattr__(self, name):
+            return getattr(Gaussian([0, 1], [1, 1]), name)
+
+        def log_likelihoods(self, observations):
+            return np.full((len(observations), 2), np.nan)
+
+    with pytest.raises(PluginError, match="returned nan"):
+        HMM([0.5, 0.5], np.full((2, 2), 0.5), Broken()).log_likelihood([0.1, 0.2])
+
+
+def test_a_wrapper_of_a_regression_draws_with_its_own_sample():
+    class Sevens:
+        def __getattr__(self, name):
+            return getattr(Regression([[0, 0.5], [1, 0.5]], [1, 1], lags=1), name)
+
+        def sample(self, states, rng, rows):
+            return np.full(len(states), 7.0)
+
+    hmm = HMM([0.5, 0.5], np.full((2, 2), 0.5), Sevens())
+    assert hmm.sample(3, seed=0).observations.tolist() == [7.0] * 3
