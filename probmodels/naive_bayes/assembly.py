@@ -20,6 +20,7 @@ from probmodels.naive_bayes.priors import calibrated_log_prior, log_prior
 from probmodels.naive_bayes.scorer import Scorer
 from probmodels.naive_bayes.sparse_forms import local_form, sparse_linear
 from probmodels.naive_bayes.sparse_weights import Table
+from probmodels.naive_bayes.sums import placed
 from probmodels.naive_bayes.word_counts import WordCounts
 from probmodels.tokenizers import Batch, Vocabulary, VocabularyBuilder
 
@@ -122,6 +123,4 @@ def _scorer(
 def _spread(table: Floats, kept: Bools) -> Floats:
     if len(table) == len(kept):
         return locked(table)
-    spread = np.zeros((len(kept), table.shape[1]))
-    spread[kept] = table
-    return locked(spread)
+    return locked(placed(table, np.flatnonzero(kept), len(kept)))

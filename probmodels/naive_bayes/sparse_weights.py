@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from probmodels.arrays import Bools, Floats, Ints, locked, require_memory
+from probmodels.arrays import Bools, Floats, Ints, aligned, locked, require_memory
 from probmodels.compiled import kernel
 from probmodels.naive_bayes.sums import placed
 from probmodels.naive_bayes.word_counts import WordCounts
@@ -87,9 +87,9 @@ class SparseWeights(NamedTuple):
 def lined_zeros(rows: int, width: int) -> Floats:
     """Rows that are widened to whole cache lines, and start on them."""
     width += -width % LINE
-    cells = np.zeros(rows * width + LINE)
-    start = -cells.ctypes.data // cells.itemsize % LINE
-    return cells[start : start + rows * width].reshape(rows, width)
+    cells = aligned(rows * width, least=0)
+    cells.fill(0.0)
+    return cells.reshape(rows, width)
 
 
 @kernel

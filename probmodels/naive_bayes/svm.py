@@ -106,15 +106,30 @@ def _add(sums: Singles, at: int, term: Value) -> None:
     store(sums, at, load(sums, at, VECTOR) + term)
 
 
+def _add_product(
+    ids: Ids,
+    values: Singles,
+    start: int,
+    stop: int,
+    table: Singles,
+    sums: Singles,
+    at: int,
+    lanes: int,
+) -> None:
+    """Add one document's entries times the table to the row of ``sums`` that begins ``at``."""
+    for entry in range(start, stop):
+        row, value = _start(table, ids, entry, lanes), load(values, entry)
+        for lane in range(0, lanes, VECTOR):
+            _add(sums, at + lane, load(table, row + lane, VECTOR) * value)
+
+
 @fused_kernel
 def _multiply(
     ids: Ids, bounds: Ints, values: Singles, table: Singles, sums: Singles, lanes: int
 ) -> None:
     for document in range(len(bounds) - 1):
-        for entry in range(load(bounds, document), load(bounds, document + 1)):
-            row, value = _start(table, ids, entry, lanes), load(values, entry)
-            for lane in range(0, lanes, VECTOR):
-                _add(sums, document * lanes + lane, load(table, row + lane, VECTOR) * value)
+        start, stop = load(bounds, document), load(bounds, document + 1)
+        _add_product(ids, values, start, stop, table, sums, document * lanes, lanes)
 
 
 @fused_kernel
@@ -150,10 +165,7 @@ def _descend(
         start, stop = load(bounds, document), load(bounds, document + 1)
         for lane in range(0, lanes, VECTOR):
             store(steps, lane, spread(np.float32(0), VECTOR))
-        for entry in range(start, stop):
-            row, value = _start(weights, ids, entry, lanes), load(values, entry)
-            for lane in range(0, lanes, VECTOR):
-                _add(steps, lane, load(weights, row + lane, VECTOR) * value)
+        _add_product(ids, values, start, stop, weights, steps, 0, lanes)
         moved = False
         for lane in range(lanes):
             sign, dual = signs[document, lane], duals[document, lane]
